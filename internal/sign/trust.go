@@ -1,0 +1,150 @@
+package sign
+
+import (
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"time"
+)
+
+// Trust is whom the user believes. The system's certificate store is never
+// consulted, and revocation is not checked: that would need the network.
+type Trust struct {
+	Own   *x509.Certificate   // the user's own certificate; it vouches for no other
+	Roots []*x509.Certificate // trusted themselves and, if CAs, for what they issue
+}
+
+// TimeBasis names the time at which certificates were judged.
+type TimeBasis string
+
+// The time bases, strongest first.
+const (
+	AtTimestamp   TimeBasis = "timestamp" // proven by a trusted authority
+	AtPresent     TimeBasis = "present"   // the time of the check
+	AtClaimedTime TimeBasis = "claimed"   // the signer's word, used once a certificate has expired
+	AtUnknownTime TimeBasis = "unknown"   // as above, but the signature gives no time at all
+)
+
+// Decision is Trust's answer. The zero value trusts nothing.
+type Decision struct {
+	Trusted bool
+	Reason  string // in plain words; it names the time that was used
+	Basis   TimeBasis
+	At      time.Time
+}
+
+// Signer says whether an intact signature was made by the own identity, by one
+// of Roots or by a certificate that chains to one of them.
+//
+// A trusted timestamp fixes the time at which the chain must be valid. Without
+// one the present is tried first. So that stored files outlive certificates, a
+// chain that has expired is then judged at the time that the signer claims.
+func (t Trust) Signer(sig *Signature, now time.Time) Decision {
+	if sig == nil || !sig.Intact || sig.Signer() == nil {
+		return Decision{Reason: "the signature is not intact, so it shows no signer"}
+	}
+	leaf := sig.Signer()
+	if !maySign(leaf) {
+		return Decision{Reason: fmt.Sprintf("the key usage of the certificate of %q forbids signing", Name(leaf))}
+	}
+	judge := func(basis TimeBasis, at time.Time, when string) (Decision, error) {
+		reason, err := t.vouch(sig.Chain, t.Own, x509.ExtKeyUsageAny, at)
+		if err == nil {
+			reason += "; the certificate " + when
+		}
+		return Decision{Trusted: err == nil, Reason: reason, Basis: basis, At: at}, err
+	}
+	if t.Authority(sig).Trusted {
+		at := sig.Timestamp.Time
+		decision, _ := judge(AtTimestamp, at, "was valid at "+formatTime(at)+", the time of the trusted timestamp")
+		return decision
+	}
+	present, err := judge(AtPresent, now, "is valid at present")
+	if err == nil || now.Before(leaf.NotBefore) {
+		return present
+	}
+	claimed := sig.ClaimedTime
+	if claimed.IsZero() && sig.Timestamp != nil {
+		claimed = sig.Timestamp.Time
+	}
+	if claimed.After(now) {
+		return present
+	}
+	var past Decision
+	if claimed.IsZero() {
+		// No weaker than a claim, since a signer can claim any time.
+		past, _ = judge(AtUnknownTime, latestStart(sig.Chain), "or an issuer has expired, and nothing shows that the signature was made before that")
+	} else {
+		past, _ = judge(AtClaimedTime, claimed, "or an issuer has expired, but was valid at "+formatTime(claimed)+", the time that the signer claims; no trusted timestamp proves that time")
+	}
+	return past
+}
+
+// Authority says whether the signature's timestamp comes from one of Roots or
+// from an authority that chains to one, judged at the time in the token.
+// The own identity does not count: it cannot witness its own time.
+func (t Trust) Authority(sig *Signature) Decision {
+	if sig == nil || !sig.Intact {
+		return Decision{Reason: "the signature is not intact, so no timestamp counts"}
+	}
+	stamp := sig.Timestamp
+	if stamp == nil || len(stamp.Chain) == 0 {
+		return Decision{Reason: "the signature has no timestamp"}
+	}
+	reason, err := t.vouch(stamp.Chain, nil, x509.ExtKeyUsageTimeStamping, stamp.Time)
+	if err == nil {
+		reason += "; the certificate was valid at " + formatTime(stamp.Time) + ", the time in the token"
+	}
+	return Decision{Trusted: err == nil, Reason: reason, Basis: AtTimestamp, At: stamp.Time}
+}
+
+// vouch judges chain[0] at one time, and gives the reason either way.
+func (t Trust) vouch(chain []*x509.Certificate, own *x509.Certificate, usage x509.ExtKeyUsage, at time.Time) (string, error) {
+	leaf := chain[0]
+	name := Name(leaf)
+	isOwn, isListed := leaf.Equal(own), contains(t.Roots, leaf)
+	roots := poolOf(t.Roots)
+	if isOwn {
+		roots.AddCert(leaf)
+	}
+	paths, err := leaf.Verify(x509.VerifyOptions{
+		Roots:         roots,
+		Intermediates: poolOf(chain[1:]),
+		CurrentTime:   at,
+		KeyUsages:     []x509.ExtKeyUsage{usage},
+	})
+	var invalid x509.CertificateInvalidError
+	switch {
+	case errors.As(err, &invalid) && invalid.Reason == x509.Expired:
+		return fmt.Sprintf("the certificate of %q was not valid at %s: it runs from %s to %s",
+			Name(invalid.Cert), formatTime(at), formatTime(invalid.Cert.NotBefore), formatTime(invalid.Cert.NotAfter)), err
+	case errors.As(err, new(x509.UnknownAuthorityError)):
+		return fmt.Sprintf("%q is not a trusted certificate and was not issued under one; its fingerprint is %s", name, Fingerprint(leaf)), err
+	case err != nil:
+		return fmt.Sprintf("the certificate of %q cannot be trusted: %q", name, err.Error()), err
+	case isOwn:
+		return fmt.Sprintf("%q is your own identity", name), nil
+	case isListed:
+		return fmt.Sprintf("%q is one of the trusted certificates", name), nil
+	}
+	root := paths[0][len(paths[0])-1]
+	return fmt.Sprintf("%q was issued under the trusted certificate %q", name, Name(root)), nil
+}
+
+// poolOf never returns nil, which x509 would take to mean the system's roots.
+func poolOf(certs []*x509.Certificate) *x509.CertPool {
+	pool := x509.NewCertPool()
+	for _, cert := range certs {
+		pool.AddCert(cert)
+	}
+	return pool
+}
+
+func latestStart(chain []*x509.Certificate) (latest time.Time) {
+	for _, cert := range chain {
+		if cert.NotBefore.After(latest) {
+			latest = cert.NotBefore
+		}
+	}
+	return latest
+}
