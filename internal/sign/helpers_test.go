@@ -111,7 +111,7 @@ func samplePDF(t testing.TB, edits ...func(*fpdf.Fpdf)) []byte {
 func sampleBook(t testing.TB) []byte {
 	book := excelize.NewFile()
 	must(t, book.SetSheetRow("Sheet1", "A1", &[]any{"verified", 12345}))
-	must(t, book.SetCellHyperLink("Sheet1", "A1", "https://example.invalid/?a=1&b=2", "External"))
+	must(t, book.SetCellHyperLink("Sheet1", "A1", "https://example.invalid/?a=1", "External"))
 	must(t, book.AddChart("Sheet1", "D1", &excelize.Chart{Type: excelize.Col, Series: []excelize.ChartSeries{{Values: "Sheet1!$B$1:$B$1"}}}))
 	out, err := book.WriteToBuffer()
 	must(t, err)

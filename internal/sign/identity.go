@@ -22,6 +22,7 @@ import (
 
 const (
 	minRSABits  = 2048
+	maxRSABits  = 16384 // a file can carry any key, and a huge one takes long to use
 	maxChainLen = 16
 )
 
@@ -79,6 +80,9 @@ func (id Identity) validateKey() error {
 func checkKeyType(public crypto.PublicKey) error {
 	switch key := public.(type) {
 	case *rsa.PublicKey:
+		if isOversized(key) {
+			return fmt.Errorf("an RSA key of %d bits is too large; use at most %d bits", key.N.BitLen(), maxRSABits)
+		}
 		if key.N.BitLen() < minRSABits {
 			return fmt.Errorf("an RSA key of %d bits is too weak; use at least %d bits", key.N.BitLen(), minRSABits)
 		}
@@ -90,6 +94,11 @@ func checkKeyType(public crypto.PublicKey) error {
 		return fmt.Errorf("keys of type %T are not supported; use an RSA or ECDSA key", public)
 	}
 	return nil
+}
+
+func isOversized(public crypto.PublicKey) bool {
+	key, ok := public.(*rsa.PublicKey)
+	return ok && key.N.BitLen() > maxRSABits
 }
 
 func certifies(cert *x509.Certificate, key crypto.Signer) bool {
@@ -104,7 +113,7 @@ func maySign(cert *x509.Certificate) bool {
 
 // issuedBy says nothing about the issuer's right to issue: Trust judges that.
 func issuedBy(cert, issuer *x509.Certificate) bool {
-	return bytes.Equal(cert.RawIssuer, issuer.RawSubject) &&
+	return bytes.Equal(cert.RawIssuer, issuer.RawSubject) && !isOversized(issuer.PublicKey) &&
 		issuer.CheckSignature(cert.SignatureAlgorithm, cert.RawTBSCertificate, cert.Signature) == nil
 }
 

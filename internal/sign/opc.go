@@ -2,6 +2,7 @@ package sign
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/xml"
 	"fmt"
 	"maps"
@@ -43,8 +44,8 @@ func (r reference) uri() string { return "/" + r.name + "?ContentType=" + r.cont
 func isRelationshipsPart(name string) bool { return strings.HasSuffix(name, ".rels") }
 
 func (w workbookParts) manifest() (manifest, error) {
-	var types contentTypes
-	if err := w.decode(contentTypesPart, &types); err != nil {
+	types, err := w.contentTypes()
+	if err != nil {
 		return manifest{}, err
 	}
 	var m manifest
@@ -84,26 +85,39 @@ func (w workbookParts) decode(name string, into any) error {
 	return nil
 }
 
-type contentTypes struct {
-	Default, Override []struct {
-		Extension   string `xml:",attr"`
-		PartName    string `xml:",attr"`
-		ContentType string `xml:",attr"`
+// contentTypes maps "/part/name" and ".extension", in lower case, to a content type.
+type contentTypes map[string]string
+
+func (w workbookParts) contentTypes() (contentTypes, error) {
+	var list struct {
+		Default, Override []struct {
+			Extension   string `xml:",attr"`
+			PartName    string `xml:",attr"`
+			ContentType string `xml:",attr"`
+		}
 	}
+	if err := w.decode(contentTypesPart, &list); err != nil {
+		return nil, err
+	}
+	types := contentTypes{}
+	for _, entry := range list.Default {
+		types[strings.ToLower("."+entry.Extension)] = entry.ContentType
+	}
+	for _, entry := range list.Override {
+		types[strings.ToLower(entry.PartName)] = entry.ContentType
+	}
+	for _, contentType := range types {
+		// The manifest repeats a default type for each part, which would multiply a huge one.
+		if len(contentType) > maxNameLen {
+			return nil, fmt.Errorf("a content type is longer than the limit of %d bytes", maxNameLen)
+		}
+	}
+	return types, nil
 }
 
 func (c contentTypes) of(name string) string {
-	for _, override := range c.Override {
-		if strings.EqualFold(override.PartName, "/"+name) {
-			return override.ContentType
-		}
-	}
-	for _, fallback := range c.Default {
-		if strings.EqualFold("."+fallback.Extension, path.Ext(name)) {
-			return fallback.ContentType
-		}
-	}
-	return ""
+	name = strings.ToLower(name)
+	return cmp.Or(c["/"+name], c[path.Ext(name)])
 }
 
 type relationship struct {

@@ -105,6 +105,9 @@ func checkToken(token, stamped []byte) (*Timestamp, error) {
 }
 
 func checkTokenSignature(signed signedData, authority *x509.Certificate) error {
+	if err := checkKeyType(authority.PublicKey); err != nil {
+		return fmt.Errorf("the authority's key is unfit: %w", err)
+	}
 	signer := signed.Signers[0]
 	hash := tokenHashes[signer.Digest.Algorithm.String()]
 	algorithm, known := tokenAlgorithms[signer.Algorithm.Algorithm.String()][hash]

@@ -60,7 +60,7 @@ func (t Trust) Signer(sig *Signature, now time.Time) Decision {
 		return decision
 	}
 	present, err := judge(AtPresent, now, "is valid at present")
-	if err == nil || now.Before(leaf.NotBefore) {
+	if !isOutOfDate(err) || now.Before(leaf.NotBefore) {
 		return present
 	}
 	claimed := sig.ClaimedTime
@@ -115,7 +115,7 @@ func (t Trust) vouch(chain []*x509.Certificate, own *x509.Certificate, usage x50
 	})
 	var invalid x509.CertificateInvalidError
 	switch {
-	case errors.As(err, &invalid) && invalid.Reason == x509.Expired:
+	case isOutOfDate(err) && errors.As(err, &invalid):
 		return fmt.Sprintf("the certificate of %q was not valid at %s: it runs from %s to %s",
 			Name(invalid.Cert), formatTime(at), formatTime(invalid.Cert.NotBefore), formatTime(invalid.Cert.NotAfter)), err
 	case errors.As(err, new(x509.UnknownAuthorityError)):
@@ -129,6 +129,11 @@ func (t Trust) vouch(chain []*x509.Certificate, own *x509.Certificate, usage x50
 	}
 	root := paths[0][len(paths[0])-1]
 	return fmt.Sprintf("%q was issued under the trusted certificate %q", name, Name(root)), nil
+}
+
+func isOutOfDate(err error) bool {
+	var invalid x509.CertificateInvalidError
+	return errors.As(err, &invalid) && invalid.Reason == x509.Expired
 }
 
 // poolOf never returns nil, which x509 would take to mean the system's roots.

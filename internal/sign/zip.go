@@ -16,6 +16,7 @@ import (
 // Limits against zip bombs. archive/zip stops at an entry's declared size, so
 // the declared sizes are judged before anything is inflated.
 const (
+	maxNameLen       = 255 // of a part or a content type
 	maxParts         = 4096
 	maxInflatedSize  = 4 << 30 // all parts; they are hashed as streams
 	maxStructureSize = 8 << 20 // content types, relationships and signature; these are parsed
@@ -41,6 +42,9 @@ func listParts(archive *zip.Reader) (workbookParts, error) {
 	var inflated, structure uint64
 	for _, file := range archive.File {
 		name, size := file.Name, file.UncompressedSize64
+		if len(name) > maxNameLen {
+			return nil, fmt.Errorf("a zip entry's name is longer than the limit of %d bytes", maxNameLen)
+		}
 		folded := strings.ToLower(name) // part names ignore case
 		if seen[folded] {
 			return nil, fmt.Errorf("the workbook has two zip entries named %q", name)
