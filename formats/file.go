@@ -1,0 +1,167 @@
+// Package formats turns containers into records and back: JSON, JSON Lines,
+// CSV, SQLite databases and SQL dumps. It recognises them from their content,
+// streams them on all cores, keeps every value exactly as stored, and changes
+// nothing on disk. It knows no ledger writer.
+package formats
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"iter"
+)
+
+// Container is a way of storing records.
+type Container string
+
+// The containers.
+const (
+	JSON      Container = "json"
+	JSONLines Container = "jsonl"
+	CSV       Container = "csv"
+	SQLite    Container = "sqlite"
+	Dump      Container = "dump"
+)
+
+// IsDatabase reports whether the container claims to hold whole tables.
+func (c Container) IsDatabase() bool { return c == SQLite || c == Dump }
+
+// Title is the container's name in a sentence.
+func (c Container) Title() string {
+	return map[Container]string{JSON: "JSON", JSONLines: "JSON Lines", CSV: "CSV", SQLite: "SQLite database", Dump: "SQL dump"}[c]
+}
+
+// Options say how to open a file.
+type Options struct {
+	Encoding string    // a WHATWG label, for text that is neither UTF-8 nor marked
+	Stdin    io.Reader // what "-" reads; os.Stdin if nil
+}
+
+// File is an open export.
+type File struct {
+	Path string
+	// Source is the file itself, without gzip and as UTF-8.
+	Source *Source
+	// Sidecars are a database's -wal and -journal files.
+	Sidecars []*Source
+	// Wrapper is the JSON object around the records, without them.
+	// It is complete after Finish.
+	Wrapper Value
+
+	reader containerReader
+}
+
+type containerReader interface {
+	tables(yield func(*Table) bool) error
+}
+
+// Open recognises the container of the file at path; "-" is standard input.
+func Open(path string, options Options) (*File, error) {
+	source, err := OpenSource(path, options)
+	if err != nil {
+		return nil, err
+	}
+	f := &File{Path: path, Source: source}
+	if f.reader, err = f.recognise(); err != nil {
+		f.reader = nil
+		_ = f.Close()
+		return nil, err
+	}
+	return f, nil
+}
+
+// OpenJSON opens a file that is known to be JSON or, if lines is set, JSON
+// Lines unless it is an array. An empty one has no records.
+func OpenJSON(path string, options Options, lines bool) (*File, error) {
+	source, err := OpenSource(path, options)
+	if err != nil {
+		return nil, err
+	}
+	f := &File{Path: path, Source: source}
+	head, err := source.read(nil, 0, blockSize)
+	if err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	if start := head[skipSpace(head, 0):]; len(start) == 0 || lines && start[0] != '[' {
+		f.reader = singleTable{linesTable(f)}
+	} else {
+		f.reader = openJSON(f, head)
+	}
+	return f, nil
+}
+
+func (f *File) recognise() (containerReader, error) {
+	head, err := f.Source.read(nil, 0, blockSize)
+	if err != nil {
+		return nil, err
+	}
+	start := head[skipSpace(head, 0):]
+	switch {
+	case len(start) == 0:
+		return nil, errors.New("the file is empty")
+	case bytes.HasPrefix(head, []byte(sqliteMagic)):
+		return openDatabase(f)
+	case bytes.HasPrefix(head, []byte("PK\x03\x04")):
+		return nil, errors.New("this is a zip archive or a workbook; unpack it, or ask for the writer's own export")
+	case bytes.HasPrefix(head, []byte("%PDF-")):
+		return nil, errors.New("this is a PDF, not a ledger; `ledgerproof check` checks a signed report")
+	case bytes.IndexByte(head[:min(len(head), 16)], 0) >= 0:
+		return nil, errors.New("this is neither a SQLite database nor UTF-8 text; if it is text, name its encoding with --encoding")
+	case start[0] == '[' || start[0] == '{':
+		return openJSON(f, head), nil
+	case isDump(start):
+		return openDump(f), nil
+	}
+	return openCSV(f)
+}
+
+// Tables lists the places that may hold records. It reads no further than it
+// must, so that the caller can scan a table before the next one is looked for.
+func (f *File) Tables() iter.Seq2[*Table, error] {
+	return func(yield func(*Table, error) bool) {
+		err := f.reader.tables(func(t *Table) bool { return yield(t, nil) })
+		if err != nil && !errors.Is(err, Stop) {
+			yield(nil, err)
+		}
+	}
+}
+
+// Table returns the table with the name, or nil.
+func (f *File) Table(name string) (*Table, error) {
+	for t, err := range f.Tables() {
+		if err != nil || t.Named(name) {
+			return t, err
+		}
+	}
+	return nil, nil
+}
+
+// Finish reads whatever is left, and returns the digests of the file and its
+// sidecars. Only then is the file known to be whole.
+func (f *File) Finish() ([]Input, error) {
+	for _, err := range f.Tables() {
+		if err != nil {
+			return nil, err
+		}
+	}
+	var inputs []Input
+	for _, source := range append([]*Source{f.Source}, f.Sidecars...) {
+		input, err := source.Input()
+		if err != nil {
+			return nil, err
+		}
+		inputs = append(inputs, input)
+	}
+	return inputs, nil
+}
+
+// Close releases the file and deletes any private copy.
+func (f *File) Close() (err error) {
+	if closer, ok := f.reader.(io.Closer); ok {
+		err = closer.Close()
+	}
+	for _, source := range append([]*Source{f.Source}, f.Sidecars...) {
+		err = errors.Join(err, source.Close())
+	}
+	return err
+}

@@ -1,0 +1,107 @@
+package formats
+
+import (
+	"bytes"
+	"errors"
+)
+
+var (
+	errNotObject = errors.New("a record is not a JSON object")
+	errTornLine  = errors.New("the last line is cut off; ask for a complete copy")
+)
+
+// jsonLines is one object on each line.
+type jsonLines struct{ singleTable }
+
+func (jsonLines) cut(data []byte) int { return bytes.LastIndexByte(data, '\n') + 1 }
+
+func (jsonLines) parse(b *Batch, _ *Table) {
+	for b.consumed < len(b.data) {
+		start := b.consumed
+		line, rest, whole := bytes.Cut(b.data[start:], []byte{'\n'})
+		if !whole && !b.final {
+			return
+		}
+		b.consumed = len(b.data) - len(rest)
+		if line = bytes.TrimSuffix(line, []byte{'\r'}); skipSpace(line, 0) == len(line) {
+			continue
+		}
+		v, end, err := b.parser.first(line)
+		switch {
+		case errors.Is(err, ErrLimit):
+			b.fail(start, err)
+			return
+		case errors.Is(err, errCutOff) && b.final && skipSpace(rest, 0) == len(rest):
+			b.addBroken(start, start+len(line), true, errTornLine)
+		case err != nil || skipSpace(line, end) < len(line):
+			b.addBroken(start, start+len(line), false, ErrSyntax)
+		case v.Kind != Object:
+			b.addBroken(start, start+len(line), false, errNotObject)
+		default:
+			b.addRecord(v, start, start+len(line))
+		}
+	}
+}
+
+// jsonElements is the inside of an array or, without commas, objects one after
+// another as jq prints them.
+type jsonElements struct {
+	singleTable
+	commas bool
+	// firstName opens the first record. Nested objects rarely start the same way.
+	firstName []byte
+}
+
+func (e jsonElements) cut(data []byte) int {
+	anyObject := 0
+	for at := len(data); ; {
+		if at = bytes.LastIndexByte(data[:at], '{'); at <= 0 {
+			return anyObject
+		}
+		before, comma := bytes.CutSuffix(trimSpaceRight(data[:at]), []byte{','})
+		if comma != e.commas || !bytes.HasSuffix(trimSpaceRight(before), []byte{'}'}) {
+			continue
+		}
+		if bytes.HasPrefix(data[skipSpace(data, at+1):], e.firstName) {
+			return at
+		}
+		if anyObject == 0 && len(data) > blockSize {
+			anyObject = at
+		}
+	}
+}
+
+func (e jsonElements) parse(b *Batch, _ *Table) {
+	for {
+		start := skipSpace(b.data, b.consumed)
+		if b.consumed = start; start == len(b.data) && !e.commas {
+			return
+		}
+		v, size, err := b.parser.first(b.data[start:])
+		end := start + size
+		after := skipSpace(b.data, end)
+		switch {
+		case errors.Is(err, ErrSyntax) && !b.final && len(b.data)-end < len("-Infinity"):
+			return
+		case err != nil:
+			b.failUnlessCut(end, err)
+			return
+		case e.commas && after == len(b.data):
+			b.failUnlessCut(after, errCutOff)
+			return
+		case e.commas && b.data[after] != ',' && b.data[after] != ']':
+			b.fail(after, ErrSyntax)
+			return
+		case v.Kind != Object:
+			b.addBroken(start, end, false, errNotObject)
+		default:
+			b.addRecord(v, start, end)
+		}
+		if b.consumed = after; e.commas {
+			b.consumed++
+			if b.ended = b.data[after] == ']'; b.ended {
+				return
+			}
+		}
+	}
+}

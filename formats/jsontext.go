@@ -1,0 +1,156 @@
+package formats
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/hex"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// AppendUnescaped appends text with its JSON escapes resolved. Unlike the
+// libraries it keeps lone surrogates, which JavaScript writers sign.
+// A backslash that starts no escape stays as it is.
+func AppendUnescaped(dst, text []byte) []byte {
+	for {
+		i := bytes.IndexByte(text, '\\')
+		if i < 0 || i == len(text)-1 {
+			return append(dst, text...)
+		}
+		dst, text = append(dst, text[:i]...), text[i:]
+		if c := unescaped[text[1]]; c != 0 {
+			dst, text = append(dst, c), text[2:]
+			continue
+		}
+		r, ok := codeUnit(text)
+		if !ok {
+			dst, text = append(dst, '\\'), text[1:]
+			continue
+		}
+		if text = text[6:]; !utf16.IsSurrogate(r) {
+			dst = utf8.AppendRune(dst, r)
+		} else if low, _ := codeUnit(text); utf16.DecodeRune(r, low) != utf8.RuneError {
+			dst, text = utf8.AppendRune(dst, utf16.DecodeRune(r, low)), text[6:]
+		} else {
+			dst = append(dst, 0xED, 0x80|byte(r>>6)&0x3F, 0x80|byte(r)&0x3F)
+		}
+	}
+}
+
+var unescaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
+
+// codeUnit reads a leading \uXXXX.
+func codeUnit(text []byte) (rune, bool) {
+	var unit [2]byte
+	if len(text) < 6 || text[0] != '\\' || text[1] != 'u' {
+		return 0, false
+	}
+	if _, err := hex.Decode(unit[:], text[2:6]); err != nil {
+		return 0, false
+	}
+	return rune(unit[0])<<8 | rune(unit[1]), true
+}
+
+// DecodeRune is utf8.DecodeRune that also reads a lone surrogate.
+func DecodeRune(text []byte) (rune, int) {
+	if len(text) >= 3 && text[0] == 0xED && text[1]&0xE0 == 0xA0 && text[2]&0xC0 == 0x80 {
+		return 0xD000 | rune(text[1]&0x3F)<<6 | rune(text[2]&0x3F), 3
+	}
+	return utf8.DecodeRune(text)
+}
+
+// Escapes says which characters a JSON writer escapes beyond those that it must.
+type Escapes uint8
+
+// The choices that writers make.
+const (
+	EscapeLeast    Escapes = iota // JavaScript
+	EscapeNonASCII                // Python's default: U+007F and above
+	EscapeHTML                    // Go: < > & U+2028 U+2029
+	EscapeOldHTML                 // Go before 1.22, which also lacks \b and \f
+)
+
+// AppendString appends text as a JSON string. A byte that is not UTF-8 is
+// copied, so that it can never pass for U+FFFD.
+func AppendString(dst, text []byte, escapes Escapes) []byte {
+	dst = append(dst, '"')
+	for {
+		n := plainRun(text, escapes >= EscapeHTML)
+		if dst, text = append(dst, text[:n]...), text[n:]; len(text) == 0 {
+			return append(dst, '"')
+		}
+		r, size := DecodeRune(text)
+		switch {
+		case r < utf8.RuneSelf && shortEscape[r] != 0 && (escapes != EscapeOldHTML || r != '\b' && r != '\f'):
+			dst = append(dst, '\\', shortEscape[r])
+		case r == utf8.RuneError && size == 1, !escapes.needs(r):
+			dst = append(dst, text[:size]...)
+		case r > 0xFFFF:
+			high, low := utf16.EncodeRune(r)
+			dst = appendCodeUnit(appendCodeUnit(dst, high), low)
+		default:
+			dst = appendCodeUnit(dst, r)
+		}
+		text = text[size:]
+	}
+}
+
+var shortEscape = [utf8.RuneSelf]byte{'"': '"', '\\': '\\', '\b': 'b', '\f': 'f', '\n': 'n', '\r': 'r', '\t': 't'}
+
+func (e Escapes) needs(r rune) bool {
+	return r < ' ' || utf16.IsSurrogate(r) || e == EscapeNonASCII && r >= 0x7F ||
+		e >= EscapeHTML && (r == '<' || r == '>' || r == '&' || r == 0x2028 || r == 0x2029)
+}
+
+// plainRun counts the leading bytes that no writer escapes, eight at a time.
+func plainRun(text []byte, html bool) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	n := 0
+	for ; !html && n+8 <= len(text); n += 8 {
+		w := binary.LittleEndian.Uint64(text[n:])
+		if (w|(w+ones)|(w-ones*' ')|((w^ones*'"')-ones)|((w^ones*'\\')-ones))&highs != 0 {
+			break
+		}
+	}
+	for ; n < len(text); n++ {
+		if c := text[n]; c < ' ' || c >= 0x7F || c == '"' || c == '\\' || html && (c == '<' || c == '>' || c == '&') {
+			break
+		}
+	}
+	return n
+}
+
+func appendCodeUnit(dst []byte, r rune) []byte {
+	const digit = "0123456789abcdef"
+	return append(dst, '\\', 'u', digit[r>>12&15], digit[r>>8&15], digit[r>>4&15], digit[r&15])
+}
+
+// AppendJSON appends v as compact JSON, with members in stored order and
+// numbers in their stored spelling. A blob becomes a string of hex digits.
+func AppendJSON(dst []byte, v *Value) []byte {
+	switch v.Kind {
+	case Absent, Null:
+		return append(dst, "null"...)
+	case String:
+		return AppendString(dst, v.Text, EscapeLeast)
+	case Blob:
+		return append(hex.AppendEncode(append(dst, '"'), v.Text), '"')
+	case Object, Array:
+		brackets := "[]"
+		if v.Kind == Object {
+			brackets = "{}"
+		}
+		dst = append(dst, brackets[0])
+		for i := range v.Items {
+			if i > 0 {
+				dst = append(dst, ',')
+			}
+			if v.Kind == Object {
+				dst = append(AppendString(dst, v.Items[i].Name, EscapeLeast), ':')
+			}
+			dst = AppendJSON(dst, &v.Items[i])
+		}
+		return append(dst, brackets[1])
+	}
+	return append(dst, v.Text...)
+}

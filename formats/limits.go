@@ -1,0 +1,44 @@
+package formats
+
+import (
+	"errors"
+	"fmt"
+)
+
+// The export comes from the party under audit, so everything has a limit.
+const (
+	MaxRecordSize     = 64 << 20 // bytes in one record, or in one value after decompression
+	MaxValues         = 1 << 20  // values in one record
+	MaxDepth          = 1000     // levels of nesting
+	MaxNumberLength   = 5000     // characters in one number
+	MaxExponentDigits = 4
+	MaxColumns        = 2000
+	MaxTables         = 10000
+
+	// Compressed data may grow to FreeExpansion plus MaxExpansion times its size.
+	FreeExpansion = 256 << 20
+	MaxExpansion  = 200
+)
+
+// ErrLimit is wrapped by every error about input past a limit.
+var ErrLimit = errors.New("past a limit")
+
+func limitError(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", ErrLimit, fmt.Sprintf(format, args...))
+}
+
+var (
+	errLargeRecord  = limitError("a record is larger than %d MiB", MaxRecordSize>>20)
+	errManyValues   = limitError("a record holds more than %d values", MaxValues)
+	errDeep         = limitError("values are nested more than %d deep", MaxDepth)
+	errLongNumber   = limitError("a number has more than %d characters", MaxNumberLength)
+	errLongExponent = limitError("a number's exponent has more than %d digits", MaxExponentDigits)
+	errManyColumns  = limitError("a row has more than %d columns", MaxColumns)
+	errManyTables   = limitError("the file has more than %d tables or members", MaxTables)
+	errExpansion    = limitError("compressed data expands to more than %d times its size", MaxExpansion)
+
+	errNotUTF8 = errors.New("the text is not UTF-8; name its encoding with --encoding, such as --encoding windows-1252")
+	errCutOff  = errors.New("the file is cut off; ask for a complete copy")
+)
+
+func atLine(line int, err error) error { return fmt.Errorf("line %d: %w", line, err) }

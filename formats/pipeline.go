@@ -1,0 +1,131 @@
+package formats
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"sync"
+)
+
+// stages are the steps that make a batch. fill and settle run one batch at a
+// time and in order; parse runs on all cores. fill returns io.EOF at the end.
+type stages struct {
+	fill   func(*Batch) error
+	parse  func(*Batch)
+	settle func(*Batch) error
+}
+
+// pipeline lets each goroutine take a batch through every step, so that the
+// bytes stay in one core's cache. Tickets keep the ordered steps in order.
+type pipeline struct {
+	stages
+	filling   sync.Mutex
+	tickets   int
+	exhausted bool
+
+	mu                 sync.Mutex
+	turn               sync.Cond
+	settled, committed int
+	err                error
+}
+
+var batches = sync.Pool{New: func() any { return new(Batch) }}
+
+func (s stages) run(newWorker func() Worker) error {
+	p := &pipeline{stages: s}
+	p.turn.L = &p.mu
+	var all sync.WaitGroup
+	// One more than the cores, so that none idles while a goroutine waits for its turn.
+	for range min(runtime.GOMAXPROCS(0), 16) + 1 {
+		worker := newWorker()
+		all.Go(func() {
+			defer p.recover()
+			b := batches.Get().(*Batch)
+			for p.pass(b, worker) {
+			}
+			if cap(b.data) <= 4*blockSize {
+				batches.Put(b)
+			}
+		})
+	}
+	all.Wait()
+	return p.err
+}
+
+// pass takes one batch through. An error waits for the batch's turn, so that
+// the first one in the file is the one reported.
+func (p *pipeline) pass(b *Batch, worker Worker) bool {
+	ticket, err := p.take(b)
+	if err == io.EOF {
+		return false
+	}
+	if err == nil && p.parse != nil {
+		p.parse(b)
+	}
+	if !p.inTurn(&p.settled, ticket, func() error {
+		if err == nil && p.settle != nil {
+			err = p.settle(b)
+		}
+		return nil
+	}) {
+		return false
+	}
+	if err == nil && worker.Work != nil {
+		err = worker.Work(b)
+	}
+	return p.inTurn(&p.committed, ticket, func() error {
+		if err == nil && worker.Commit != nil {
+			err = worker.Commit(b)
+		}
+		return err
+	})
+}
+
+func (p *pipeline) take(b *Batch) (ticket int, err error) {
+	p.filling.Lock()
+	defer p.filling.Unlock()
+	if p.exhausted {
+		return 0, io.EOF
+	}
+	b.reset()
+	p.exhausted = true // stays so if fill panics
+	err = p.fill(b)
+	p.exhausted = err != nil
+	p.tickets++
+	return p.tickets - 1, err
+}
+
+func (p *pipeline) inTurn(counter *int, ticket int, step func() error) bool {
+	p.mu.Lock()
+	for *counter != ticket && p.err == nil {
+		p.turn.Wait()
+	}
+	stopped := p.err != nil
+	p.mu.Unlock()
+	if stopped {
+		return false
+	}
+	err := step()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	*counter++
+	if p.err == nil {
+		p.err = err
+	}
+	p.turn.Broadcast()
+	return p.err == nil
+}
+
+// ErrInternal wraps a panic in a worker, which would otherwise end the process
+// without removing its temporary files.
+var ErrInternal = errors.New("internal error")
+
+func (p *pipeline) recover() {
+	if cause := recover(); cause != nil {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.err = fmt.Errorf("%w: %v", ErrInternal, cause)
+		p.turn.Broadcast()
+	}
+}

@@ -1,0 +1,115 @@
+package formats
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/ncruces/go-sqlite3"
+
+	"ledgerproof/internal/scratch"
+)
+
+const journalMagic = "\xd9\xd5\x05\xf9\x20\xa1\x63\xd7"
+
+// applySidecars lets SQLite replay a -wal or roll back a -journal file. No way
+// of opening the original does that without changing a file, so it works on a
+// private copy.
+func (d *database) applySidecars(f *File) error {
+	copies, err := openSidecars(f)
+	if err != nil || len(copies) == 0 {
+		return err
+	}
+	dir, err := scratch.Dir()
+	if err != nil {
+		return err
+	}
+	merged := &mergedCopy{dir: dir}
+	d.merged = merged
+	path := filepath.Join(dir, "copy")
+	copies[""] = f.Source
+	for suffix, source := range copies {
+		if err := copyTo(path+suffix, source); err != nil {
+			return err
+		}
+	}
+	conn, err := openGuarded(FileURI(path), sqlite3.OPEN_READWRITE)
+	if err != nil {
+		return damaged(err)
+	}
+	err = conn.Exec("PRAGMA locking_mode=EXCLUSIVE; PRAGMA synchronous=OFF; PRAGMA journal_mode=DELETE")
+	if err = errors.Join(err, conn.Close()); err != nil {
+		return damaged(err)
+	}
+	if merged.file, err = os.Open(path); err != nil {
+		return err
+	}
+	scratch.Remove(dir)
+	info, err := merged.file.Stat()
+	if err == nil {
+		d.content = io.NewSectionReader(merged.file, 0, info.Size())
+	}
+	return err
+}
+
+// FileURI names a path to SQLite, whatever characters it holds.
+func FileURI(path string) string { return "file:" + url.PathEscape(filepath.ToSlash(path)) }
+
+func openSidecars(f *File) (map[string]*Source, error) {
+	found := map[string]*Source{}
+	if f.Path == "-" {
+		return found, nil
+	}
+	path := f.Path
+	if info, err := os.Lstat(path); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+		// SQLite looks beside the file that a link leads to.
+		if target, err := filepath.EvalSymlinks(path); err == nil {
+			path = target
+		}
+	}
+	for _, suffix := range []string{"-wal", "-journal"} {
+		name := path + suffix
+		if stem, packed := strings.CutSuffix(path, ".gz"); packed {
+			name = stem + suffix + ".gz"
+		}
+		if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+			continue
+		}
+		source, err := OpenSource(name, Options{})
+		if err != nil {
+			return nil, &fs.PathError{Op: "open", Path: name, Err: err}
+		}
+		f.Sidecars, found[suffix] = append(f.Sidecars, source), source
+		// Such a journal names another file, which SQLite would open and delete.
+		if tail, _ := source.read(nil, max(0, source.Size()-8), 8); suffix == "-journal" && string(tail) == journalMagic {
+			return nil, errors.New("the -journal file belongs to a transaction over several databases; ask for a copy made at rest")
+		}
+	}
+	return found, nil
+}
+
+func copyTo(path string, source *Source) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, io.NewSectionReader(source, 0, source.Size()))
+	return errors.Join(err, file.Close())
+}
+
+type mergedCopy struct {
+	dir  string
+	file *os.File
+}
+
+func (m *mergedCopy) Close() error {
+	defer scratch.Remove(m.dir)
+	if m.file == nil {
+		return nil
+	}
+	return m.file.Close()
+}

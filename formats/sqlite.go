@@ -1,0 +1,249 @@
+package formats
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+
+	"github.com/ncruces/go-sqlite3"
+	"github.com/ncruces/go-sqlite3/vfs/readervfs"
+)
+
+const sqliteMagic = "SQLite format 3\x00"
+
+// database reads a file through real SQLite, so that it sees the rows that
+// everyone else sees. SQLite gets a reader and no path: it can write nothing.
+type database struct {
+	vfsName string
+	conn    *sqlite3.Conn
+	content *io.SectionReader
+	merged  io.Closer // the private copy that has the sidecars applied
+	all     []*Table
+}
+
+func openDatabase(f *File) (_ containerReader, err error) {
+	d := &database{vfsName: rand.Text(), content: f.Source.SectionReader}
+	defer func() {
+		if err != nil {
+			_ = d.Close()
+		}
+	}()
+	if err := d.applySidecars(f); err != nil {
+		return nil, err
+	}
+	// SQLite reads pages out of order, so the digest makes a pass of its own.
+	go func() { _ = f.Source.feed(f.Source.Size(), nil) }() // Input meets any error again.
+	readervfs.Create(d.vfsName, &readAhead{SectionReader: d.content, reached: &f.Source.reached})
+	if d.conn, err = openGuarded("file:"+d.vfsName+"?vfs=reader", sqlite3.OPEN_READONLY); err != nil {
+		return nil, damaged(err)
+	}
+	return d, damaged(d.readSchema(f))
+}
+
+// openGuarded opens a database whose schema is not trusted.
+func openGuarded(name string, flags sqlite3.OpenFlag) (*sqlite3.Conn, error) {
+	conn, err := sqlite3.OpenFlags(name, flags|sqlite3.OPEN_URI)
+	if err != nil {
+		return nil, err
+	}
+	for option, on := range map[sqlite3.DBConfig]bool{
+		sqlite3.DBCONFIG_DEFENSIVE: true, sqlite3.DBCONFIG_TRUSTED_SCHEMA: false,
+		sqlite3.DBCONFIG_ENABLE_VIEW: false, sqlite3.DBCONFIG_ENABLE_TRIGGER: false,
+	} {
+		if _, err := conn.Config(option, on); err != nil {
+			return nil, errors.Join(err, conn.Close())
+		}
+	}
+	conn.Limit(sqlite3.LIMIT_LENGTH, MaxRecordSize)
+	return conn, nil
+}
+
+// damaged keeps only SQLite's error code: its message may quote the file.
+func damaged(err error) error {
+	var code sqlite3.ErrorCode
+	switch {
+	case !errors.As(err, &code):
+		return err
+	case code == sqlite3.TOOBIG:
+		return errLargeRecord
+	}
+	return fmt.Errorf("the database is damaged or cut off (%w); ask for a complete copy", code)
+}
+
+// QuoteName quotes a table or column name for SQL.
+func QuoteName(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
+
+func (d *database) query(sql string, row func(*sqlite3.Stmt)) error {
+	stmt, _, err := d.conn.Prepare(sql)
+	if err != nil {
+		return err
+	}
+	for rows := 0; stmt.Step(); rows++ {
+		if rows > 10*MaxTables {
+			return errors.Join(errManyTables, stmt.Close())
+		}
+		row(stmt)
+	}
+	return errors.Join(stmt.Err(), stmt.Close())
+}
+
+func (d *database) readSchema(f *File) error {
+	triggers := map[string]int{}
+	err := d.query("SELECT lower(type), name, lower(tbl_name), rootpage FROM sqlite_schema", func(s *sqlite3.Stmt) {
+		switch s.ColumnText(0) {
+		case "table", "view":
+			computed := s.ColumnText(0) == "view" || s.ColumnInt64(3) == 0
+			d.all = append(d.all, &Table{File: f, Container: SQLite, Name: s.ColumnText(1), Computed: computed, scan: d.scan})
+		case "trigger":
+			triggers[s.ColumnText(2)]++
+		}
+	})
+	if len(d.all) > MaxTables {
+		return errManyTables
+	}
+	for _, t := range d.all {
+		if t.Triggers = triggers[strings.ToLower(t.Name)]; err == nil && !t.Computed {
+			err = d.query("PRAGMA table_xinfo("+QuoteName(t.Name)+")", func(s *sqlite3.Stmt) {
+				const hiddenOrVirtual, stored = 6, 3
+				t.Columns = append(t.Columns, Column{Name: s.ColumnText(1)})
+				hidden := s.ColumnInt(hiddenOrVirtual)
+				t.Computed = t.Computed || hidden != 0 && hidden != stored
+			})
+		}
+	}
+	return err
+}
+
+func (d *database) tables(yield func(*Table) bool) error {
+	for _, t := range d.all {
+		if !yield(t) {
+			break
+		}
+	}
+	return nil
+}
+
+// scan steps through the table once, as `SELECT *` does for anyone. Splitting
+// it by rowid would silently skip rows under a damaged interior page.
+func (d *database) scan(t *Table, wanted Wanted, newWorker func() Worker) error {
+	stmt, _, err := d.conn.Prepare("SELECT * FROM " + QuoteName(t.Name) + " NOT INDEXED")
+	if err != nil {
+		return damaged(err)
+	}
+	defer func() { _ = stmt.Close() }()
+	rows := &rowReader{stmt: stmt, table: t, wanted: wanted, allowance: 16*d.content.Size() + MaxRecordSize}
+	names := t.columnNames()
+	return stages{fill: rows.fill, parse: func(b *Batch) { finishRows(b, names) }}.run(newWorker)
+}
+
+type rowReader struct {
+	stmt   *sqlite3.Stmt
+	table  *Table
+	wanted Wanted
+	spans  int
+	index  int
+	done   bool
+	// allowance ends a scan of pages that are linked in many times over.
+	allowance int64
+}
+
+func (r *rowReader) fill(b *Batch) error {
+	t := r.table
+	for ; r.spans < len(t.spans) && !r.wanted(r.index, t.spans[r.spans].count); r.spans++ {
+		for n := t.spans[r.spans].count; n > 0 && r.step(); n-- {
+		}
+	}
+	if r.done && r.stmt.Err() == nil {
+		return io.EOF
+	}
+	b.First = r.index
+	// Counting each cell as a few bytes bounds a batch of empty rows too.
+	for len(b.text)+16*len(b.cells) < blockSize && r.step() {
+		start := len(b.text)
+		for column := range t.Columns {
+			readCell(b, r.stmt, column)
+		}
+		if len(b.text)-start > MaxRecordSize {
+			return errLargeRecord
+		}
+	}
+	if r.allowance -= int64(len(b.text) + len(b.cells)); r.allowance < 0 {
+		return damaged(sqlite3.CORRUPT)
+	}
+	if r.spans++; r.spans > len(t.spans) {
+		t.spans = append(t.spans, span{first: b.First, count: r.index - b.First})
+	}
+	return damaged(r.stmt.Err())
+}
+
+func (r *rowReader) step() bool {
+	// A statement that is stepped after its end starts again.
+	if r.done = r.done || !r.stmt.Step(); !r.done {
+		r.index++
+	}
+	return !r.done
+}
+
+func readCell(b *Batch, stmt *sqlite3.Stmt, column int) {
+	kind, start := Null, len(b.text)
+	switch stmt.ColumnType(column) {
+	case sqlite3.TEXT:
+		kind, b.text = String, append(b.text, stmt.ColumnRawText(column)...)
+	case sqlite3.INTEGER:
+		kind, b.text = Number, strconv.AppendInt(b.text, stmt.ColumnInt64(column), 10)
+	case sqlite3.FLOAT:
+		kind, b.text = Number, AppendFloat(b.text, stmt.ColumnFloat(column))
+	case sqlite3.BLOB:
+		kind, b.text = Blob, append(b.text, stmt.ColumnRawBlob(column)...)
+	}
+	b.addCell(kind, b.text[start:len(b.text):len(b.text)])
+}
+
+func finishRows(b *Batch, names [][]byte) {
+	for cells := b.cells; len(cells) > 0; cells = cells[len(names):] {
+		for i, name := range names {
+			cells[i].Name = name
+		}
+		b.Records = append(b.Records, Record{Value: Value{Kind: Object, Items: cells[:len(names):len(names)]}})
+	}
+}
+
+func (d *database) Close() (err error) {
+	err = d.conn.Close()
+	readervfs.Delete(d.vfsName)
+	if d.merged != nil {
+		err = errors.Join(err, d.merged.Close())
+	}
+	return err
+}
+
+// readAhead serves neighbouring pages from one read.
+type readAhead struct {
+	*io.SectionReader
+	window  []byte
+	offset  int64
+	reached *atomic.Int64
+}
+
+func (r *readAhead) Size() (int64, error) { return r.SectionReader.Size(), nil }
+
+func (r *readAhead) ReadAt(p []byte, offset int64) (int, error) {
+	const size = 64 << 10
+	end := r.offset + int64(len(r.window))
+	if offset >= end && offset-end < size && len(p) < size {
+		r.reached.Store(offset)
+		r.window = slices.Grow(r.window[:0], size)[:size]
+		n, _ := r.SectionReader.ReadAt(r.window, offset) // a short read falls through
+		r.window, r.offset, end = r.window[:n], offset, offset+int64(n)
+	}
+	if offset >= r.offset && offset+int64(len(p)) <= end {
+		return copy(p, r.window[offset-r.offset:]), nil
+	}
+	r.window, r.offset = r.window[:0], offset+int64(len(p))
+	return r.SectionReader.ReadAt(p, offset)
+}

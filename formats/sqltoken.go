@@ -1,0 +1,206 @@
+package formats
+
+import (
+	"bytes"
+	"encoding/hex"
+	"strconv"
+	"unicode/utf8"
+)
+
+// sqlParser reads the tokens of one statement. After the first error it stays where it is.
+type sqlParser struct {
+	*Batch
+	at  int
+	err error
+}
+
+func (p *sqlParser) refuse() {
+	if p.err == nil {
+		p.err = errForeignStatement
+	}
+}
+
+func (p *sqlParser) runOut() {
+	if p.err == nil {
+		p.at, p.err = len(p.data), errCutOff
+	}
+}
+
+// skipPast moves past the next occurrence of end.
+func (p *sqlParser) skipPast(end string) {
+	if i := bytes.Index(p.data[p.at:], []byte(end)); i >= 0 {
+		p.at += i + len(end)
+	} else {
+		p.runOut()
+	}
+}
+
+func (p *sqlParser) skipBlank() {
+	for p.err == nil {
+		p.at = skipSpace(p.data, p.at)
+		switch rest := p.data[p.at:]; {
+		case len(rest) < 2:
+			return
+		case rest[0] == '-' && rest[1] == '-':
+			p.skipPast("\n")
+		case rest[0] == '/' && rest[1] == '*':
+			p.at += 2
+			p.skipPast("*/")
+		default:
+			return
+		}
+	}
+}
+
+// peek returns the first byte of the next token.
+func (p *sqlParser) peek() byte {
+	if p.skipBlank(); p.at == len(p.data) {
+		p.runOut()
+	}
+	if p.err != nil {
+		return 0
+	}
+	return p.data[p.at]
+}
+
+func (p *sqlParser) accept(c byte) bool {
+	if p.peek() != c {
+		return false
+	}
+	p.at++
+	return true
+}
+
+func (p *sqlParser) expect(c byte) {
+	if !p.accept(c) {
+		p.refuse()
+	}
+}
+
+func isWordByte(c byte) bool {
+	return isDigit(c) || (c|0x20)-'a' < 26 || c == '_' || c == '$' || c >= utf8.RuneSelf
+}
+
+func (p *sqlParser) word() []byte {
+	p.peek()
+	start := p.at
+	for p.err == nil && p.at < len(p.data) && isWordByte(p.data[p.at]) {
+		p.at++
+	}
+	return p.data[start:p.at]
+}
+
+// keyword moves past the next word if it is this one.
+func (p *sqlParser) keyword(word string) bool {
+	p.peek()
+	end := p.at + len(word)
+	if p.err != nil || end > len(p.data) || !bytes.EqualFold(p.data[p.at:end], []byte(word)) ||
+		end < len(p.data) && isWordByte(p.data[end]) {
+		return false
+	}
+	p.at = end
+	return true
+}
+
+func (p *sqlParser) quoted(quote byte) []byte {
+	text, end := p.unquote(p.at, quote)
+	if end < 0 {
+		p.runOut()
+		return nil
+	}
+	p.at = end
+	return text
+}
+
+func (p *sqlParser) name() (name []byte) {
+	switch c := p.peek(); c {
+	case '"', '\'', '`':
+		name = p.quoted(c)
+	case '[':
+		start := p.at + 1
+		p.skipPast("]")
+		name = p.data[start:max(start, p.at-1)]
+	default:
+		if name = p.word(); len(name) == 0 {
+			p.refuse()
+		}
+	}
+	// A name with a schema before it could hide which table is meant.
+	if p.peek() == '.' {
+		p.refuse()
+	}
+	return name
+}
+
+func (p *sqlParser) skipToken() {
+	switch c := p.peek(); {
+	case p.err != nil:
+	case c == '"' || c == '\'' || c == '`':
+		p.quoted(c)
+	case c == '[':
+		p.skipPast("]")
+	case len(p.word()) == 0:
+		p.at++
+	}
+}
+
+// literal reads a value in any of the forms that the shell and Python write.
+func (p *sqlParser) literal(depth int) (Kind, []byte) {
+	switch c := p.peek(); {
+	case c == '\'':
+		return String, p.quoted(c)
+	case p.keyword("NULL"):
+		return Null, nil
+	case depth < 4 && p.keyword("replace"):
+		args := p.arguments(3, depth)
+		// Only a replacement that cannot lengthen the text is one that a dump needs.
+		if p.err != nil || len(args[2]) != 1 || len(args[1]) == 0 {
+			p.refuse()
+			return Null, nil
+		}
+		return String, bytes.ReplaceAll(args[0], args[1], args[2])
+	case depth < 4 && p.keyword("char"):
+		code, err := strconv.ParseUint(string(p.arguments(1, depth)[0]), 10, 7)
+		if err != nil {
+			p.refuse()
+		}
+		return String, []byte{byte(code)}
+	case depth < 4 && p.keyword("unistr"):
+		return String, AppendUnescaped(nil, p.arguments(1, depth)[0])
+	case c|0x20 == 'x' && p.keyword("X") && p.peek() == '\'':
+		blob, err := hex.AppendDecode(nil, p.quoted('\''))
+		if err != nil {
+			p.refuse()
+		}
+		return Blob, blob
+	}
+	return p.number()
+}
+
+func (p *sqlParser) arguments(count, depth int) (args [3][]byte) {
+	before := byte('(')
+	for i := range count {
+		p.expect(before)
+		_, args[i] = p.literal(depth + 1)
+		before = ','
+	}
+	p.expect(')')
+	return args
+}
+
+func (p *sqlParser) number() (Kind, []byte) {
+	start := p.at
+	for p.err == nil && p.at < len(p.data) {
+		if c := p.data[p.at]; !isWordByte(c) && c != '.' && c != '+' && c != '-' {
+			break
+		}
+		p.at++
+	}
+	number, ok := ParseNumber(p.data[start:p.at:p.at])
+	if !ok && p.err == nil {
+		if p.err = checkNumber(p.data[start:p.at]); p.err == nil {
+			p.refuse()
+		}
+	}
+	return number.Kind, number.Text
+}
