@@ -1,0 +1,258 @@
+package verify
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"ledgerproof/formats"
+	"ledgerproof/schema"
+	"ledgerproof/verify/ledger"
+)
+
+// run is the check of one ledger under one writer.
+type run struct {
+	*Ledger
+	options *Options
+	given   ledger.Given
+	hooks   []Hooks
+	beside  []sideFile
+	inputs  []Input
+	ends    ends
+}
+
+type sideFile struct {
+	*formats.File
+	kind string
+}
+
+func checkTables(files []*formats.File, tables []*formats.Table, w ledger.Writer, options *Options) (*Ledger, error) {
+	r := &run{options: options, Ledger: &Ledger{Chain: ledger.NewChain(w.Describe(), tables...), Writer: w, Summary: &Summary{}, files: files}}
+	defer func() {
+		for _, f := range r.beside {
+			_ = f.Close() // only read
+		}
+	}()
+	for _, step := range []func() error{r.start, r.read, r.judge, r.conclude} {
+		if err := step(); err != nil {
+			return nil, err
+		}
+	}
+	return r.Ledger, nil
+}
+
+func (r *run) start() (err error) {
+	o := r.options
+	if len(o.Keys) > 0 {
+		r.given.Keys.Give(o.Keys)
+	}
+	if o.AnchorKey != nil {
+		r.given.AnchorKey.Give(o.AnchorKey)
+	}
+	if err := r.openBeside("events", o.Events, &r.given.Events); err != nil {
+		return err
+	}
+	if err := r.openBeside("anchors", o.Anchors, &r.given.Anchors); err != nil {
+		return err
+	}
+	if r.Checker, err = r.Writer.Start(r.Chain, &r.given); err != nil {
+		return err
+	}
+	extensions := o.Extensions
+	if o.Population {
+		extensions = append(slices.Clip(extensions), countPopulation(o.Period))
+	}
+	for _, extension := range extensions {
+		hooks, err := extension(r.Ledger)
+		if err != nil {
+			return err
+		}
+		r.hooks = append(r.hooks, hooks)
+	}
+	return nil
+}
+
+func (r *run) openBeside(kind, path string, evidence *ledger.Evidence[*formats.File]) error {
+	if path == "" {
+		return nil
+	}
+	f, err := formats.OpenJSON(path, formats.Options{Stdin: r.options.Stdin}, kind == "events")
+	if err != nil {
+		return fmt.Errorf("--%s %s: %w", kind, path, err)
+	}
+	r.beside = append(r.beside, sideFile{f, kind})
+	evidence.Give(f)
+	return nil
+}
+
+// read is stage one.
+func (r *run) read() error {
+	visitors := []func() ledger.Visitor{r.recordChecks, r.ends.visitor(r.Chain)}
+	if r.options.Progress != nil {
+		visitors = append(visitors, r.progress)
+	}
+	for _, hooks := range r.hooks {
+		if hooks.Visitor != nil {
+			visitors = append(visitors, hooks.Visitor)
+		}
+	}
+	if err := r.Read(visitors...); err != nil {
+		return err
+	}
+	for _, f := range r.files {
+		if err := r.finish(f, "ledger"); err != nil {
+			return err
+		}
+	}
+	r.Arrange()
+	return nil
+}
+
+func (r *run) finish(f *formats.File, kind string) error {
+	inputs, err := f.Finish()
+	for _, input := range inputs {
+		r.inputs, kind = append(r.inputs, Input{input, kind}), "sidecar"
+	}
+	return err
+}
+
+func (r *run) recordChecks() ledger.Visitor {
+	hash := r.Checker.Worker()
+	return ledger.Visitor{Row: func(row *ledger.Row, e *ledger.Entry) {
+		if hash(row, e); e.Has(ledger.Skipped) {
+			return
+		}
+		if row.Repeated != nil {
+			row.Report(ledger.DuplicateKey, "The member %.60q occurs twice.", row.Repeated)
+		}
+		validate(row, row.Description.Schema, ledger.SchemaViolation)
+		if r.options.Schema != nil {
+			// The user's schema describes the export as the user sees it.
+			row.AsStored(func() { validate(row, r.options.Schema, ledger.OwnSchemaViolation) })
+		}
+	}}
+}
+
+func validate(row *ledger.Row, s *schema.Schema, code ledger.Code) {
+	if s == nil {
+		return
+	}
+	violations := s.Validate(&row.Value)
+	for _, v := range violations[:min(len(violations), 10)] {
+		subject := "The record"
+		if v.Path = fmt.Sprintf("%.120s", v.Path); v.Path != "" {
+			subject = v.Path
+		}
+		row.Report(code, "%s breaks the schema rule %s.", subject, v.Rule).Field = v.Path
+	}
+}
+
+func (r *run) progress() ledger.Visitor {
+	var last *ledger.Row
+	return ledger.Visitor{
+		Row: func(row *ledger.Row, _ *ledger.Entry) { last = row },
+		Commit: func() error {
+			if last != nil {
+				r.options.Progress(last.Index+1, last.Table.Progress())
+			}
+			last = nil
+			return nil
+		},
+	}
+}
+
+// judge is stage two.
+func (r *run) judge() error {
+	if err := r.Checker.Judge(); err != nil {
+		return err
+	}
+	if r.Len() == 0 {
+		r.Report(0, ledger.NoRecords, "The file holds no records.")
+	}
+	r.excuseRespelledColumns()
+	r.reportUnused()
+	if err := r.reportOtherLedgers(); err != nil {
+		return err
+	}
+	if err := r.ends.complete(r.Chain); err != nil {
+		return err
+	}
+	r.judgeExpectations()
+	for _, hooks := range r.hooks {
+		if hooks.Judge != nil {
+			if err := hooks.Judge(); err != nil {
+				return err
+			}
+		}
+	}
+	for _, f := range r.beside {
+		input, err := f.Source.Input()
+		if err != nil {
+			return fmt.Errorf("%s: %w", f.Path, err)
+		}
+		r.inputs = append(r.inputs, Input{input, f.kind})
+	}
+	return nil
+}
+
+// excuseRespelledColumns knows a CSV that a spreadsheet has re-saved: the links
+// hold and no hash does. That accuses no record.
+func (r *run) excuseRespelledColumns() {
+	if r.Table().Container != formats.CSV || r.Count(ledger.Mismatched) == 0 || r.Count(ledger.Holds) > 0 ||
+		r.Total(ledger.BrokenLink, ledger.RecordsMissing, ledger.MissingParent, ledger.DuplicateRecord) > 0 {
+		return
+	}
+	var columns []string
+	for _, f := range r.Listed(ledger.SchemaViolation) {
+		if f.Field != "" && !slices.Contains(columns, f.Field) {
+			columns = append(columns, f.Field)
+		}
+	}
+	if columns == nil && r.Total(ledger.NoHashHolds) > 0 {
+		return
+	}
+	if columns == nil {
+		columns = r.ends.respelledTime(r.Description)
+	}
+	r.Withdraw(ledger.HashMismatch, ledger.SignatureMismatch, ledger.ProofMismatch, ledger.SchemaViolation,
+		ledger.CopyDiffers, ledger.ExportAltered, ledger.NoHashHolds)
+	if columns == nil {
+		r.Report(0, ledger.NoHashHolds, "The links hold and no hash does, so the export changed a hashed column in every row.")
+		return
+	}
+	r.Report(0, ledger.NoHashHolds, "The links hold and no hash does: the column %s has lost the writer's form, as when a spreadsheet saves it.",
+		strings.Join(columns[:min(len(columns), 5)], ", "))
+}
+
+func (r *run) reportUnused() {
+	g := &r.given
+	flags := []string{"--hmac-key-file", "--anchor-key-file", "--events", "--anchors"}
+	for i, unused := range []bool{g.Keys.Unused(), g.AnchorKey.Unused(), g.Events.Unused(), g.Anchors.Unused()} {
+		if unused {
+			r.Report(0, ledger.Unused, "%s was given, and nothing in this check uses it.", flags[i])
+		}
+	}
+}
+
+// reportOtherLedgers keeps a sound decoy from vouching for the table beside it.
+func (r *run) reportOtherLedgers() error {
+	if r.options.Table != "" {
+		return nil
+	}
+	writers := append(Writers(), r.Writer)
+	for _, part := range r.Parts {
+		for t, err := range part.Table.File.Tables() {
+			if err != nil {
+				return err
+			}
+			if t == part.Table || t.Name == "" || part.Table.Name == "" {
+				continue
+			}
+			sample, _ := t.Sample(sampleSize) // a table that cannot be read is no ledger
+			if len(sample) > 0 && slices.ContainsFunc(writers, func(w ledger.Writer) bool { return w.Recognise(t, sample) }) {
+				r.Report(0, ledger.OtherLedger, "%.60q was checked, and %.60q looks like a ledger too.", part.Table.Name, t.Name)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,191 @@
+package flightrecorder
+
+import (
+	"fmt"
+	"slices"
+
+	"ledgerproof/formats"
+	"ledgerproof/verify/ledger"
+)
+
+// Judge is stage two.
+func (c *checker) Judge() error {
+	if c.Table().Computed {
+		c.Report(0, ledger.TableAltered, "audit_log is a view or is computed, and not the writer's table. It was not evaluated.")
+		return nil
+	}
+	if c.Table().Triggers > 0 {
+		c.Report(0, ledger.TableAltered, "audit_log has a trigger, which the writer never creates.")
+	}
+	j := &judge{checker: c, parents: c.ByHash()}
+	c.ReportRepeatedNumbers()
+	for _, check := range []func() error{j.judgeColumns, j.judgeIDs, j.judgeLinks, j.judgeRaces} {
+		if err := check(); err != nil {
+			return err
+		}
+	}
+	j.describeWork()
+	return c.ReportRepeats("trace_id", ledger.IDText)
+}
+
+type judge struct {
+	*checker
+	parents *ledger.Lookup
+	// entryOmitted is set if the export left out a column that entry_hash needs.
+	entryOmitted bool
+	slice        bool
+	survey       *survey
+}
+
+// judgeColumns tells an export that leaves a column out from rows that lack a value.
+func (j *judge) judgeColumns() error {
+	omitted, err := j.Require("id", "timestamp", "agent_id", "tool_name", "policy_verdict")
+	absent := func(name string) bool { return j.Len() > 0 && j.Present(name) == 0 }
+	if j.Table().Container.IsDatabase() {
+		if len(omitted) > 0 || j.Count(versionD) > 0 && (absent("entry_hash") || absent("previous_hash") || absent("content_hash")) {
+			j.Report(0, ledger.TableAltered, "audit_log lacks a column that the version which wrote its rows creates.")
+		}
+	} else {
+		// A column of NULLs may be left out harmlessly, so these count only where a hash fails.
+		for _, name := range []string{"tool_args", "previous_hash", "violation_reason", "result", "execution_time_ms"} {
+			if absent(name) && j.Count(ledger.Mismatched) > 0 && j.explainsMismatch(name) {
+				omitted = append(omitted, name)
+			}
+		}
+		j.ReportOmitted(omitted)
+		has := func(names ...string) bool {
+			return slices.ContainsFunc(names, func(name string) bool { return slices.Contains(omitted, name) })
+		}
+		j.entryOmitted = has("timestamp", "agent_id", "tool_name", "tool_args", "previous_hash")
+		if has("timestamp", "agent_id", "tool_name", "tool_args", "policy_verdict", "violation_reason", "result", "execution_time_ms") {
+			j.Withdraw(ledger.HashMismatch)
+		}
+	}
+	for position := 1; position <= j.Len(); position++ {
+		j.judgeHashesPresent(position, !absent("entry_hash"), !absent("content_hash"))
+	}
+	return err
+}
+
+func (j *judge) explainsMismatch(column string) bool {
+	if column == "tool_args" || column == "previous_hash" {
+		return j.Count(entryFails) > 0
+	}
+	return j.Count(contentFails) > 0
+}
+
+func (j *judge) judgeHashesPresent(position int, entryColumn, contentColumn bool) {
+	switch e := j.At(position); {
+	case e.Hash == 0 && entryColumn && (e.Has(versionD) || e.Link != 0 || !e.Has(noContentHash)):
+		j.Report(position, ledger.HashMissing, "entry_hash is NULL, though the row is from a version that hashes.")
+	case e.Hash == 0:
+		j.Report(position, ledger.Unhashed, "The row has no entry_hash, as in the first version.")
+	case e.Has(noContentHash) && contentColumn && e.Has(versionD) && e.Has(pending):
+		j.Report(position, ledger.HashMissing, "content_hash is NULL on a pending row of a version that always sets it.")
+	case e.Has(noContentHash):
+		j.Report(position, ledger.OutcomeUnhashed, "The row has no content_hash.")
+	}
+}
+
+// judgeIDs relies on the writer never deleting a row or skipping an id.
+func (j *judge) judgeIDs() error {
+	whole, hasGap := j.Table().Container.IsDatabase(), false
+	for range j.Gaps() {
+		hasGap = true
+		break
+	}
+	if hasGap && !whole && j.At(1).Seq == 1 {
+		// The writer's filters give one agent, one verdict, or a span of time.
+		s, err := j.surveyed()
+		if err != nil {
+			return err
+		}
+		whole = s.agents && s.verdicts && !s.concurrent
+	}
+	j.slice = hasGap && !whole
+	for position, missing := range j.Gaps() {
+		code := ledger.RecordsMissing
+		if j.slice {
+			code = ledger.Slice
+		}
+		j.At(position).Flags |= ledger.AfterGap
+		j.ReportGap(position, code, missing, "Before this row there is no %s.", missing)
+	}
+	sequence, known, err := j.Sequence()
+	highest := int64(0)
+	if j.Len() > 0 {
+		highest = j.At(j.Len()).Seq
+	}
+	if known && sequence != highest && len(j.Parts) == 1 {
+		j.Report(0, ledger.CounterMismatch, "sqlite_sequence says that the last id given out was %d, and the highest in the table is %d.", sequence, highest)
+	} else if !known && j.Len() > 0 && j.Table().Container == formats.SQLite {
+		j.Report(0, ledger.CounterMismatch, "sqlite_sequence has no entry for the table, though it has rows.")
+	}
+	return err
+}
+
+// judgeLinks gives doubts only: threads, a second recorder and a failed write all bend the chain.
+func (j *judge) judgeLinks() error {
+	if j.Present("previous_hash") == 0 {
+		return nil
+	}
+	previous := ledger.Tag(0)
+	for position := 1; position <= j.Len(); position++ {
+		e := j.At(position)
+		switch {
+		case e.Hash == 0:
+			continue
+		case e.Link == previous || e.Has(ledger.AfterGap):
+		case e.Link == 0:
+			j.Report(position, ledger.Restart, "previous_hash is NULL, though hashed rows stand before this one.")
+		case j.parents.First(e.Link) != 0:
+			j.Report(position, ledger.Fork, "previous_hash is the hash of position %d, and not of the row before.", j.parents.First(e.Link))
+		case j.slice:
+			j.Report(position, ledger.Slice, "previous_hash is the hash of no row in this export.")
+		default:
+			j.Report(position, ledger.MissingParent, "previous_hash is the hash of no row, and no id is missing: rows were lost or edited.")
+		}
+		previous = e.Hash
+	}
+	return nil
+}
+
+func (j *judge) describeWork() {
+	hashed := j.Count(ledger.Holds | ledger.Mismatched)
+	procedures := []ledger.Procedure{{
+		Name: "Recompute both hashes of each row", Tested: hashed,
+		Formula: "entry_hash = SHA-256(previous_hash:trace_id:timestamp:agent_id:tool_name:tool_args:pending); " +
+			"content_hash = SHA-256(trace_id:timestamp:agent_id:tool_name:tool_args:policy_verdict:reason:result:duration).",
+		Codes: []ledger.Code{ledger.HashMismatch, ledger.HashMissing, ledger.Unhashed, ledger.OutcomeUnhashed, ledger.LeftoverOutcome,
+			ledger.StaleParent, ledger.ExportAltered, ledger.FormulaGuard, ledger.NoHashHolds, ledger.ColumnMissing},
+	}, {
+		Name: "Follow each link", Tested: hashed, Formula: "previous_hash is the entry_hash of the hashed row before it.",
+		Codes: []ledger.Code{ledger.MissingParent, ledger.Fork, ledger.Restart},
+	}, {
+		Name: "Check ids and the table", Tested: j.Len(),
+		Formula: "Each trace_id occurs once. The ids run from 1 to sqlite_sequence without a hole. The table is no view and has no trigger.",
+		Codes:   []ledger.Code{ledger.DuplicateRecord, ledger.RecordsMissing, ledger.Slice, ledger.CounterMismatch, ledger.TableAltered},
+	}}
+	if hashed == 0 {
+		procedures[0].Skipped, procedures[1].Skipped = "No row has a hash.", "No row has a hash."
+	}
+	j.Procedures = append(j.Procedures, procedures...)
+	pinned := 0
+	for position := j.Len(); position > 0 && pinned < j.Len() && j.At(position).Hash != 0 && !j.At(position).Has(entryFails); pinned++ {
+		position = j.parent(position)
+	}
+	j.HeadPins = fmt.Sprintf("A head pins trace_id, timestamp, agent_id, tool_name and tool_args of %s of %s, and no verdict, result or prompt.",
+		ledger.Plural(pinned, "record"), ledger.Thousands(j.Len()))
+}
+
+// parent returns the position of the row that a row links to, or 0.
+func (j *judge) parent(position int) int {
+	switch link := j.At(position).Link; {
+	case link == 0:
+		return 0
+	case position > 1 && j.At(position-1).Hash == link:
+		return position - 1
+	default:
+		return j.parents.First(link)
+	}
+}

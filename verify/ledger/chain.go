@@ -1,0 +1,189 @@
+package ledger
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"ledgerproof/formats"
+)
+
+// Chain is one ledger: its files, a summary of each record, and what was found.
+// Positions count from 1 in chain order.
+type Chain struct {
+	Description *Description
+	// Parts are the tables that hold the records: one, unless the files were rotated.
+	Parts []*Part
+	// BySequence, set by the writer's Start, makes the sequence field give the order.
+	BySequence bool
+	// Unlisted names the members that records have beyond the description's fields.
+	Unlisted []string
+
+	// The writer's Judge fills these in.
+	Procedures []Procedure
+	// HeadPins says which records and fields the last hash really fixes.
+	HeadPins string
+	// Pins are the things outside the file that agree with it.
+	Pins []string
+
+	// Lift, if set, may excuse a finding before it counts. The entry is nil for the whole file.
+	Lift func(*Finding, *Entry) bool
+	// MaxListed is how many findings of one code are kept. All are counted.
+	MaxListed int
+
+	entries   Column[Entry]
+	read      int
+	order     []uint32 // index by position; nil while the two agree
+	positions []uint32 // position by index
+	present   []int    // for each field, how many records have it
+	findings  map[Code]*findingList
+}
+
+// Part is a table of records, and the indexes that they have in the chain.
+type Part struct {
+	Table        *formats.Table
+	First, Count int
+}
+
+// Procedure is a check that was or was not performed.
+type Procedure struct {
+	Name    string `json:"name"`
+	Formula string `json:"formula"`
+	Tested  int    `json:"tested"`
+	// Codes are the findings that it can give.
+	Codes []Code `json:"codes"`
+	// Skipped says why it was not performed.
+	Skipped string `json:"skipped,omitempty"`
+}
+
+// DefaultMaxListed keeps every finding of a large ledger in which every record fails.
+const DefaultMaxListed = 250_000
+
+// NewChain claims the tables for a description.
+func NewChain(d *Description, tables ...*formats.Table) *Chain {
+	c := &Chain{Description: d, MaxListed: DefaultMaxListed, present: make([]int, len(d.Fields)), findings: map[Code]*findingList{}}
+	for _, t := range tables {
+		t.Claim(d.Columns())
+		c.Parts = append(c.Parts, &Part{Table: t})
+	}
+	return c
+}
+
+// Table returns the first part's table.
+func (c *Chain) Table() *formats.Table { return c.Parts[0].Table }
+
+// Len is the number of records.
+func (c *Chain) Len() int {
+	if c.order != nil {
+		return len(c.order)
+	}
+	return c.read
+}
+
+// Index returns the index in file order of the record at a position.
+func (c *Chain) Index(position int) int {
+	if c.order != nil {
+		return int(c.order[position-1])
+	}
+	return position - 1
+}
+
+// Position returns the position of the record with an index; 0 if it is Skipped.
+func (c *Chain) Position(index int) int {
+	if c.order != nil {
+		return int(c.positions[index])
+	}
+	return index + 1
+}
+
+// InFileOrder reports whether the file lists the records in chain order.
+func (c *Chain) InFileOrder() bool { return slices.IsSorted(c.order) }
+
+// At returns the entry at a position.
+func (c *Chain) At(position int) *Entry { return c.entries.At(c.Index(position)) }
+
+// AtIndex returns the entry with an index.
+func (c *Chain) AtIndex(index int) *Entry { return c.entries.At(index) }
+
+// Count returns how many records have any of the flags.
+func (c *Chain) Count(flags Flags) int {
+	count := 0
+	for index := range c.read {
+		if e := c.entries.At(index); e.Has(flags) && !e.Has(Skipped) {
+			count++
+		}
+	}
+	return count
+}
+
+// Present returns how many records have the top-level field.
+func (c *Chain) Present(name string) int { return c.present[c.Description.Index(name)] }
+
+// Arrange puts the records in chain order: part by part, as Parts lists them
+// now, and by sequence number if the writer asks for that. Ties keep file order.
+func (c *Chain) Arrange() {
+	arranged, last := true, int64(0)
+	for index := range c.read {
+		e := c.entries.At(index)
+		if !e.Has(HasSeq) {
+			e.Seq = last // it stays beside its neighbour
+		}
+		arranged = arranged && !e.Has(Skipped) && (!c.BySequence || index == 0 || e.Seq >= last)
+		last = e.Seq
+	}
+	if arranged && slices.IsSortedFunc(c.Parts, func(a, b *Part) int { return a.First - b.First }) {
+		return
+	}
+	c.order, c.positions = make([]uint32, 0, c.read), make([]uint32, c.read)
+	for _, part := range c.Parts {
+		start := len(c.order)
+		for index := part.First; index < part.First+part.Count; index++ {
+			if !c.entries.At(index).Has(Skipped) {
+				c.order = append(c.order, uint32(index))
+			}
+		}
+		if c.BySequence {
+			slices.SortFunc(c.order[start:], func(a, b uint32) int {
+				return cmp.Or(cmp.Compare(c.entries.At(int(a)).Seq, c.entries.At(int(b)).Seq), cmp.Compare(a, b))
+			})
+		}
+	}
+	for i, index := range c.order {
+		c.positions[index] = uint32(i + 1)
+	}
+}
+
+// Sequence returns the highest id that a database says it ever gave to the table.
+func (c *Chain) Sequence() (highest int64, known bool, err error) {
+	t := c.Table()
+	if !t.Container.IsDatabase() {
+		return 0, false, nil
+	}
+	sequence, err := t.File.Table("sqlite_sequence")
+	if sequence == nil {
+		return 0, false, err
+	}
+	err = sequence.Each(func(_ int, r *formats.Record) error {
+		if n, ok := r.Get("seq").Int(); ok && r.Get("name").Is(t.Name) && (!known || n > highest) {
+			highest, known = n, true
+		}
+		return nil
+	})
+	return highest, known, err
+}
+
+// Plural words a count, as in "1 record" and "12,000 records".
+func Plural[N int | int64](count N, noun string) string {
+	if count != 1 {
+		noun += "s"
+	}
+	return Thousands(count) + " " + noun
+}
+
+// Thousands writes a count with commas.
+func Thousands[N int | int64](count N) string {
+	if count < 1000 {
+		return fmt.Sprint(count)
+	}
+	return fmt.Sprintf("%s,%03d", Thousands(count/1000), count%1000)
+}

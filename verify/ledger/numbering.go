@@ -1,0 +1,93 @@
+package ledger
+
+import (
+	"iter"
+	"strings"
+
+	"ledgerproof/formats"
+)
+
+// Gaps yields the holes in a numbering that should run from 1, each with the
+// position after it. The chain is ordered by sequence.
+func (c *Chain) Gaps() iter.Seq2[int, Range] {
+	return func(yield func(int, Range) bool) {
+		next := int64(1)
+		for position := 1; position <= c.Len(); position++ {
+			e := c.At(position)
+			if !e.Has(HasSeq) || e.Seq < 1 {
+				next++ // the schema has reported it, and it fills one place
+				continue
+			}
+			if e.Seq > next && !yield(position, Range{next, e.Seq - 1}) {
+				return
+			}
+			next = e.Seq + 1
+		}
+	}
+}
+
+// Numbers finds records by sequence number.
+func (c *Chain) Numbers() func(seq int64) (position int) {
+	tag := func(seq int64) Tag { return Tag(seq) * 0x9E3779B97F4A7C15 * Tag(numberSeed|1) }
+	lookup := NewLookup(c.Len(), func(position int) Tag {
+		if e := c.At(position); e.Has(HasSeq) {
+			return tag(e.Seq)
+		}
+		return 0
+	})
+	return func(seq int64) int { return lookup.First(tag(seq)) }
+}
+
+var numberSeed = TagOf([]byte("sequence"))
+
+// ReportRepeatedNumbers reports each record whose sequence number an earlier one has.
+func (c *Chain) ReportRepeatedNumbers() {
+	first, highest := c.Numbers(), int64(0)
+	for position := 1; position <= c.Len(); position++ {
+		e := c.At(position)
+		if e.Has(HasSeq) && e.Seq > 0 && e.Seq <= highest && first(e.Seq) != position {
+			c.Report(position, DuplicateRecord, "The record at position %d also has id %d.", first(e.Seq), e.Seq)
+		}
+		highest = max(highest, e.Seq)
+	}
+}
+
+// Require reports the records that lack a field which others have, and returns
+// the fields that all lack: an export left those out.
+func (c *Chain) Require(names ...string) (omitted []string, err error) {
+	var patchy []string
+	for _, name := range names {
+		if count := c.Present(name); count == 0 && c.Len() > 0 {
+			omitted = append(omitted, name)
+		} else if count < c.Len() {
+			patchy = append(patchy, name)
+		}
+	}
+	if patchy == nil {
+		return omitted, nil
+	}
+	return omitted, c.Revisit(nil, func() Visitor {
+		return Visitor{Row: func(row *Row, _ *Entry) {
+			for _, name := range patchy {
+				if row.Fields[c.Description.Index(name)] == formats.None {
+					row.Report(SchemaViolation, `%s breaks the rule "required": the other records have it.`, name).Field = name
+				}
+			}
+		}}
+	})
+}
+
+// ReportOmitted reports columns that the export left out, if there are any.
+func (c *Chain) ReportOmitted(names []string) {
+	if len(names) > 0 {
+		c.Report(0, ColumnMissing, "The export has no %s, so not every hash and link can be checked.", strings.Join(names, ", "))
+	}
+}
+
+// ByHash finds records by their stored hash.
+func (c *Chain) ByHash() *Lookup {
+	return NewLookup(c.Len(), func(position int) Tag { return c.At(position).Hash })
+}
+
+// IDText is the identity of a record whose id is unique.
+func IDText(row *Row) []byte { return row.Role(RoleID).Text }

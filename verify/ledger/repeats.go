@@ -1,0 +1,61 @@
+package ledger
+
+import (
+	"hash/maphash"
+)
+
+// ReportRepeats reports each record whose Entry.ID an earlier one has.
+// identity returns the text that the tag was made from: among ten million
+// records two tags may agree by chance, so the texts have the last word.
+func (c *Chain) ReportRepeats(what string, identity func(*Row) []byte) error {
+	suspects := c.sharingTags()
+	if len(suspects) == 0 {
+		return nil
+	}
+	second, otherSeed := new(Column[uint64]), maphash.MakeSeed()
+	err := c.Revisit(func(position int) bool { return suspects[c.At(position).ID] }, func() Visitor {
+		return Visitor{Row: func(row *Row, _ *Entry) { *second.At(row.Position) = maphash.Bytes(otherSeed, identity(row)) }}
+	})
+	first := map[[2]uint64]int{}
+	for position := 1; position <= c.Len(); position++ {
+		if tag := c.At(position).ID; suspects[tag] {
+			key := [2]uint64{uint64(tag), *second.At(position)}
+			if first[key] == 0 {
+				first[key] = position
+			} else {
+				c.Report(position, DuplicateRecord, "The record at position %d has the same %s.", first[key], what)
+			}
+		}
+	}
+	return err
+}
+
+// sharingTags returns the ID tags that several records have. Two bit sets
+// clear most records, which is far quicker and smaller than a map of them all.
+func (c *Chain) sharingTags() map[Tag]bool {
+	type word struct{ once, twice uint32 }
+	words := make([]word, c.read/2+1)
+	locate := func(tag Tag) (*word, uint32) {
+		return &words[uint64(tag>>32)*uint64(len(words))>>32], 1 << (tag & 31)
+	}
+	for index := range c.read {
+		w, bit := locate(c.AtIndex(index).ID)
+		w.twice |= w.once & bit
+		w.once |= bit
+	}
+	var candidates []Tag
+	for index := range c.read {
+		if tag := c.AtIndex(index).ID; tag != 0 {
+			if w, bit := locate(tag); w.twice&bit != 0 {
+				candidates = append(candidates, tag)
+			}
+		}
+	}
+	shared, lookup := map[Tag]bool{}, NewLookup(len(candidates), func(i int) Tag { return candidates[i-1] })
+	for i, tag := range candidates {
+		if lookup.First(tag) != i+1 {
+			shared[tag] = true
+		}
+	}
+	return shared
+}

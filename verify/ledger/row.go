@@ -1,0 +1,240 @@
+package ledger
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"strconv"
+	"unicode/utf8"
+
+	"ledgerproof/formats"
+)
+
+// Row is a record read by a description: flags are booleans, JSON in text is
+// parsed, and the writer's own storage forms are undone. A worker gets the
+// same Row again for its next record.
+type Row struct {
+	*formats.Record
+	Description *Description
+	Table       *formats.Table
+	// Index counts the ledger's records in file order, from 0.
+	Index int
+	// Position counts them in chain order, from 1. It is 0 in the first pass.
+	Position int
+	// Fields has a value for each of Description.Fields; formats.None if absent.
+	Fields []*formats.Value
+	// Others are the members that the description does not list.
+	Others []*formats.Value
+
+	base     int
+	order    []int // the field at each place in the last record, which the next will repeat
+	roles    [roleCount]int
+	replaced []replacement
+	parser   formats.Parser
+	findings []Finding
+	err      error
+}
+
+type replacement struct {
+	place  *formats.Value
+	stored formats.Value
+}
+
+// NewRow makes a row for the records of a table.
+func NewRow(d *Description, t *formats.Table) *Row {
+	r := &Row{Description: d, Table: t, Fields: make([]*formats.Value, len(d.Fields))}
+	for role, path := range d.roles {
+		if r.roles[role] = -1; path != nil {
+			r.roles[role] = d.index[path[0]]
+		}
+	}
+	return r
+}
+
+// Load decodes a record, in place.
+func (r *Row) Load(record *formats.Record) {
+	r.Record, r.Others, r.replaced = record, r.Others[:0], r.replaced[:0]
+	r.parser.Reset()
+	for i := range r.Fields {
+		r.Fields[i] = formats.None
+	}
+	fields := r.Description.Fields
+	for place := range record.Items {
+		member := &record.Items[place]
+		if place == len(r.order) {
+			r.order = append(r.order, -1)
+		}
+		i := r.order[place]
+		if i < 0 || fields[i].Name != string(member.Name) {
+			i = r.Description.Index(string(member.Name))
+			r.order[place] = i
+		}
+		if i < 0 {
+			r.Others = append(r.Others, member)
+			continue
+		}
+		if r.Fields[i] = member; fields[i].Flag && member.Kind != formats.Bool {
+			r.decodeFlag(member)
+		} else if fields[i].JSON && member.Kind == formats.String {
+			r.decodeJSON(member)
+		}
+	}
+	if r.Description.Decode != nil {
+		r.Description.Decode(r)
+	}
+}
+
+// decodeFlag leaves any other spelling for the schema to report.
+func (r *Row) decodeFlag(v *formats.Value) {
+	if v.Kind != formats.Number && v.Kind != formats.String {
+		return
+	}
+	switch string(v.Text) {
+	case "0", "f", "false", "False", "FALSE":
+		r.Replace(v, formats.Boolean(false))
+	case "1", "t", "true", "True", "TRUE":
+		r.Replace(v, formats.Boolean(true))
+	}
+}
+
+func (r *Row) decodeJSON(v *formats.Value) {
+	if parsed, ok := r.ParseJSON(v.Text); ok && (parsed.Kind == formats.Object || parsed.Kind == formats.Array) {
+		if r.Replace(v, parsed); r.Repeated == nil {
+			r.Repeated = r.parser.Repeated
+		}
+	}
+}
+
+// ParseJSON parses text that a field holds. The value lasts as long as the row's.
+func (r *Row) ParseJSON(text []byte) (formats.Value, bool) {
+	v, err := r.parser.Parse(text)
+	if errors.Is(err, formats.ErrLimit) {
+		r.Abort(err)
+	}
+	return v, err == nil
+}
+
+// Replace changes a value of the record until Restore. It does nothing to an absent one.
+func (r *Row) Replace(place *formats.Value, v formats.Value) {
+	if place != formats.None {
+		r.replaced = append(r.replaced, replacement{place, *place})
+		place.Kind, place.Text, place.Items = v.Kind, v.Text, v.Items
+	}
+}
+
+// Mark returns a point that Restore can go back to.
+func (r *Row) Mark() int { return len(r.replaced) }
+
+// Restore undoes the replacements since a mark. Restore(0) gives the record as it is stored.
+func (r *Row) Restore(mark int) {
+	for i := len(r.replaced) - 1; i >= mark; i-- {
+		*r.replaced[i].place = r.replaced[i].stored
+	}
+	r.replaced = r.replaced[:mark]
+}
+
+// AsStored runs a function while the record is as it is stored.
+func (r *Row) AsStored(run func()) {
+	swap := func(i int) { *r.replaced[i].place, r.replaced[i].stored = r.replaced[i].stored, *r.replaced[i].place }
+	for i := len(r.replaced) - 1; i >= 0; i-- {
+		swap(i)
+	}
+	run()
+	for i := range r.replaced {
+		swap(i)
+	}
+}
+
+// Hash returns the hash that the next record links to.
+func (r *Row) Hash() []byte {
+	if r.Description.Hash != nil {
+		return r.Description.Hash(r)
+	}
+	return r.Role(RoleHash).Text
+}
+
+// Stored returns a value of the record as it was before any replacement.
+func (r *Row) Stored(place *formats.Value) *formats.Value {
+	for i := range r.replaced {
+		if r.replaced[i].place == place {
+			return &r.replaced[i].stored
+		}
+	}
+	return place
+}
+
+// Role returns the value with the role, or formats.None.
+func (r *Row) Role(role Role) *formats.Value {
+	if r.roles[role] < 0 {
+		return formats.None
+	}
+	v := r.Fields[r.roles[role]]
+	for _, name := range r.Description.roles[role][1:] {
+		v = v.Get(name)
+	}
+	return v
+}
+
+// Walk visits the whole record, in the largest pieces that one Field describes.
+func (r *Row) Walk(visit func(*Field, *formats.Value)) {
+	for i, f := range r.Description.Fields {
+		if r.Fields[i] != formats.None {
+			f.Walk(r.Fields[i], visit)
+		}
+	}
+	for _, other := range r.Others {
+		visit(&r.Description.Others, other)
+	}
+}
+
+// ID is the writer's name for the record, or its position if it has none that can be shown.
+func (r *Row) ID() string {
+	if id := Identifier(r.Role(RoleID)); id != "" || r.Position == 0 {
+		return id
+	}
+	return strconv.Itoa(r.Position)
+}
+
+// Identifier returns a value that is short enough to be an id and not content, or "".
+func Identifier(v *formats.Value) string {
+	if v.Kind != formats.String && v.Kind != formats.Number || len(v.Text) > 200 || !utf8.Valid(v.Text) {
+		return ""
+	}
+	return string(v.Text)
+}
+
+// Digest returns a value that looks like a hash, or "": anything else may be content.
+func Digest(v *formats.Value) string {
+	const alphabet = "0123456789abcdefABCDEFghijklmnopqrstuvwxyzGHIJKLMNOPQRSTUVWXYZ+/=_-:"
+	if len(v.Text) < 32 || len(v.Text) > 140 || len(bytes.Trim(v.Text, alphabet)) > 0 {
+		return ""
+	}
+	return string(v.Text)
+}
+
+// Report adds a finding about this record. The result is valid until the next call.
+func (r *Row) Report(code Code, format string, args ...any) *Finding {
+	if len(args) > 0 {
+		format = fmt.Sprintf(format, args...)
+	}
+	r.findings = append(r.findings, Finding{Code: code, Message: format, Record: r.ID(), Place: r.Place(), index: r.Index + 1})
+	return &r.findings[len(r.findings)-1]
+}
+
+// Mismatch reports that a stored hash is not the recomputed one.
+func (r *Row) Mismatch(code Code, stored *formats.Value, recomputed []byte) {
+	name := cmp.Or(string(stored.Name), "The missing hash")
+	f := r.Report(code, "%s does not match the record.", name)
+	f.Field, f.Stored, f.Recomputed = string(stored.Name), Digest(stored), string(recomputed)
+}
+
+// Place says where a person finds the record in its file.
+func (r *Row) Place() string { return r.Table.Place(r.Index-r.base, r.Record) }
+
+// Abort ends the pass with an error about this record.
+func (r *Row) Abort(err error) {
+	if r.err == nil {
+		r.err = fmt.Errorf("%s: %w", r.Place(), err)
+	}
+}

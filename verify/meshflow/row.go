@@ -1,0 +1,135 @@
+package meshflow
+
+import (
+	"bytes"
+	"encoding/binary"
+	"unicode/utf8"
+
+	"ledgerproof/formats"
+	"ledgerproof/verify/ledger"
+)
+
+// hashedTexts are the hashed fields after "blocked", in the order of the preimage.
+var hashedTexts = []int{inputTask, nodeID, outputContent, prevHash, runID, stepID, timestamp, verdict}
+
+// preimage is a row's hashed text, with the place where the link goes.
+type preimage struct {
+	text               []byte
+	linkStart, linkEnd int
+}
+
+func (p *preimage) build(row *ledger.Row) {
+	text := append(append(p.text[:0], `{"blocked": `...), row.Fields[blocked].Text...)
+	for _, field := range hashedTexts {
+		value := row.Fields[field].Text
+		if field == inputTask || field == outputContent {
+			value = first200(value)
+		}
+		text = append(append(append(text, `, "`...), row.Description.Fields[field].Name...), `": `...)
+		start := len(text)
+		if text = formats.AppendString(text, value, formats.EscapeNonASCII); field == prevHash {
+			p.linkStart, p.linkEnd = start+1, len(text)-1
+		}
+	}
+	p.text = append(text, '}')
+}
+
+// withLink appends the preimage as it would be with another prev_hash.
+func (p *preimage) withLink(dst, link []byte) []byte {
+	return append(append(append(dst, p.text[:p.linkStart]...), link...), p.text[p.linkEnd:]...)
+}
+
+func first200(text []byte) []byte {
+	at := 0
+	for left := 200; left > 0 && at < len(text); {
+		if left >= 8 && at+8 <= len(text) && binary.LittleEndian.Uint64(text[at:])&0x8080808080808080 == 0 {
+			at, left = at+8, left-8
+		} else {
+			_, size := utf8.DecodeRune(text[at:])
+			at, left = at+size, left-1
+		}
+	}
+	return text[:at]
+}
+
+type worker struct {
+	*checker
+	preimage preimage
+	leaf     []byte
+	tree     tree
+	last     lastRoots
+}
+
+// Worker returns stage one.
+func (c *checker) Worker() func(*ledger.Row, *ledger.Entry) {
+	if c.summaries {
+		return func(_ *ledger.Row, e *ledger.Entry) { e.Flags |= ledger.Skipped }
+	}
+	return (&worker{checker: c}).check
+}
+
+func (w *worker) check(row *ledger.Row, e *ledger.Entry) {
+	f := row.Fields
+	proof := f[metadata].Get("merkle_proof")
+	redacted := f[inputTask].Is(ledger.Redacted) && f[outputContent].Is(ledger.Redacted)
+	e.Set(batched, proof != formats.None)
+	e.Set(ledger.IsRedacted, redacted)
+	e.Set(decision, e.Link == 0 && f[nodeKind].Is("human") && f[metadata].Get("human_decision") != formats.None &&
+		(f[outputContent].Is("approved") || f[outputContent].Is("rejected") || redacted))
+	hashable := checkTexts(row)
+
+	switch {
+	case e.Hash == 0:
+		e.Flags |= legacy
+	case hashable && w.holds(row):
+		e.Flags |= ledger.Holds
+	case copiedStep(row) != nil:
+		e.Flags |= forkCopy
+	case redacted, !hashable:
+	case row.Uncaret(func() bool { return w.holds(row) }), row.Guarded(func() bool { return w.holds(row) }):
+		e.Flags |= ledger.Holds
+	default:
+		w.preimage.build(row)
+		recomputed := ledger.Sum(w.preimage.text)
+		row.Mismatch(ledger.HashMismatch, f[entryHash], recomputed[:])
+		e.Flags |= ledger.Mismatched
+	}
+
+	s := w.steps.At(row.Index)
+	s.run, s.node = ledger.TagOf(f[runID].Text)|1, uint32(ledger.TagOf(f[nodeID].Text))
+	if e.Has(batched) {
+		w.checkProof(row, e, s, proof)
+	}
+}
+
+func (w *worker) holds(row *ledger.Row) bool {
+	w.preimage.build(row)
+	digest := ledger.Sum(w.preimage.text)
+	return digest.Is(row.Fields[entryHash].Text)
+}
+
+// checkTexts reports what the schema cannot see, and whether the row has all that its hash needs.
+func checkTexts(row *ledger.Row) (hashable bool) {
+	hashable = row.Fields[blocked].Kind == formats.Bool
+	for _, field := range hashedTexts {
+		v := row.Fields[field]
+		if hashable = hashable && v.Kind == formats.String; v.Kind == formats.String && !utf8.Valid(v.Text) {
+			row.Report(ledger.SchemaViolation, "%s holds a lone surrogate or bytes that are not UTF-8, which the writer cannot store.", v.Name).Field = string(v.Name)
+		}
+	}
+	output := row.Fields[outputContent]
+	if row.Fields[outputCompressed].True() && output.Kind == formats.String && row.Stored(output) == output && !output.Is(ledger.Redacted) {
+		row.Report(ledger.SchemaViolation, "output_content is marked as compressed and does not decompress.").Field = "output_content"
+		return false
+	}
+	return hashable
+}
+
+// copiedStep returns the step_id that a fork's copy names after its own run_id, or nil.
+func copiedStep(row *ledger.Row) []byte {
+	rest, found := bytes.CutPrefix(row.Fields[stepID].Text, row.Fields[runID].Text)
+	if !found || len(rest) < 2 || rest[0] != '-' {
+		return nil
+	}
+	return rest[1:]
+}

@@ -1,0 +1,125 @@
+package meshflow
+
+import "ledgerproof/verify/ledger"
+
+// run is what has been seen of one run so far.
+type run struct {
+	last                         uint32 // position
+	hashed, original, unredacted bool
+}
+
+type runNode struct {
+	run  ledger.Tag
+	node uint32
+}
+
+// judgeRows takes each row in turn: what kind it is, then where it links to.
+func (j *judge) judgeRows() error {
+	runs, current, currentTag := map[ledger.Tag]run{}, run{}, ledger.Tag(0)
+	paused := j.decidedNodes()
+	for position := 1; position <= j.Len(); position++ {
+		e, s := j.At(position), j.step(position)
+		if s.run != currentTag {
+			runs[currentTag] = current
+			current, currentTag = runs[s.run], s.run
+		}
+		j.judgeOrder(position, int(current.last))
+		j.judgeKind(position, &current)
+		switch {
+		case e.Has(legacy|forkCopy) || !j.linked:
+		case e.Has(rooted):
+			j.judgeBatched(position)
+		case e.Has(batched): // its proof is malformed, which is a failure already
+		case e.Link != 0:
+			j.judgeLink(position, int(current.last))
+		default:
+			j.judgeStart(position, &current, paused[runNode{s.run, s.node}])
+		}
+		if _, decided := paused[runNode{s.run, s.node}]; decided {
+			paused[runNode{s.run, s.node}] = true
+		}
+		current = run{uint32(position), current.hashed || !e.Has(legacy), current.original || !e.Has(forkCopy|legacy),
+			current.unredacted || !e.Has(ledger.IsRedacted)}
+	}
+	return nil
+}
+
+// decidedNodes has a key for each node that has a decision row.
+func (j *judge) decidedNodes() map[runNode]bool {
+	nodes := map[runNode]bool{}
+	for position := 1; position <= j.Len(); position++ {
+		if j.At(position).Has(decision) {
+			nodes[runNode{j.step(position).run, j.step(position).node}] = false
+		}
+	}
+	return nodes
+}
+
+func (j *judge) judgeOrder(position, previous int) {
+	if previous == 0 {
+		return
+	}
+	if e, before := j.At(position), j.At(previous); e.Has(ledger.HasSeq) && before.Has(ledger.HasSeq) && e.Seq < before.Seq {
+		for _, p := range []int{previous, position} {
+			j.Report(p, ledger.OutOfOrder, "Within one run, id %d stands before id %d.", before.Seq, e.Seq)
+		}
+	}
+}
+
+// judgeKind judges the rows whose hash cannot hold, by what came before them in their run.
+func (j *judge) judgeKind(position int, r *run) {
+	switch e := j.At(position); {
+	case e.Has(legacy) && (e.Link != 0 || e.Has(batched) || r.hashed):
+		j.Report(position, ledger.HashMissing, "entry_hash is empty, though the record or its run is from a version that hashes.")
+	case e.Has(legacy):
+		j.Report(position, ledger.Unhashed, "The record has no entry_hash, as in version 0.7.0.")
+	case e.Has(forkCopy) && r.original:
+		j.Report(position, ledger.CopyDiffers, "The record has the form of a fork's copy, and follows an original record of its run.")
+	case e.Has(forkCopy):
+		j.Report(position, ledger.ForkCopy, "The record is a fork's copy and keeps its source's hash.")
+	case e.Has(ledger.Holds) || !e.Has(ledger.IsRedacted):
+	case r.unredacted:
+		j.Report(position, ledger.RedactionOutOfPlace, "The record is redacted, and follows a record of its run that is not.")
+	default:
+		j.Report(position, ledger.RedactedRecord, "Both texts are redacted, so entry_hash cannot be recomputed.")
+	}
+}
+
+// judgeLink judges a per-run row that has a prev_hash. The writer deletes only
+// whole runs, so its parent must be there, in its run, and have no other child.
+func (j *judge) judgeLink(position, previous int) {
+	parent := j.parent(position, previous)
+	// Without metadata the row may be batched, where these are honest.
+	code := func(ifUnknown ledger.Code) ledger.Code {
+		if j.modeKnown {
+			return ledger.BrokenLink
+		}
+		return ifUnknown
+	}
+	switch {
+	case parent == 0:
+		j.Report(position, code(ledger.Slice), "prev_hash is the hash of no record in the file.")
+	case parent >= position:
+		j.Report(position, ledger.BrokenLink, "prev_hash is the hash of a later record, at position %d.", parent)
+	case j.modeKnown && (j.At(parent).Has(batched) || j.step(parent).run != j.step(position).run):
+		j.Report(position, ledger.BrokenLink, "prev_hash leads out of the run's own chain, to position %d.", parent)
+	case j.At(parent).Has(hasChild):
+		j.Report(position, code(ledger.Fork), "Another record already follows the one at position %d.", parent)
+	default:
+		if j.At(parent).Flags |= hasChild; j.At(parent).Has(decision) {
+			j.Report(parent, ledger.Restart, "This looks like a decision on resuming, but a record links to it, which the writer does not do.")
+		}
+	}
+}
+
+// judgeStart judges a per-run row with an empty prev_hash.
+func (j *judge) judgeStart(position int, r *run, nodeSeen bool) {
+	switch e := j.At(position); {
+	case e.Has(decision) && !nodeSeen:
+		j.Report(position, ledger.Restart, "This looks like a decision on resuming, but its run never paused at this node.")
+	case e.Has(decision):
+		j.Report(position, ledger.Resumed, "The run resumed here after a human's decision.")
+	case r.original && !j.At(int(r.last)).Has(decision):
+		j.Report(position, ledger.Restart, "prev_hash is empty in the middle of a run.")
+	}
+}

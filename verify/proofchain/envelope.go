@@ -1,0 +1,124 @@
+package proofchain
+
+import (
+	"bytes"
+	"slices"
+
+	"ledgerproof/formats"
+	"ledgerproof/verify/dialect"
+	"ledgerproof/verify/ledger"
+)
+
+var js = dialect.JavaScript
+
+// maxReordered is the most call ids whose signed order is searched for.
+const maxReordered = 6
+
+type signer struct {
+	keys *ledger.Keyring
+	body []byte
+}
+
+// Worker returns stage one.
+func (c *checker) Worker() func(*ledger.Row, *ledger.Entry) {
+	s := &signer{keys: ledger.NewKeyring(c.keys)}
+	return func(row *ledger.Row, e *ledger.Entry) {
+		if c.keys != nil {
+			s.check(row, e)
+		}
+		if c.events != nil {
+			*c.names.At(row.Index) = nameOf(row.Fields[runEventID], row.Fields[guidanceHash])
+		}
+	}
+}
+
+func (s *signer) check(row *ledger.Row, e *ledger.Entry) {
+	holds := func() bool { return s.holds(row) }
+	if holds() || row.Guarded(holds) {
+		e.Flags |= ledger.Holds
+		return
+	}
+	switch calls := reorderable(row); {
+	case len(calls) > maxReordered:
+		row.Report(ledger.ExportAltered, "The signature fails, and the signed order of its %d call ids may have been lost by sorting.", len(calls))
+	case len(calls) > 1 && anyOrder(calls, holds):
+		e.Flags |= ledger.Holds
+	default:
+		// The right signature would be a forgery, so it is not shown.
+		row.Mismatch(ledger.SignatureMismatch, row.Fields[signature], nil)
+		e.Flags |= ledger.Mismatched
+	}
+}
+
+func (s *signer) holds(row *ledger.Row) bool {
+	s.body = appendBody(s.body[:0], row)
+	return s.keys.Signed(s.body, row.Fields[signature].Text)
+}
+
+// appendBody appends the text that is signed.
+func appendBody(dst []byte, row *ledger.Row) []byte {
+	dst = append(dst, '{')
+	for i, field := range row.Description.Fields {
+		v := row.Fields[i]
+		// A table has a cell for every member, so there null stands for absent.
+		if i != signature && v.Kind != formats.Absent && (v.Kind != formats.Null || row.Table.Columns == nil) {
+			dst = appendInOrder(js.AppendName(dst, v.Name), field.Parts, v)
+		}
+	}
+	return append(dst, '}')
+}
+
+// appendInOrder writes metadata and lineage entries with their members in the order of the schema.
+func appendInOrder(dst []byte, parts []*ledger.Field, v *formats.Value) []byte {
+	switch {
+	case parts != nil && v.Kind == formats.Array:
+		dst = append(dst, '[')
+		for i := range v.Items {
+			if i > 0 {
+				dst = append(dst, ',')
+			}
+			dst = appendInOrder(dst, parts, &v.Items[i])
+		}
+		return append(dst, ']')
+	case parts != nil && v.Kind == formats.Object:
+		dst = append(dst, '{')
+		for _, part := range parts {
+			dst = js.AppendMember(dst, part.Name, v.Get(part.Name))
+		}
+		return append(dst, '}')
+	}
+	return js.Append(dst, v)
+}
+
+// reorderable returns the calls whose order a key-sorting re-save may have changed.
+func reorderable(row *ledger.Row) []*formats.Value {
+	var calls []*formats.Value
+	all := row.Fields[toolCallHashes]
+	for i := range all.Items {
+		if !dialect.IsIndex(all.Items[i].Name) {
+			calls = append(calls, &all.Items[i])
+		}
+	}
+	inTableOrder := slices.IsSortedFunc(row.Items, func(a, b formats.Value) int {
+		return row.Description.Index(string(a.Name)) - row.Description.Index(string(b.Name))
+	})
+	if inTableOrder && !slices.IsSortedFunc(calls, func(a, b *formats.Value) int { return bytes.Compare(a.Name, b.Name) }) {
+		return nil
+	}
+	return calls
+}
+
+// anyOrder rearranges the calls in place until holds does, or puts them back.
+func anyOrder(calls []*formats.Value, holds func() bool) bool {
+	if len(calls) == 1 {
+		return holds()
+	}
+	for _, other := range calls {
+		*calls[0], *other = *other, *calls[0]
+		if anyOrder(calls[1:], holds) {
+			return true
+		}
+		*calls[0], *other = *other, *calls[0]
+	}
+	return false
+}

@@ -1,0 +1,180 @@
+package verify
+
+import (
+	"slices"
+
+	"ledgerproof/formats"
+	"ledgerproof/verify/ledger"
+)
+
+// Verdict is the outcome of a check. The zero value is no verdict.
+type Verdict string
+
+// The verdicts.
+const (
+	Verified     Verdict = "verified"
+	Inconclusive Verdict = "inconclusive"
+	Failed       Verdict = "failed"
+)
+
+// Worse returns the worse of two verdicts.
+func (v Verdict) Worse(other Verdict) Verdict {
+	order := []Verdict{Verified, Inconclusive, Failed}
+	if slices.Index(order, other) > slices.Index(order, v) {
+		return other
+	}
+	return v
+}
+
+// VerdictOf returns the verdict that follows from a severity.
+func VerdictOf(s ledger.Severity) Verdict {
+	return map[ledger.Severity]Verdict{ledger.Failure: Failed, ledger.Doubt: Inconclusive, ledger.Note: Verified}[s]
+}
+
+// Result is what a check found. It holds ids, places and digests, never
+// ledger text, and the same inputs always give the same Result.
+type Result struct {
+	Verdict  Verdict          `json:"verdict"`
+	Records  int              `json:"records"`
+	Inputs   []Input          `json:"inputs"`
+	Ledgers  []*Summary       `json:"ledgers"`
+	Tallies  []ledger.Tally   `json:"tallies"`
+	Findings []ledger.Finding `json:"findings"`
+}
+
+// Input is a file that the result rests on. Keys are counted and never named by a digest.
+type Input struct {
+	formats.Input
+	// Kind is ledger, sidecar, events, anchors, schema, recipe, seal or attestation.
+	Kind string `json:"kind"`
+}
+
+// Summary describes one ledger.
+type Summary struct {
+	Name    string  `json:"name"`
+	Verdict Verdict `json:"verdict"`
+	// Error says why the file could not be read. All below is then empty.
+	Error string `json:"error,omitempty"`
+
+	Writer      string            `json:"writer,omitempty"`
+	WriterTitle string            `json:"writerTitle,omitempty"`
+	Recipe      string            `json:"recipe,omitempty"`
+	Inferred    bool              `json:"inferred,omitempty"`
+	Container   formats.Container `json:"container,omitempty"`
+	Table       string            `json:"table,omitempty"`
+	Keys        int               `json:"keys,omitempty"`
+
+	Records int `json:"records"`
+	// Holding counts the records whose hash was recomputed and matches.
+	Holding  int `json:"holding"`
+	Failed   int `json:"failed"`
+	Doubted  int `json:"doubted"`
+	Redacted int `json:"redacted"`
+	// Attested counts the redacted records that a trusted attestation accounts for.
+	Attested int `json:"attested"`
+
+	First    string `json:"first,omitempty"`
+	Last     string `json:"last,omitempty"`
+	Head     string `json:"head,omitempty"`
+	HeadPins string `json:"headPins,omitempty"`
+	// Pins are the things outside the file that agree with it. With none, completeness is not established.
+	Pins []string `json:"pins,omitempty"`
+	// Seal is set if a seal was compared.
+	Seal *SealUse `json:"seal,omitempty"`
+	// Attestations are those that were given, relied on or not.
+	Attestations []AttestationUse `json:"attestations,omitempty"`
+
+	Coverage   []Coverage         `json:"coverage,omitempty"`
+	Procedures []ledger.Procedure `json:"procedures,omitempty"`
+	Limits     []string           `json:"limits,omitempty"`
+	Tallies    []ledger.Tally     `json:"tallies,omitempty"`
+	// Population is set if Options.Population asks for it.
+	Population *Population `json:"population,omitempty"`
+}
+
+// Coverage says what protects one field in this check.
+type Coverage struct {
+	Field string `json:"field"`
+	// Protection is hash, mac, part, digest (it is itself a hash), seal or none.
+	Protection string `json:"protection"`
+	By         string `json:"by,omitempty"`
+	// Sealed is set if a trusted seal fixes the field as well.
+	Sealed bool `json:"sealed,omitempty"`
+}
+
+// SealUse says what a seal showed.
+type SealUse struct {
+	Fingerprint string `json:"fingerprint"`
+	Signer      string `json:"signer"`
+	Time        string `json:"time"`
+	Trusted     bool   `json:"trusted"`
+	Sealed      int    `json:"sealed"`
+	Unchanged   int    `json:"unchanged"`
+	Changed     int    `json:"changed"`
+	Missing     int    `json:"missing"`
+	Unsealed    int    `json:"unsealed"`
+}
+
+// AttestationUse says what an attestation did for this check.
+type AttestationUse struct {
+	Name        string `json:"name"`
+	Fingerprint string `json:"fingerprint"`
+	Signer      string `json:"signer"`
+	Time        string `json:"time"`
+	ReliedOn    bool   `json:"reliedOn"`
+	// Lifted counts the findings that it accounted for.
+	Lifted int `json:"lifted"`
+}
+
+// Uncovered lists the fields that nothing protects, and those protected only in part.
+func (s *Summary) Uncovered() (none, part []Coverage) {
+	for _, c := range s.Coverage {
+		if c.Protection == "none" {
+			none = append(none, c)
+		} else if c.Protection == string(ledger.CoverPart) && !c.Sealed {
+			part = append(part, c)
+		}
+	}
+	return none, part
+}
+
+// Merge joins the results of several ledgers. The verdict is the worst.
+func Merge(results ...*Result) *Result {
+	if len(results) == 1 {
+		return results[0]
+	}
+	all := &Result{Inputs: []Input{}, Tallies: []ledger.Tally{}, Findings: []ledger.Finding{}}
+	for _, r := range results {
+		all.Verdict, all.Records = all.Verdict.Worse(r.Verdict), all.Records+r.Records
+		all.Ledgers = append(all.Ledgers, r.Ledgers...)
+		for _, input := range r.Inputs {
+			if !slices.Contains(all.Inputs, input) {
+				all.Inputs = append(all.Inputs, input)
+			}
+		}
+		for _, f := range r.Findings {
+			f.Ledger = r.Ledgers[0].Name
+			all.Findings = append(all.Findings, f)
+		}
+		for _, t := range r.Tallies {
+			if i := slices.IndexFunc(all.Tallies, func(o ledger.Tally) bool { return o.Code == t.Code }); i >= 0 {
+				all.Tallies[i].Total += t.Total
+				all.Tallies[i].Listed += t.Listed
+			} else {
+				all.Tallies = append(all.Tallies, t)
+			}
+		}
+	}
+	slices.SortStableFunc(all.Findings, func(a, b ledger.Finding) int { return a.Severity.Rank() - b.Severity.Rank() })
+	slices.SortStableFunc(all.Tallies, func(a, b ledger.Tally) int { return a.Severity.Rank() - b.Severity.Rank() })
+	return all
+}
+
+// Meaning says in one sentence what a verdict means.
+func (v Verdict) Meaning() string {
+	return map[Verdict]string{
+		Verified:     "No inconsistency was found: every hash was recomputed and holds, and so does every link.",
+		Inconclusive: "Nothing shows an edit, but the hashes cannot rule one out: the writer itself could have produced what was found.",
+		Failed:       "The file holds something that the untouched writer cannot have produced.",
+	}[v]
+}
