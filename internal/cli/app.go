@@ -1,0 +1,101 @@
+// Package cli is the command line: flags, printing and exit codes. Each
+// command has a file of its own. No other package prints or exits.
+package cli
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/urfave/cli/v2"
+
+	"ledgerproof/internal/scratch"
+	"ledgerproof/verify"
+)
+
+// The exit codes.
+const (
+	exitVerified     = 0
+	exitFailed       = 1
+	exitError        = 2
+	exitInconclusive = 3
+)
+
+const exitCodesHelp = "Exit code: 0 verified, 1 failed, 3 inconclusive, 2 the check could not run."
+
+func commands(s *session) []*cli.Command {
+	return []*cli.Command{
+		verifyCommand(s),
+	}
+}
+
+// session is one run of the program.
+type session struct {
+	// out is standard output. It is flushed at the end, where a failed write becomes an error.
+	out *bufio.Writer
+	// verdict is the worst so far, and gives the exit code.
+	verdict verify.Verdict
+	colour  bool
+}
+
+// conclude lowers the run's verdict to v, if that is worse.
+func (s *session) conclude(v verify.Verdict) { s.verdict = s.verdict.Worse(v) }
+
+// Main runs the program and returns its exit code.
+func Main() int {
+	cleanUpOnSignal()
+	s := &session{out: bufio.NewWriterSize(os.Stdout, 64<<10), colour: wantsColour()}
+	err := s.run(os.Args)
+	if flushed := s.out.Flush(); err == nil && flushed != nil {
+		err = fmt.Errorf("cannot write to standard output: %w", flushed)
+	}
+	switch {
+	case errors.Is(err, syscall.EPIPE):
+		return exitError // the reader has left, and wants no message
+	case err != nil:
+		s.warn("ledgerproof: %v", err)
+		return exitError
+	case s.verdict == verify.Failed:
+		return exitFailed
+	case s.verdict == verify.Inconclusive:
+		return exitInconclusive
+	}
+	return exitVerified
+}
+
+func (s *session) run(args []string) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("internal error: %v", cause)
+		}
+	}()
+	app := &cli.App{
+		Name:        "ledgerproof",
+		Usage:       "verify the hash-chained ledgers that AI agents write",
+		Description: exitCodesHelp,
+		Version:     version(),
+		Commands:    commands(s),
+		Writer:      s.out,
+	}
+	if args, err = mend(app, args); err != nil {
+		return err
+	}
+	return app.Run(args)
+}
+
+func cleanUpOnSignal() {
+	// A closed pipe then gives an error and not a sudden end, so deferred clean-ups run.
+	signal.Ignore(syscall.SIGPIPE)
+	interrupted := make(chan os.Signal, 1)
+	signal.Notify(interrupted, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	go func() {
+		<-interrupted
+		scratch.Abandon()
+		restoreTerminal()
+		fmt.Fprintln(os.Stderr, "\nledgerproof: interrupted")
+		os.Exit(exitError)
+	}()
+}

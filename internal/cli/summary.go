@@ -1,0 +1,153 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"ledgerproof/verify"
+	"ledgerproof/verify/ledger"
+)
+
+// printResult prints a result as JSON if that was asked for, and else in words.
+func (s *session) printResult(c *cli.Context, result *verify.Result) error {
+	if c.Bool("json") {
+		return s.printJSON(result)
+	}
+	for i, summary := range result.Ledgers {
+		if i > 0 {
+			s.line("")
+		}
+		findings := result.Findings
+		if len(result.Ledgers) > 1 {
+			findings = slices.DeleteFunc(slices.Clone(findings), func(f ledger.Finding) bool { return f.Ledger != summary.Name })
+		}
+		s.printLedger(summary, findings)
+	}
+	if len(result.Ledgers) > 1 {
+		s.line("")
+		s.heading(result.Verdict, "%s: the worst verdict of %d files.", strings.ToUpper(string(result.Verdict)), len(result.Ledgers))
+	}
+	return nil
+}
+
+func (s *session) printLedger(l *verify.Summary, findings []ledger.Finding) {
+	s.heading(l.Verdict, "%s  %s", strings.ToUpper(string(l.Verdict)), l.Name)
+	if l.Error != "" {
+		s.paragraph("", "This file could not be read: "+l.Error+".")
+		return
+	}
+	s.paragraph("", l.Verdict.Meaning())
+	s.line("")
+	s.line("  Ledger   %s, %s", l.WriterTitle, l.Container.Title())
+	s.line("  Records  %s, of which %s match their recomputed hash", ledger.Thousands(l.Records), ledger.Thousands(l.Holding))
+	if l.Head != "" {
+		s.line("  Head     %s", l.Head)
+		if len(l.Pins) == 0 {
+			s.paragraph("           ", l.HeadPins)
+		}
+	}
+	for _, pin := range l.Pins {
+		s.paragraph("  Pinned   ", pin)
+	}
+	for _, a := range l.Attestations {
+		if a.ReliedOn {
+			s.paragraph("  Erasure  ", fmt.Sprintf("Relies on the attestation %s, signed %s by %s, which accounts for %s.",
+				a.Name, a.Time, a.Signer, ledger.Plural(a.Lifted, "finding")))
+		}
+	}
+	if l.Inferred {
+		s.line("")
+		s.heading("", "The recipe was inferred from the file")
+		for line := range strings.Lines(l.Recipe) {
+			s.line("  %s", strings.TrimRight(line, "\n"))
+		}
+	}
+	s.printFirstFailure(findings)
+	s.printFindings(l.Tallies, findings)
+	s.printLimits(l)
+}
+
+func (s *session) printFirstFailure(findings []ledger.Finding) {
+	if len(findings) == 0 || findings[0].Severity != ledger.Failure || findings[0].Position == 0 {
+		return
+	}
+	f := findings[0]
+	s.line("")
+	s.heading("", "First failure: record %s (position %s, %s)", f.Record, ledger.Thousands(f.Position), f.Place)
+	s.paragraph("  ", f.Message)
+	if f.Stored != "" {
+		s.line("  stored      %s", f.Stored)
+	}
+	if f.Recomputed != "" {
+		s.line("  recomputed  %s", f.Recomputed)
+	}
+}
+
+// printFindings prints findings grouped by code, each group with a few examples and what to do.
+func (s *session) printFindings(tallies []ledger.Tally, findings []ledger.Finding) {
+	const examples = 5
+	for _, tally := range tallies {
+		about, shown := tally.Code.Explain(), 0
+		s.line("")
+		colour := verify.VerdictOf(tally.Severity)
+		if tally.Severity == ledger.Note {
+			colour = ""
+		}
+		s.heading(colour, "%s: %s (%s, %s)", strings.ToUpper(string(tally.Severity[:1]))+string(tally.Severity[1:]), about.Title, tally.Code, ledger.Thousands(tally.Total))
+		for i := 0; i < len(findings) && shown < examples; i++ {
+			if f := &findings[i]; f.Code == tally.Code {
+				shown++
+				s.paragraph("  - ", where(f)+f.Message)
+			}
+		}
+		if tally.Total > shown {
+			s.line("  - and %s more; --json lists %s", ledger.Thousands(tally.Total-shown), ledger.Thousands(tally.Listed))
+		}
+		s.paragraph("  Meaning   ", about.Meaning)
+		if about.Innocent != "" {
+			s.paragraph("  Innocent  ", about.Innocent)
+		}
+		if about.Next != "" {
+			s.paragraph("  Next      ", about.Next)
+		}
+	}
+}
+
+func where(f *ledger.Finding) string {
+	switch {
+	case f.Position > 0:
+		return fmt.Sprintf("%s (position %s): ", f.Record, ledger.Thousands(f.Position))
+	case f.Record != "":
+		return f.Record + ": "
+	}
+	return ""
+}
+
+func (s *session) printLimits(l *verify.Summary) {
+	s.line("")
+	s.heading("", "What this does not cover")
+	none, part := l.Uncovered()
+	var unprotected, partly []string
+	for _, c := range none {
+		unprotected = append(unprotected, c.Field)
+	}
+	for _, c := range part {
+		partly = append(partly, c.Field+" ("+c.By+")")
+	}
+	if unprotected != nil {
+		s.paragraph("  - ", "No hash covers: "+strings.Join(unprotected, ", ")+".")
+	}
+	if partly != nil {
+		s.paragraph("  - ", "Covered only in part: "+strings.Join(partly, "; ")+".")
+	}
+	for _, limit := range l.Limits {
+		s.paragraph("  - ", limit)
+	}
+	if l.Verdict == verify.Verified && l.Seal == nil {
+		s.line("")
+		s.paragraph("Next: ", "`ledgerproof seal` fixes every field as it is today, and `ledgerproof report` writes this up, signed.")
+	}
+}

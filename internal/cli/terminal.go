@@ -1,0 +1,118 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/term"
+
+	"ledgerproof/verify"
+	"ledgerproof/verify/ledger"
+)
+
+// printable shows control, direction and other invisible characters as
+// escapes, so that text from a file cannot command the terminal.
+func printable(text string) string {
+	var out strings.Builder
+	for at, r := range text {
+		switch {
+		case r == utf8.RuneError && !strings.HasPrefix(text[at:], string(r)):
+			fmt.Fprintf(&out, `\x%02x`, text[at])
+		case unicode.IsGraphic(r):
+			out.WriteRune(r)
+		default:
+			out.WriteString(strings.Trim(fmt.Sprintf("%+q", r), "'"))
+		}
+	}
+	return out.String()
+}
+
+// line prints one line of standard output, made printable.
+func (s *session) line(format string, args ...any) {
+	_, _ = s.out.WriteString(printable(fmt.Sprintf(format, args...)) + "\n") // Flush reports a failed write.
+}
+
+// paragraph prints text after a label, wrapped to the terminal and hanging under itself.
+func (s *session) paragraph(label, text string) {
+	indent, room := strings.Repeat(" ", utf8.RuneCountInString(label)), width()-utf8.RuneCountInString(label)
+	var current string
+	for word := range strings.FieldsSeq(printable(text)) {
+		if current != "" && utf8.RuneCountInString(current+word) >= room {
+			s.line("%s%s", label, current)
+			label, current = indent, ""
+		}
+		current = strings.TrimPrefix(current+" "+word, " ")
+	}
+	s.line("%s%s", label, current)
+}
+
+// heading prints a line in the colour of a verdict, or in bold for none.
+func (s *session) heading(v verify.Verdict, format string, args ...any) {
+	text := printable(fmt.Sprintf(format, args...))
+	if s.colour {
+		text = "\x1b[1" + map[verify.Verdict]string{verify.Verified: ";32", verify.Inconclusive: ";33", verify.Failed: ";31"}[v] + "m" + text + "\x1b[0m"
+	}
+	_, _ = s.out.WriteString(text + "\n")
+}
+
+// warn prints to standard error.
+func (s *session) warn(format string, args ...any) {
+	for line := range strings.SplitSeq(fmt.Sprintf(format, args...), "\n") {
+		fmt.Fprintln(os.Stderr, printable(line))
+	}
+}
+
+// printJSON prints a value as indented JSON, with map keys in a fixed order.
+func (s *session) printJSON(value any) error {
+	if err := json.MarshalWrite(s.out, value, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true), json.Deterministic(true)); err != nil {
+		return err
+	}
+	return s.out.WriteByte('\n')
+}
+
+// width is that of the terminal. Output to a file or pipe is not wrapped, so that it can be searched.
+func width() int {
+	if columns, _, err := term.GetSize(int(os.Stdout.Fd())); err == nil && columns > 0 {
+		return max(columns, 40)
+	}
+	return 1 << 20
+}
+
+func wantsColour() bool {
+	return term.IsTerminal(int(os.Stdout.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+}
+
+var startingState, _ = term.GetState(int(os.Stdin.Fd()))
+
+// restoreTerminal turns echo back on if a password prompt is interrupted.
+func restoreTerminal() {
+	if startingState != nil {
+		_ = term.Restore(int(os.Stdin.Fd()), startingState)
+	}
+}
+
+// showProgress draws a bar on a terminal while a long check runs. The result erases it.
+func showProgress(options *verify.Options) (erase func()) {
+	if !term.IsTerminal(int(os.Stderr.Fd())) || os.Getenv("TERM") == "dumb" {
+		return func() {}
+	}
+	const cells = 30
+	next, drawn := time.Now().Add(300*time.Millisecond), false
+	options.Progress = func(records int, share float64) {
+		if now := time.Now(); now.After(next) {
+			next, drawn = now.Add(100*time.Millisecond), true
+			fmt.Fprintf(os.Stderr, "\r[%-*s] %3.0f%%  %s\x1b[K", cells, strings.Repeat("#", int(share*cells)), 100*share, ledger.Plural(records, "record"))
+		}
+	}
+	return func() {
+		if drawn {
+			fmt.Fprint(os.Stderr, "\r\x1b[K")
+		}
+	}
+}
