@@ -109,13 +109,21 @@ func (h *hasher) contentHolds(row *ledger.Row) bool {
 	case ms == math.Trunc(ms) && holds(strconv.AppendFloat(nil, ms+0, 'f', 0, 64)), ms == 0 && (holds([]byte("-0.0")) || holds([]byte("0.0"))):
 		return true
 	}
-	// sqlite3 3.40 rounds to 15 digits in CSV. A longer number was not rounded.
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(ms, 'e', 14, 64), 64)
-	for i, below, above := 0, ms, ms; inCSV && rounded == ms && i < 64; i++ {
+	for left, below, above := roundingError(row.Table.Container, ms), ms, ms; left > 0; left-- {
 		below, above = math.Nextafter(below, math.Inf(-1)), math.Nextafter(above, math.Inf(1))
 		if holds(h.float(below)) || holds(h.float(above)) {
 			return true
 		}
 	}
 	return false
+}
+
+// roundingError is how many doubles away the true duration may be. sqlite3 3.40
+// rounds to 15 digits in CSV, and SQLite's quote(), which Python's iterdump
+// uses, keeps 15 digits that miss by one double about once in 50,000 values.
+func roundingError(container formats.Container, ms float64) int {
+	if rounded, _ := strconv.ParseFloat(strconv.FormatFloat(ms, 'e', 14, 64), 64); rounded != ms {
+		return 0 // a longer number was not rounded
+	}
+	return map[formats.Container]int{formats.CSV: 64, formats.Dump: 1}[container]
 }
