@@ -174,12 +174,13 @@ func (s *Source) Input() (Input, error) {
 	if err := s.feed(s.Size(), nil); err != nil {
 		return Input{}, err
 	}
-	return Input{s.name, s.digested, hex.EncodeToString(s.digest.Sum(nil))}, s.unchanged()
+	return Input{s.name, s.digested, hex.EncodeToString(s.digest.Sum(nil))}, s.Unchanged()
 }
 
 var errChanged = errors.New("the file changed while it was read; check a copy that nothing writes to")
 
-func (s *Source) unchanged() error {
+// Unchanged fails if the file changed since it was opened.
+func (s *Source) Unchanged() error {
 	if s.stored == nil || !s.opened.Mode().IsRegular() {
 		return nil
 	}

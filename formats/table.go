@@ -114,7 +114,7 @@ func (t *Table) Scan(wanted Wanted, newWorker func() Worker) error {
 		wanted = func(int, int) bool { return true }
 	}
 	err := t.scan(t, wanted, newWorker)
-	if changed := t.File.Source.unchanged(); changed != nil {
+	if changed := t.File.Source.Unchanged(); changed != nil {
 		return changed
 	}
 	if errors.Is(err, Stop) {

@@ -59,6 +59,9 @@ func (r *run) start() (err error) {
 		return err
 	}
 	extensions := o.Extensions
+	if o.Seal != nil {
+		extensions = append([]Extension{o.Seal.compare}, extensions...)
+	}
 	if o.Population {
 		extensions = append(slices.Clip(extensions), countPopulation(o.Period))
 	}

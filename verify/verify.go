@@ -41,7 +41,12 @@ type Options struct {
 	ExpectHead   string
 	EarlierHeads []string
 
-	// Extensions take part in the check, as a seal or an attestation does.
+	// Seal is compared with the ledger. It is untrusted unless its Judge says otherwise.
+	Seal *Seal
+	// OneLedger refuses several ledgers, as a seal or an expectation does.
+	OneLedger bool
+
+	// Extensions take part in the check. They run after the seal's comparison.
 	Extensions []Extension
 	// Population asks for Summary.Population.
 	Population bool
@@ -70,8 +75,10 @@ type Ledger struct {
 	*ledger.Chain
 	Writer  ledger.Writer
 	Checker ledger.Checker
-	Summary *Summary
-	Result  *Result
+	// Comparison is set if there is a seal.
+	Comparison *Comparison
+	Summary    *Summary
+	Result     *Result
 
 	files []*formats.File
 }
@@ -116,8 +123,8 @@ func Files(options Options, paths ...string) (*Result, error) {
 	if len(paths) == 1 || options.Rotated {
 		return check(options, paths...)
 	}
-	if options.ExpectCount != nil || options.ExpectHead != "" || len(options.EarlierHeads) > 0 {
-		return nil, errors.New("an expected count or head belongs to one ledger; check the files one by one, or add --rotated if they are one chain")
+	if options.OneLedger || options.Seal != nil || options.ExpectCount != nil || options.ExpectHead != "" || len(options.EarlierHeads) > 0 {
+		return nil, errors.New("a seal, attestation, expected count or head belongs to one ledger; check the files one by one, or add --rotated if they are one chain")
 	}
 	var results []*Result
 	for _, path := range paths {

@@ -15,8 +15,8 @@ type Visitor struct {
 	Commit func() error
 }
 
-// maxUnlisted bounds the names that are remembered for the coverage table.
-const maxUnlisted = 200
+// MaxUnlisted bounds the names that are remembered for the coverage table.
+const MaxUnlisted = 200
 
 // Read is the first pass. It makes an Entry for each record, and shows both to
 // the visitors. Each function returns one worker's visitor.
@@ -150,7 +150,7 @@ func (w *worker) readBatch(b *formats.Batch) error {
 			}
 		}
 		for _, other := range row.Others {
-			if len(w.unlisted) < maxUnlisted && !slices.ContainsFunc(w.unlisted, func(name string) bool { return name == string(other.Name) }) {
+			if len(w.unlisted) < MaxUnlisted && !slices.ContainsFunc(w.unlisted, func(name string) bool { return name == string(other.Name) }) {
 				w.unlisted = append(w.unlisted, string(other.Name))
 			}
 		}
@@ -179,7 +179,7 @@ func (w *worker) commitFirst(b *formats.Batch) error {
 		c.present[field], w.present[field] = c.present[field]+count, 0
 	}
 	for _, name := range w.unlisted {
-		if len(c.Unlisted) < maxUnlisted && !slices.Contains(c.Unlisted, name) {
+		if len(c.Unlisted) < MaxUnlisted && !slices.Contains(c.Unlisted, name) {
 			c.Unlisted = append(c.Unlisted, name)
 		}
 	}

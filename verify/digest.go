@@ -1,0 +1,286 @@
+package verify
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/binary"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"ledgerproof/formats"
+	"ledgerproof/verify/dialect"
+	"ledgerproof/verify/ledger"
+)
+
+// The layout of a Digest, which docs/seals.md describes. Stored seals depend on it.
+const (
+	idTagSize, runTagSize, groupSize = 12, 8, 14
+	groupCount                       = int(ledger.GroupStorage)
+	// DigestSize is a multiple of three, so that each record has its own base64.
+	DigestSize = idTagSize + runTagSize + groupCount*groupSize
+)
+
+// Digest stands for a record: tags of its id and run, and a digest of each group of fields.
+type Digest [DigestSize]byte
+
+// IDTag is a salted tag of a record's id or, where the writer has none, of its fixed fields.
+type IDTag [idTagSize]byte
+
+// ID returns the id's tag.
+func (d *Digest) ID() IDTag { return IDTag(d[:idTagSize]) }
+
+// Run returns the run's tag.
+func (d *Digest) Run() [runTagSize]byte { return [runTagSize]byte(d[idTagSize:]) }
+
+// Group returns one group's digest.
+func (d *Digest) Group(g ledger.Group) []byte {
+	return d[idTagSize+runTagSize+int(g)*groupSize:][:groupSize]
+}
+
+// Groups is a set of groups.
+type Groups uint8
+
+// GroupsOf makes a set.
+func GroupsOf(groups ...ledger.Group) (set Groups) {
+	for _, g := range groups {
+		set |= 1 << g
+	}
+	return set
+}
+
+// String lists the groups' names.
+func (s Groups) String() string {
+	var names []string
+	for g, name := range ledger.GroupNames {
+		if s>>g&1 == 1 {
+			names = append(names, name)
+		}
+	}
+	return strings.Join(names, ", ")
+}
+
+// Differs returns the groups in which two records differ.
+func (d *Digest) Differs(other *Digest) (set Groups) {
+	for g := range ledger.Group(groupCount) {
+		if !bytes.Equal(d.Group(g), other.Group(g)) {
+			set |= 1 << g
+		}
+	}
+	return set
+}
+
+// Digester computes digests, for one goroutine. It takes values in a canonical
+// form, so that every container of a ledger gives the same digests.
+type Digester struct {
+	// Omitted is set by Digest if it passed over a value that is not empty.
+	Omitted bool
+
+	salt    []byte
+	sorted  []int // the fields, by name
+	omitted func(name []byte) bool
+	groups  [groupCount + 1][]byte
+	path    []byte
+	text    []byte
+	lastRun []byte
+	runTag  [runTagSize]byte
+}
+
+// NewDigester prepares for a writer's rows. If omitted is not nil, it names top-level members to pass over.
+func NewDigester(salt []byte, d *ledger.Description, omitted func(name []byte) bool) *Digester {
+	g := &Digester{salt: salt, omitted: omitted}
+	for i, f := range d.Fields {
+		if f.Group != ledger.GroupStorage {
+			g.sorted = append(g.sorted, i)
+		}
+	}
+	slices.SortFunc(g.sorted, func(a, b int) int { return strings.Compare(d.Fields[a].Name, d.Fields[b].Name) })
+	g.runTag = g.RunTag(nil)
+	return g
+}
+
+// Tag is the salted SHA-256 of a text, for one purpose.
+func (g *Digester) Tag(purpose byte, text []byte) [sha256.Size]byte {
+	g.text = append(append(append(g.text[:0], g.salt...), purpose), text...)
+	return sha256.Sum256(g.text)
+}
+
+// RunTag returns the tag that the records of a run have.
+func (g *Digester) RunTag(run []byte) [runTagSize]byte {
+	tag := g.Tag('r', run)
+	return [runTagSize]byte(tag[:])
+}
+
+// Digest returns a row's digest.
+func (g *Digester) Digest(row *ledger.Row) (d Digest) {
+	id, header := row.Role(ledger.RoleID), len(g.salt)+1+idTagSize
+	if id != formats.None {
+		tag := g.Tag('i', id.Text)
+		copy(d[:idTagSize], tag[:])
+	}
+	for i := range g.groups {
+		// The id's tag keeps equal values in two records from showing as equal.
+		g.groups[i] = append(append(append(g.groups[i][:0], g.salt...), byte('0'+i)), d[:idTagSize]...)
+	}
+	g.Omitted = false
+	for _, i := range g.sorted {
+		g.addMember(row.Description.Fields[i], row.Fields[i])
+	}
+	slices.SortStableFunc(row.Others, func(a, b *formats.Value) int { return bytes.Compare(a.Name, b.Name) })
+	for _, other := range row.Others {
+		g.addMember(&row.Description.Others, other)
+	}
+	for i, text := range g.groups[:groupCount] {
+		if len(text) > header {
+			sum := sha256.Sum256(text)
+			copy(d.Group(ledger.Group(i)), sum[:])
+		}
+	}
+	if id == formats.None {
+		copy(d[:idTagSize], d.Group(ledger.GroupFixed))
+	}
+	if run := row.Role(ledger.RoleRun).Text; !bytes.Equal(run, g.lastRun) {
+		g.lastRun, g.runTag = append(g.lastRun[:0], run...), g.RunTag(run)
+	}
+	copy(d[idTagSize:], g.runTag[:])
+	return d
+}
+
+func (g *Digester) addMember(f *ledger.Field, v *formats.Value) {
+	if v == formats.None || f.Added != nil && string(v.Text) == *f.Added && v.Kind <= formats.String {
+		return
+	}
+	value := retype(f, v)
+	if f.Added == nil && isEmpty(value) {
+		return
+	}
+	if g.omitted != nil && g.omitted(v.Name) {
+		g.Omitted = true
+		return
+	}
+	g.path = appendText(g.path[:0], v.Name)
+	if value.Kind < formats.Object {
+		g.groups[f.Group] = appendScalar(append(g.groups[f.Group], g.path...), value)
+	} else {
+		g.addParts(f, value)
+	}
+}
+
+// addParts gives each part of an object or array to its own group, after its path.
+func (g *Digester) addParts(f *ledger.Field, v *formats.Value) {
+	if f.Parts == nil || v.Kind < formats.Object {
+		g.groups[f.Group] = appendNested(append(g.groups[f.Group], g.path...), v)
+		return
+	}
+	depth := len(g.path)
+	if v.Kind == formats.Array {
+		g.groups[f.Group] = binary.AppendUvarint(append(append(g.groups[f.Group], g.path...), '#'), uint64(len(v.Items)))
+		for i := range v.Items {
+			g.path = binary.AppendUvarint(append(g.path[:depth], '/'), uint64(i))
+			g.addParts(f, &v.Items[i])
+		}
+		return
+	}
+	var room [16]*formats.Value
+	for _, member := range dialect.CodePoint.Arrange(room[:0], v) {
+		g.path = appendText(append(g.path[:depth], '.'), member.Name)
+		if part := f.Part(member.Name); part != nil {
+			g.addParts(part, member)
+		} else {
+			g.groups[f.Group] = appendNested(append(g.groups[f.Group], g.path...), member)
+		}
+	}
+}
+
+// Canonical appends a top-level value in the form that is sealed. Two values
+// that differ in it differ in every container.
+func Canonical(dst []byte, f *ledger.Field, v *formats.Value) []byte {
+	switch v = retype(f, v); {
+	case f.Added != nil && (v.Kind == formats.Absent || string(v.Text) == *f.Added), f.Added == nil && isEmpty(v):
+		return dst
+	case v.Kind < formats.Object:
+		return appendScalar(dst, v)
+	}
+	return appendNested(dst, v)
+}
+
+// retype reads text as the number or JSON that a CSV export would make indistinguishable from it.
+func retype(f *ledger.Field, v *formats.Value) *formats.Value {
+	if v.Kind != formats.String || len(v.Text) == 0 || !f.Loose && f.Cell < formats.NumberCell {
+		return v
+	}
+	if number, ok := formats.ParseNumber(v.Text); ok {
+		return new(number)
+	}
+	if v.Text[0] == '{' || v.Text[0] == '[' {
+		if parsed, err := new(formats.Parser).Parse(v.Text); err == nil {
+			return new(parsed)
+		}
+	}
+	return v
+}
+
+// isEmpty is true of NaN too, which SQLite stores as NULL.
+func isEmpty(v *formats.Value) bool {
+	return v.Empty() || v.Kind == formats.Number && v.Text[0] == 'N'
+}
+
+func appendText(dst, text []byte) []byte {
+	return append(binary.AppendUvarint(dst, uint64(len(text))), text...)
+}
+
+// appendScalar leaves the type out, as CSV does.
+func appendScalar(dst []byte, v *formats.Value) []byte {
+	var room [32]byte
+	switch v.Kind {
+	case formats.Number:
+		return appendText(append(dst, 's'), canonicalNumber(room[:0], v))
+	case formats.Blob:
+		return appendText(append(dst, 'x'), v.Text)
+	}
+	return appendText(append(dst, 's'), v.Text)
+}
+
+func appendNested(dst []byte, v *formats.Value) []byte {
+	switch v.Kind {
+	case formats.Null:
+		return append(dst, 'z')
+	case formats.Bool:
+		return append(dst, v.Text[0])
+	case formats.Number:
+		return appendScalar(append(dst, 'n'), v)
+	case formats.Array:
+		dst = append(dst, '[')
+		for i := range v.Items {
+			dst = appendNested(dst, &v.Items[i])
+		}
+		return append(dst, ']')
+	case formats.Object:
+		var room [16]*formats.Value
+		dst = append(dst, '{')
+		for _, member := range dialect.CodePoint.Arrange(room[:0], v) {
+			dst = appendNested(appendText(append(dst, '.'), member.Name), member)
+		}
+		return append(dst, '}')
+	}
+	return appendScalar(dst, v)
+}
+
+// canonicalNumber keeps all the digits of an integer, and 15 of any other number, as sqlite3's CSV does.
+func canonicalNumber(room []byte, v *formats.Value) []byte {
+	if v.PlainInteger() && string(v.Text) != "-0" {
+		return v.Text
+	}
+	f, _ := v.Float()
+	if f == 0 {
+		return append(room, '0')
+	}
+	text := strconv.AppendFloat(room, f, 'g', 15, 64)
+	if size := math.Abs(f); size >= 1e15 && size < 1e21 {
+		// JavaScript spells these as integers.
+		rounded, _ := strconv.ParseFloat(string(text), 64)
+		return strconv.AppendFloat(room, rounded, 'f', -1, 64)
+	}
+	return text
+}

@@ -1,0 +1,199 @@
+package verify
+
+import (
+	"bufio"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"io"
+	"slices"
+	"time"
+
+	"ledgerproof/formats"
+	"ledgerproof/internal/scratch"
+	"ledgerproof/verify/ledger"
+)
+
+// SealStatement is the predicate of ledger.SealType. The digests follow the
+// envelope as its "table" member, so that a seal can be streamed.
+type SealStatement struct {
+	Time    time.Time `json:"time"`
+	Program string    `json:"program"`
+	Writer  string    `json:"writer"`
+	// Recipe is the text of the recipe that the ledger was read by.
+	Recipe    string            `json:"recipe,omitempty"`
+	Inferred  bool              `json:"inferred,omitempty"`
+	Container formats.Container `json:"container"`
+	Verdict   Verdict           `json:"verdict"`
+	// Doubts are those that the ledger had when it was sealed.
+	Doubts  []ledger.Tally `json:"doubts"`
+	Records int            `json:"records"`
+	Head    string         `json:"head,omitempty"`
+	Salt    []byte         `json:"salt"`
+	// Fields are the writer's fields that the export had, and Others salted tags of
+	// the names of further members. Others is not complete if OthersCapped is set.
+	Fields       []string `json:"fields"`
+	Others       []string `json:"others"`
+	OthersCapped bool     `json:"othersCapped,omitempty"`
+	// Table is the SHA-256 of the table's base64 text.
+	Table string `json:"table"`
+}
+
+// ErrFailedLedger is why a seal is refused.
+var ErrFailedLedger = errors.New("a ledger that has failed is not sealed")
+
+// Sealer makes a seal. Add its Extension to the options of a check, and then call Write.
+type Sealer struct {
+	ledger *Ledger
+	salt   []byte
+	spool  *scratch.File // the digests, in file order
+}
+
+// Extension collects the digests.
+func (s *Sealer) Extension(l *Ledger) (_ Hooks, err error) {
+	if err := s.Close(); err != nil {
+		return Hooks{}, err
+	}
+	s.ledger, s.salt = l, make([]byte, 16)
+	_, _ = rand.Read(s.salt) // never fails
+	if s.spool, err = scratch.NewFile(); err != nil {
+		return Hooks{}, err
+	}
+	return Hooks{Visitor: func() ledger.Visitor {
+		digester := NewDigester(s.salt, l.Description, nil)
+		var batch []byte
+		first := 0
+		return ledger.Visitor{Row: func(row *ledger.Row, _ *ledger.Entry) {
+			if len(batch) == 0 {
+				first = row.Index
+			}
+			// A line that is no record still has an index.
+			batch = append(batch, make([]byte, (row.Index-first)*encodedSize-len(batch))...)
+			digest := digester.Digest(row)
+			batch = base64.StdEncoding.AppendEncode(batch, digest[:])
+		}, Commit: func() error {
+			_, err := s.spool.WriteAt(batch, int64(first)*encodedSize)
+			batch = batch[:0]
+			return err
+		}}
+	}}, nil
+}
+
+// encodedSize is the room that one record takes in a seal.
+const encodedSize = 4 * 30
+
+var _ = [1]struct{}{}[encodedSize/4*3-DigestSize] // the two sizes must agree
+
+// Write signs the seal and writes it. It returns the seal's fingerprint.
+func (s *Sealer) Write(w io.Writer, signer ledger.Signer, program string, now time.Time) (fingerprint string, err error) {
+	if s.ledger.Result.Verdict == Failed {
+		return "", ErrFailedLedger
+	}
+	tableDigest := sha256.New()
+	if err := s.writeTable(tableDigest); err != nil {
+		return "", err
+	}
+	statement := s.statement(program, now)
+	statement.Table = hex.EncodeToString(tableDigest.Sum(nil))
+	var about []formats.Input
+	for _, input := range s.ledger.Result.Inputs {
+		if input.Kind == "ledger" || input.Kind == "sidecar" {
+			// A file's name may be personal data, and a seal outlives an erasure.
+			about = append(about, formats.Input{Name: input.Kind, SHA256: input.SHA256})
+		}
+	}
+	payload, err := ledger.EncodeStatement(ledger.SealType, statement, about...)
+	if err != nil {
+		return "", err
+	}
+	envelope, err := signer.SignStatement(payload)
+	if err != nil {
+		return "", err
+	}
+	head, err := json.Marshal(envelope)
+	if err != nil {
+		return "", err
+	}
+	out := bufio.NewWriterSize(w, 256<<10)
+	_, _ = out.Write(append(head[:len(head)-1], `,"table":"`...)) // Flush reports a failed write.
+	err = s.writeTable(out)
+	_, _ = out.WriteString("\"}\n")
+	return ledger.Fingerprint(payload), errors.Join(err, out.Flush())
+}
+
+func (s *Sealer) statement(program string, now time.Time) *SealStatement {
+	l, d := s.ledger, s.ledger.Description
+	statement := &SealStatement{Time: now.UTC().Truncate(time.Second), Program: program, Writer: d.Name, Recipe: d.Recipe, Inferred: d.Inferred,
+		Container: l.Summary.Container, Verdict: l.Result.Verdict, Records: l.Len(), Head: l.Summary.Head, Salt: s.salt,
+		OthersCapped: len(l.Unlisted) == ledger.MaxUnlisted}
+	statement.Doubts = slices.DeleteFunc(slices.Clone(l.Result.Tallies), func(t ledger.Tally) bool { return t.Severity != ledger.Doubt })
+	for _, f := range d.Fields {
+		if l.Present(f.Name) > 0 && f.Group != ledger.GroupStorage {
+			statement.Fields = append(statement.Fields, f.Name)
+		}
+	}
+	digester := NewDigester(s.salt, d, nil)
+	for _, name := range l.Unlisted {
+		statement.Others = append(statement.Others, digester.nameTag([]byte(name)))
+	}
+	return statement
+}
+
+func (g *Digester) nameTag(name []byte) string {
+	tag := g.Tag('n', name)
+	return hex.EncodeToString(tag[:idTagSize])
+}
+
+// writeTable writes the digests in chain order.
+func (s *Sealer) writeTable(w io.Writer) error {
+	rows := &tableReader{source: s.spool}
+	for position := 1; position <= s.ledger.Len(); position++ {
+		row, err := rows.encoded(s.ledger.Index(position))
+		if err == nil {
+			_, err = w.Write(row)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Close removes the temporary file.
+func (s *Sealer) Close() error {
+	if s.spool == nil {
+		return nil
+	}
+	defer func() { s.spool = nil }()
+	return s.spool.Close()
+}
+
+// tableReader reads rows of a table of digests through a window, in either direction.
+type tableReader struct {
+	source io.ReaderAt
+	window []byte
+	first  int
+}
+
+func (r *tableReader) encoded(index int) ([]byte, error) {
+	const rows = 64
+	if index < r.first || index >= r.first+len(r.window)/encodedSize {
+		r.first, r.window = index-index%rows, slices.Grow(r.window[:0], rows*encodedSize)[:rows*encodedSize]
+		n, err := r.source.ReadAt(r.window, int64(r.first)*encodedSize)
+		if r.window = r.window[:n]; index >= r.first+n/encodedSize {
+			return nil, errors.Join(err, errors.New("the seal's table is cut off"))
+		}
+	}
+	return r.window[(index-r.first)*encodedSize:][:encodedSize], nil
+}
+
+func (r *tableReader) digest(index int) (d Digest, err error) {
+	row, err := r.encoded(index)
+	if err == nil {
+		_, err = base64.StdEncoding.Decode(d[:], row)
+	}
+	return d, err
+}

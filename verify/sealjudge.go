@@ -1,0 +1,240 @@
+package verify
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"ledgerproof/verify/ledger"
+)
+
+// Comparison is how a ledger compares with Options.Seal.
+type Comparison struct {
+	// Compared is set once the records were compared: the seal is intact, and for this writer.
+	Compared bool
+	// Blind are the groups that could not be compared, as the export leaves a column out.
+	Blind Groups
+
+	seal    *Seal
+	ledger  *Ledger
+	matches *ledger.Column[Match]
+	found   []bool // by sealed position
+	names   [1 << groupCount]string
+}
+
+// Match returns how the record with an index compares.
+func (c *Comparison) Match(index int) Match { return *c.matches.At(index) }
+
+// Found reports whether the sealed record at a position is in the ledger.
+func (c *Comparison) Found(sealed int) bool { return c.found[sealed] }
+
+func (s *Seal) compare(l *Ledger) (Hooks, error) {
+	c := &Comparison{seal: s, ledger: l, matches: new(ledger.Column[Match])}
+	l.Comparison = c
+	hooks := Hooks{Judge: c.judge, Finish: c.finish}
+	if c.Compared = c.seal.Signature.Intact && c.seal.Writer == l.Description.Name && c.seal.Recipe == l.Description.Recipe; c.Compared {
+		hooks.Visitor = c.visitor
+	}
+	return hooks, nil
+}
+
+func (c *Comparison) judge() error {
+	l, s := c.ledger, c.seal
+	use := &SealUse{Fingerprint: s.Fingerprint, Signer: s.Signer(), Trusted: s.Trusted && c.Compared, Sealed: s.Records}
+	l.Summary.Seal = use
+	p := ledger.Procedure{Name: "Compare each record with the seal",
+		Formula: "Each sealed record is in the file, and the salted digests of all its fields equal the sealed ones.",
+		Codes:   []ledger.Code{ledger.SealChanged, ledger.SealMissing, ledger.SealRedacted, ledger.SealUntrusted, ledger.WriterChanged, ledger.NotYetSealed}}
+	switch {
+	case !s.Signature.Intact:
+		l.Report(0, ledger.SealUntrusted, "The seal was altered, and was not used: %s.", s.Reason)
+	case s.Unexpected():
+		l.Report(0, ledger.ExpectationMissed, "The seal's fingerprint is %s, and not the expected one.", s.Fingerprint)
+	case !s.Trusted:
+		l.Report(0, ledger.SealUntrusted, "The seal is intact, and its signer %q is not trusted.", s.Signer())
+	}
+	if s.Signature.Intact {
+		if use.Time = s.Time.Format(time.RFC3339); !c.Compared {
+			l.Report(0, ledger.WriterChanged, "The seal was made under the rules of %.60q, and this file was read by those of %q, or by another recipe.", s.Writer, l.Description.Name)
+		}
+	}
+	if p.Skipped = "The seal is altered, or is for another writer."; c.Compared {
+		c.judgeColumns()
+		c.judgeRecords(use)
+		c.judgeMissing(use)
+		p.Tested, p.Skipped = use.Unchanged+use.Changed, ""
+	}
+	if use.Trusted && l.Total(ledger.SealChanged, ledger.SealMissing) == 0 && use.Unchanged > 0 && c.Blind == 0 {
+		l.Pins = append(l.Pins, fmt.Sprintf("%s unchanged since %s, sealed by %s. Nothing is shown about changes before that time.",
+			ledger.Plural(use.Unchanged, "record"), use.Time, use.Signer))
+	}
+	l.Procedures = append(l.Procedures, p)
+	return nil
+}
+
+func (c *Comparison) finish() error {
+	l := c.ledger
+	l.Result.Inputs = append(l.Result.Inputs, Input{c.seal.Input, "seal"})
+	if use := l.Summary.Seal; use.Trusted {
+		l.Summary.Limits = slices.Insert(l.Summary.Limits, 0, fmt.Sprintf(
+			"The seal shows nothing about changes before %s, or about the %s that it does not hold. For those, the limits below apply.",
+			use.Time, ledger.Plural(use.Unsealed, "record")))
+	}
+	return c.seal.source.Unchanged()
+}
+
+// judgeColumns finds the groups that differ only because this export leaves a column out.
+func (c *Comparison) judgeColumns() {
+	l, d := c.ledger, c.ledger.Description
+	var changed Groups
+	for position := 1; position <= l.Len(); position++ {
+		changed |= c.matches.At(l.Index(position)).Changed
+	}
+	var lacking []string
+	var lack func(name string, f *ledger.Field)
+	lack = func(name string, f *ledger.Field) {
+		if group := GroupsOf(f.Group); changed&group != 0 {
+			if c.Blind |= group; !slices.Contains(lacking, name) {
+				lacking = append(lacking, name)
+			}
+		}
+		for _, part := range f.Parts {
+			lack(name, part)
+		}
+	}
+	for _, name := range c.seal.Fields {
+		if i := d.Index(name); i >= 0 && l.Present(name) == 0 {
+			lack(name, d.Fields[i])
+		}
+	}
+	digester, others := NewDigester(c.seal.Salt, d, nil), slices.Clone(c.seal.Others)
+	for _, name := range l.Unlisted {
+		tag := digester.nameTag([]byte(name))
+		others = slices.DeleteFunc(others, func(sealed string) bool { return sealed == tag })
+	}
+	if len(others) > 0 && len(l.Unlisted) < ledger.MaxUnlisted {
+		lack("a further column", &d.Others)
+	}
+	if lacking != nil {
+		l.Report(0, ledger.ColumnMissing, "The sealed export had %s and this one does not, so these groups of fields cannot be compared: %s.",
+			strings.Join(lacking, ", "), c.Blind)
+	}
+}
+
+func (c *Comparison) judgeRecords(use *SealUse) {
+	l := c.ledger
+	c.found = make([]bool, c.seal.Records+1)
+	// Without sequence numbers, only the seal says where a record belongs.
+	placed := l.Count(ledger.HasSeq) == 0
+	lastSealed, matched, extra := 0, 0, 0
+	for position := 1; position <= l.Len(); position++ {
+		if m := c.matches.At(l.Index(position)); m.Sealed != 0 {
+			if lastSealed, matched = position, matched+1; m.Extra {
+				extra++
+			}
+		}
+	}
+	// A member that only some records gained is an edit. A column is another export.
+	newColumn := extra > 0 && (extra == matched || l.Table().Columns != nil)
+	if newColumn {
+		l.Report(0, ledger.ColumnMissing, "This export has a field that the sealed one left out, so the seal cannot vouch for it.")
+	}
+	completed, previous := 0, uint32(0)
+	for position := 1; position <= l.Len(); position++ {
+		m := c.matches.At(l.Index(position))
+		switch m.Changed &^= c.Blind; {
+		case m.Sealed == 0 && placed && position < lastSealed:
+			l.Report(position, ledger.SealChanged, "The record was not there when the records around it were sealed.")
+		case m.Sealed == 0:
+			use.Unsealed++
+		case placed && m.Sealed <= previous:
+			l.Report(position, ledger.SealChanged, "The record was sealed at position %d, before the one that it now follows.", m.Sealed)
+			use.Changed++
+		case m.Changed != 0 || m.Extra && !newColumn:
+			c.reportChange(position, m)
+			use.Changed++
+		case m.Completed:
+			completed++
+		default:
+			use.Unchanged++
+		}
+		if m.Sealed != 0 {
+			c.found[m.Sealed], previous = true, m.Sealed
+		}
+	}
+	if use.Unsealed > 0 {
+		l.Report(0, ledger.NotYetSealed, "Not yet sealed: %s.", ledger.Plural(use.Unsealed, "record"))
+	}
+	if use.Unsealed += completed; completed > 0 {
+		l.Report(0, ledger.NotYetSealed, "Not yet sealed: the outcome of %s, pending at the time.", ledger.Plural(completed, "record"))
+	}
+}
+
+func (c *Comparison) reportChange(position int, m *Match) {
+	text := GroupsOf(ledger.GroupText)
+	switch l := c.ledger; {
+	case m.Redacted && m.Changed == text && !m.Extra:
+		l.Report(position, ledger.SealRedacted, "The text was redacted after sealing, and nothing else changed.")
+	case m.Changed&^text == 0 && m.Extra:
+		l.Report(position, ledger.SealChanged, "The record has gained a member since it was sealed.")
+	case m.Redacted && m.Changed&text != 0:
+		l.Report(position, ledger.SealChanged, "The redaction hides another edit, in %s.", c.name(m.Changed&^text))
+	default:
+		l.Report(position, ledger.SealChanged, "Changed since the seal: %s.", c.name(m.Changed))
+	}
+}
+
+// name words groups with the fields in them.
+func (c *Comparison) name(set Groups) string {
+	if c.names[set] != "" {
+		return c.names[set]
+	}
+	var groups []string
+	for g := range ledger.Group(groupCount) {
+		var fields []string
+		for _, f := range c.ledger.Description.Fields {
+			if f.Group == g {
+				fields = append(fields, f.Name)
+			}
+			for _, part := range f.Parts {
+				if part.Group == g && f.Group != g {
+					fields = append(fields, f.Name+"."+part.Name)
+				}
+			}
+		}
+		if set&GroupsOf(g) != 0 {
+			groups = append(groups, fmt.Sprintf("the group %q (%s)", ledger.GroupNames[g], strings.Join(fields, ", ")))
+		}
+	}
+	c.names[set] = strings.Join(groups, "; ")
+	return c.names[set]
+}
+
+// judgeMissing counts each stretch of sealed records that is gone. Finding.Missing
+// holds their sealed positions. Where no id says so, the record after them gives the place.
+func (c *Comparison) judgeMissing(use *SealUse) {
+	l, after := c.ledger, map[uint32]int{}
+	if slices.Contains(c.found[1:], false) && l.Count(ledger.HasSeq) == 0 {
+		for position := l.Len(); position >= 1; position-- {
+			m := c.matches.At(l.Index(position))
+			// A record that took the missing one's place has been named already.
+			if replaced := position > 1 && c.matches.At(l.Index(position-1)).Sealed == 0; m.Sealed > 1 && !c.found[m.Sealed-1] && !replaced {
+				after[m.Sealed] = position
+			}
+		}
+	}
+	for from := 1; from <= c.seal.Records; from++ {
+		if c.found[from] {
+			continue
+		}
+		to := from
+		for to < c.seal.Records && !c.found[to+1] {
+			to++
+		}
+		use.Missing += to - from + 1
+		l.ReportGap(after[uint32(to+1)], ledger.SealMissing, ledger.Range{From: int64(from), To: int64(to)},
+			"Missing: %s, sealed at positions %d to %d of %d.", ledger.Plural(to-from+1, "record"), from, to, c.seal.Records)
+		from = to
+	}
+}
