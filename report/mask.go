@@ -1,0 +1,79 @@
+package report
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"ledgerproof/verify/ledger"
+)
+
+func masked(position int) string { return "#" + strconv.Itoa(position) }
+
+// runMasks numbers runs as they are first met, so that a run has one name in the whole report.
+type runMasks map[string]string
+
+func (m runMasks) of(id string) string {
+	if id != "" && m[id] == "" {
+		m[id] = "run " + masked(len(m)+1)
+	}
+	return m[id]
+}
+
+func (r *Report) mask() {
+	runs := runMasks{}
+	for i, l := range r.Result.Ledgers {
+		if l.Records > 0 {
+			l.First, l.Last = masked(1), masked(l.Records)
+		}
+		if l.Population != nil {
+			for _, run := range l.Population.Runs {
+				run.ID = runs.of(run.ID)
+			}
+		}
+		for j := range r.records[i] {
+			record := &r.records[i][j]
+			record.id, record.run = masked(record.position), runs.of(record.run)
+		}
+	}
+	maskFindings(r.Result.Findings)
+	for i := range r.Erasures {
+		maskAttestation(&r.Erasures[i].Attestation, runs)
+	}
+}
+
+func maskFindings(findings []ledger.Finding) {
+	for i := range findings {
+		f := &findings[i]
+		id := f.Record
+		if f.Record = ""; f.Position > 0 {
+			f.Record = masked(f.Position)
+		}
+		// A short id or a row number would also match innocent words and counts.
+		if len(id) >= 4 && strings.Trim(id, "0123456789") != "" {
+			f.Message = strings.ReplaceAll(f.Message, id, "(masked)")
+		}
+	}
+}
+
+// maskAttestation copies what it changes: the attestation is the caller's.
+func maskAttestation(a *ledger.Attestation, runs runMasks) {
+	a.Findings, a.Changes.Runs = slices.Clone(a.Findings), slices.Clone(a.Changes.Runs)
+	maskFindings(a.Findings)
+	for i := range a.Changes.Runs {
+		scope := &a.Changes.Runs[i]
+		for j := range a.Findings {
+			if f := &a.Findings[j]; len(scope.Run) >= 4 {
+				f.Message = strings.ReplaceAll(f.Message, scope.Run, runs.of(scope.Run))
+			}
+		}
+		scope.Run = runs.of(scope.Run)
+	}
+	if a.Declared != nil {
+		a.Declared = new(*a.Declared)
+		a.Declared.Runs = slices.Clone(a.Declared.Runs)
+		for i, id := range a.Declared.Runs {
+			a.Declared.Runs[i] = runs.of(id)
+		}
+	}
+}

@@ -1,0 +1,69 @@
+package report
+
+import (
+	"strings"
+	"time"
+
+	"ledgerproof/formats"
+	"ledgerproof/verify"
+	"ledgerproof/verify/ledger"
+)
+
+// record is what a report may say of one record: nothing of its content.
+type record struct {
+	position       int
+	id, run, place string
+	time           time.Time
+	hash, link     string
+	entry          ledger.Entry
+}
+
+// gatherRecords reads the wanted records again, once their flags are final.
+func (d *Draft) gatherRecords(l *verify.Ledger) (verify.Hooks, error) {
+	return verify.Hooks{Finish: func() error {
+		wanted := func(position int) bool { return d.settings.Records || l.At(position).Has(ledger.IsRedacted) }
+		slots := map[int]int{}
+		for position := 1; position <= l.Len(); position++ {
+			if wanted(position) {
+				slots[position] = len(slots)
+			}
+		}
+		records := make([]record, len(slots))
+		d.records[l.Summary] = records
+		return l.Revisit(wanted, func() ledger.Visitor {
+			return ledger.Visitor{Row: func(row *ledger.Row, e *ledger.Entry) {
+				records[slots[row.Position]] = record{
+					position: row.Position, id: row.ID(), run: ledger.Identifier(row.Role(ledger.RoleRun)), place: row.Place(),
+					time: verify.StepOf(row).Time, entry: *e,
+					hash: ledger.Digest(&formats.Value{Text: row.Hash()}), link: ledger.Digest(row.Role(ledger.RoleLink)),
+				}
+			}}
+		})
+	}}, nil
+}
+
+func (r *record) hashResult() string {
+	switch {
+	case r.entry.Has(ledger.Mismatched):
+		return "differs"
+	case r.entry.Has(ledger.Holds):
+		return "matches"
+	}
+	return "not recomputed"
+}
+
+func (r *record) status() string {
+	var words []string
+	for _, state := range []struct {
+		flag ledger.Flags
+		word string
+	}{{ledger.Failed, "failure"}, {ledger.Doubted, "doubt"}, {ledger.AfterGap, "after a gap"}, {ledger.IsRedacted, "redacted"}, {ledger.Attested, "attested"}} {
+		if r.entry.Has(state.flag) {
+			words = append(words, state.word)
+		}
+	}
+	if words == nil {
+		return "no exception"
+	}
+	return strings.Join(words, ", ")
+}

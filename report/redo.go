@@ -1,0 +1,131 @@
+package report
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ledgerproof/verify"
+	"ledgerproof/verify/ledger"
+)
+
+func verdictFact(v verify.Verdict) string { return "verdict " + string(v) }
+
+// factsOf leaves out file names, ids and messages, and sorts, so that renamed
+// files, masked ids and a later release's wording give the same facts.
+func factsOf(result *verify.Result) []string {
+	var facts []string
+	for _, input := range result.Inputs {
+		facts = append(facts, "input "+input.Kind+" "+input.SHA256)
+	}
+	findings := findingsOf(result)
+	for _, l := range result.Ledgers {
+		fact := fmt.Sprintf("ledger %s writer=%s records=%d holding=%d failed=%d doubted=%d redacted=%d attested=%d head=%s",
+			l.Verdict, l.Writer, l.Records, l.Holding, l.Failed, l.Doubted, l.Redacted, l.Attested, l.Head)
+		for _, tally := range l.Tallies {
+			fact += fmt.Sprintf(" %s=%d", tally.Code, tally.Total)
+		}
+		places := sha256.New()
+		for _, f := range findings(l) {
+			_, _ = fmt.Fprintln(places, f.Code, f.Position) // a hash takes any write
+		}
+		facts = append(facts, fmt.Sprintf("%s findings=%x", fact, places.Sum(nil)))
+	}
+	slices.Sort(facts)
+	return slices.Insert(facts, 0, verdictFact(result.Verdict))
+}
+
+func digestOf(facts []string) string {
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(facts, "\n")+"\n")))
+}
+
+// Apply gives options the rules of the check that the report records.
+// A writer that is already set stays, since a recipe has no name to find it by.
+func (r Rules) Apply(options *verify.Options) {
+	options.Table, options.Encoding, options.Rotated = r.Table, r.Encoding, r.Rotated
+	options.ExpectCount, options.ExpectHead, options.EarlierHeads = r.ExpectCount, r.ExpectHead, r.EarlierHeads
+	if writer, err := verify.WriterNamed(r.Writer); err == nil && options.Writer == nil {
+		options.Writer = writer
+	}
+}
+
+// Comparison sets a repeated check against a report.
+type Comparison struct {
+	// Verdict is verified if the result is the same. It is inconclusive if the
+	// ledger is the same but other evidence is not, and otherwise failed.
+	Verdict      verify.Verdict `json:"verdict"`
+	ResultDigest string         `json:"resultDigest"`
+	Differences  []string       `json:"differences"`
+}
+
+// Compare says whether a repeated check gave the report's result.
+func (r *Report) Compare(again *verify.Result) Comparison {
+	facts := factsOf(again)
+	c := Comparison{Verdict: verify.Verified, ResultDigest: digestOf(facts)}
+	if c.ResultDigest == r.ResultDigest {
+		return c
+	}
+	differ := func(v verify.Verdict, format string, args ...any) {
+		c.Verdict, c.Differences = c.Verdict.Worse(v), append(c.Differences, fmt.Sprintf(format, args...))
+	}
+	for _, input := range inputsOnlyIn(again, r.Result) {
+		v := verify.Inconclusive
+		if input.Kind == "ledger" || input.Kind == "sidecar" {
+			v = verify.Failed
+		}
+		differ(v, "%s (%s, SHA-256 %s) is not a file that the report examined.", input.Name, input.Kind, input.SHA256)
+	}
+	for _, input := range inputsOnlyIn(r.Result, again) {
+		differ(verify.Inconclusive, "The report rests on %s (%s, SHA-256 %s), which was not given.", input.Name, input.Kind, input.SHA256)
+	}
+	if c.Differences != nil {
+		return c
+	}
+	if then, now := relianceOf(r.Result), relianceOf(again); then != now {
+		differ(verify.Inconclusive, "The report had %s; this check has %s. Give the same keys, and trust the same signers.", then, now)
+		return c
+	}
+	for _, fact := range without(r.Facts, facts) {
+		differ(verify.Failed, "The report says: %s", fact)
+	}
+	for _, fact := range without(facts, r.Facts) {
+		differ(verify.Failed, "This check gives: %s", fact)
+	}
+	c.Verdict = verify.Failed
+	return c
+}
+
+func without(facts, others []string) []string {
+	return slices.DeleteFunc(slices.Clone(facts), func(fact string) bool { return slices.Contains(others, fact) })
+}
+
+func inputsOnlyIn(result, other *verify.Result) []verify.Input {
+	return slices.DeleteFunc(slices.Clone(result.Inputs), func(input verify.Input) bool {
+		return slices.ContainsFunc(other.Inputs, func(o verify.Input) bool { return o.Kind == input.Kind && o.SHA256 == input.SHA256 })
+	})
+}
+
+// relianceOf words what a check relied on that no digest can name: secrets and trust.
+func relianceOf(result *verify.Result) string {
+	keys, fit, trusted := 0, "", 0
+	for _, l := range result.Ledgers {
+		keys = max(keys, l.Keys)
+		for _, tally := range l.Tallies {
+			if l.Keys > 0 && tally.Code == ledger.NoHashHolds {
+				fit = " that fits no record"
+			} else if tally.Code == ledger.AnchorUnchecked && fit == "" {
+				fit = ", unchecked anchors"
+			}
+		}
+		if l.Seal != nil && l.Seal.Trusted {
+			trusted++
+		}
+		for _, use := range l.Attestations {
+			if use.ReliedOn {
+				trusted++
+			}
+		}
+	}
+	return fmt.Sprintf("%s%s and %s", ledger.Plural(keys, "key"), fit, ledger.Plural(trusted, "trusted statement"))
+}

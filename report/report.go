@@ -1,0 +1,157 @@
+// Package report writes up the result of a check as a signed PDF, workbook and
+// JSON statement. One document model is drawn in both formats, and nothing here
+// decides a verdict. docs/reports.md describes the files.
+//
+// [Start] prepares a check, [Draft.Finish] takes its result, and [Report.Sign]
+// gives the files. [Decode] and [Report.Compare] serve whoever redoes the work.
+package report
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"ledgerproof/verify"
+	"ledgerproof/verify/ledger"
+)
+
+// Settings say what a report holds besides the result.
+type Settings struct {
+	// Time is when the report is made and signed.
+	Time    time.Time `json:"time"`
+	Program Program   `json:"program"`
+	// Command is the command line. It must hold no secret.
+	Command    []string   `json:"command"`
+	Engagement Engagement `json:"engagement"`
+	// Frameworks picks the control references. With none, all are given.
+	Frameworks []Framework `json:"frameworks"`
+	// MaskIDs replaces the ids of records and runs by their positions.
+	MaskIDs bool `json:"maskIds"`
+	// Records adds a row for each record to the workbook.
+	Records bool `json:"-"`
+	// Letter sets the paper to US Letter instead of A4.
+	Letter   bool      `json:"-"`
+	Erasures []Erasure `json:"erasures"`
+}
+
+// Program names the software that made a report.
+type Program struct {
+	Version string `json:"version"`
+	// SHA256 is that of the executable.
+	SHA256 string `json:"sha256,omitempty"`
+}
+
+// Erasure is an attestation whose signature is intact.
+type Erasure struct {
+	Name string `json:"name"`
+	// Fingerprint ties it to a [verify.AttestationUse].
+	Fingerprint string `json:"fingerprint"`
+	Signer      string `json:"signer"`
+	// SignerFingerprint is the SHA-256 of the signer's certificate.
+	SignerFingerprint string             `json:"signerFingerprint"`
+	Attestation       ledger.Attestation `json:"attestation"`
+}
+
+// Report is the predicate of [ledger.ReportType].
+type Report struct {
+	ID      string         `json:"id"`
+	Verdict verify.Verdict `json:"verdict"`
+	// ResultDigest is the SHA-256 of Facts, each followed by a line feed.
+	ResultDigest string `json:"resultDigest"`
+	// Facts are the result without its names and wording: the same inputs give the same facts.
+	Facts []string `json:"facts"`
+	Settings
+	Rules  Rules          `json:"rules"`
+	Result *verify.Result `json:"result"`
+
+	// records are, for each of Result.Ledgers, the redacted records, or all of them.
+	records [][]record
+}
+
+// Rules are the options of a check that are neither files nor secrets.
+type Rules struct {
+	Writer       string   `json:"writer,omitempty"`
+	Table        string   `json:"table,omitempty"`
+	Encoding     string   `json:"encoding,omitempty"`
+	Rotated      bool     `json:"rotated,omitzero"`
+	ExpectCount  *int     `json:"expectCount,omitzero"`
+	ExpectHead   string   `json:"expectHead,omitempty"`
+	EarlierHeads []string `json:"earlierHeads,omitempty"`
+}
+
+// Draft is a report that waits for its result.
+type Draft struct {
+	settings Settings
+	rules    Rules
+	records  map[*verify.Summary][]record
+}
+
+// Start changes the options so that the check gathers what a report needs.
+// Call it once they are complete.
+func Start(settings Settings, options *verify.Options) *Draft {
+	d := &Draft{settings: settings, records: map[*verify.Summary][]record{}, rules: Rules{
+		Table: options.Table, Encoding: options.Encoding, Rotated: options.Rotated,
+		ExpectCount: options.ExpectCount, ExpectHead: options.ExpectHead, EarlierHeads: options.EarlierHeads,
+	}}
+	if options.Writer != nil {
+		d.rules.Writer = options.Writer.Name()
+	}
+	options.Population, options.Period = true, settings.Engagement.period()
+	options.Extensions = append(slices.Clip(options.Extensions), d.gatherRecords)
+	return d
+}
+
+// Finish makes the report of a result, which it takes over: with MaskIDs, the
+// result is masked in place.
+func (d *Draft) Finish(result *verify.Result) *Report {
+	r := &Report{Verdict: result.Verdict, Facts: factsOf(result), Settings: d.settings, Rules: d.rules, Result: result}
+	r.Time, r.ResultDigest = r.Time.UTC().Truncate(time.Second), digestOf(r.Facts)
+	r.ID = cmp.Or(r.Engagement.ReportID, "LP-"+r.Time.Format("20060102-150405-")+strings.ToUpper(r.ResultDigest[:6]))
+	for _, l := range result.Ledgers {
+		r.records = append(r.records, d.records[l])
+	}
+	r.Erasures = slices.Clone(r.Erasures)
+	for i := range r.Erasures {
+		r.Erasures[i].Attestation.Pins = nil // they serve verify, and can be large
+	}
+	if r.MaskIDs {
+		r.mask()
+	}
+	return r
+}
+
+// Decode reads the payload of a signed report.
+func Decode(payload []byte) (*Report, error) {
+	statement, err := ledger.DecodeStatement[Report](ledger.ReportType, payload)
+	if err != nil {
+		return nil, err
+	}
+	r := &statement.Predicate
+	known := slices.Contains([]verify.Verdict{verify.Verified, verify.Inconclusive, verify.Failed}, r.Verdict)
+	if !known || r.Result == nil || r.Result.Verdict != r.Verdict || slices.Contains(r.Result.Ledgers, nil) ||
+		r.ResultDigest != digestOf(r.Facts) || len(r.Facts) == 0 || r.Facts[0] != verdictFact(r.Verdict) {
+		return nil, errors.New("its statement contradicts itself")
+	}
+	return r, nil
+}
+
+// findingsOf returns the listed findings of one of the result's ledgers.
+func findingsOf(result *verify.Result) func(*verify.Summary) []*ledger.Finding {
+	byLedger := map[string][]*ledger.Finding{}
+	for i := range result.Findings {
+		f := &result.Findings[i]
+		name := ledgerOf(result, f)
+		byLedger[name] = append(byLedger[name], f)
+	}
+	return func(l *verify.Summary) []*ledger.Finding { return byLedger[l.Name] }
+}
+
+// ledgerOf names a finding's ledger. In a rotated one, Finding.Ledger names only a part.
+func ledgerOf(result *verify.Result, f *ledger.Finding) string {
+	if len(result.Ledgers) == 1 {
+		return result.Ledgers[0].Name
+	}
+	return f.Ledger
+}
