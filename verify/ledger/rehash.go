@@ -82,3 +82,24 @@ func (r *Row) Detach() *Row {
 	own.Load(record)
 	return own
 }
+
+// AsHashed runs change while the row has the repairs, if any, with which holds
+// succeeds. A repaired cell that change leaves alone is then put back: the
+// doubt that it raised must stay.
+func (r *Row) AsHashed(holds func() bool, change func()) {
+	mark := r.Mark()
+	if !holds() && !r.Uncaret(holds) && !r.Unguard(holds) {
+		holds() // callers keep what the last call computed
+	}
+	repairs := r.Mark()
+	change()
+	later := r.replaced[repairs:]
+	for _, repair := range r.replaced[mark:repairs] {
+		if !slices.ContainsFunc(later, func(other replacement) bool { return other.place == repair.place }) {
+			r.Replace(repair.place, repair.stored)
+		}
+	}
+}
+
+// Value returns the digest as a string value.
+func (h Hex) Value() formats.Value { return formats.Value{Kind: formats.String, Text: h[:]} }

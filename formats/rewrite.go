@@ -1,0 +1,115 @@
+package formats
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
+	"io"
+	"slices"
+
+	"ledgerproof/internal/scratch"
+)
+
+// Rewriter writes a copy of a file, in the same container, in which some values differ.
+type Rewriter interface {
+	// Change gives new values to the record with an index in its table.
+	// values has one for each of the record's members; nil keeps that member.
+	Change(t *Table, index int, record *Record, values []*Value) error
+	// Save writes the copy. Text comes out as UTF-8 and is otherwise kept byte
+	// for byte. A database is rebuilt, so that no old value stays in it.
+	Save(out io.Writer) error
+	Close() error
+}
+
+// NewRewriter starts a copy.
+func (f *File) NewRewriter() (Rewriter, error) {
+	if d, isDatabase := f.reader.(*database); isDatabase {
+		return newDatabaseRewriter(d)
+	}
+	spool, err := scratch.NewFile()
+	if err != nil {
+		return nil, err
+	}
+	return &textRewriter{source: f.Source, File: spool, texts: bufio.NewWriter(spool)}, nil
+}
+
+// textRewriter spools the changed records, as tables may come in any order.
+type textRewriter struct {
+	*scratch.File
+	source  *Source
+	texts   *bufio.Writer
+	spooled int64
+	edits   []textEdit
+}
+
+type textEdit struct{ old, spooled Extent }
+
+func (w *textRewriter) Change(t *Table, _ int, record *Record, values []*Value) error {
+	n, err := w.texts.Write(t.Rewritten(record, values))
+	w.edits = append(w.edits, textEdit{Extent{record.Offset, int64(len(record.Raw))}, Extent{w.spooled, int64(n)}})
+	w.spooled += int64(n)
+	return err
+}
+
+func (w *textRewriter) Save(out io.Writer) error {
+	if err := w.texts.Flush(); err != nil {
+		return err
+	}
+	slices.SortFunc(w.edits, func(a, b textEdit) int { return cmp.Compare(a.old.Offset, b.old.Offset) })
+	buffered, at := bufio.NewWriterSize(struct{ io.Writer }{out}, blockSize), int64(0)
+	_, err := buffered.Write(utf8BOM[:w.source.bom])
+	for _, edit := range append(w.edits, textEdit{old: Extent{Offset: w.source.Size()}}) {
+		if err == nil {
+			_, err = buffered.ReadFrom(io.MultiReader(io.NewSectionReader(w.source, at, edit.old.Offset-at),
+				io.NewSectionReader(w.File, edit.spooled.Offset, edit.spooled.Size)))
+		}
+		at = edit.old.Offset + edit.old.Size
+	}
+	return errors.Join(err, buffered.Flush(), w.source.Unchanged())
+}
+
+// Rewritten returns a record's text with new values, as Rewriter.Change takes them.
+func (t *Table) Rewritten(record *Record, values []*Value) []byte {
+	switch t.Container {
+	case SQLite:
+		return nil
+	case CSV:
+		return rewriteCSV(record.Raw, values, t.File.reader.(*csvRows).delimiter)
+	case Dump:
+		return rewriteInsert(record.Raw, values)
+	}
+	s := newSplicer(record.Raw)
+	s.items(func(i int) *Value { return values[i] }, true)
+	return s.finish()
+}
+
+func rewriteCSV(raw []byte, values []*Value, delimiter byte) []byte {
+	s := &splicer{text: raw}
+	for _, v := range values {
+		start := s.at
+		if s.at < len(raw) && raw[s.at] == '"' {
+			_, s.at = (&Batch{data: raw}).unquote(s.at, '"')
+		}
+		cell, _, _ := bytes.Cut(raw[s.at:], []byte{delimiter})
+		if s.at += len(cell); v != nil {
+			s.replace(start, AppendCSVCell(nil, v, delimiter))
+		}
+		s.at++
+	}
+	return s.finish()
+}
+
+func rewriteInsert(raw []byte, values []*Value) []byte {
+	s, p := &splicer{text: raw}, sqlParser{Batch: &Batch{data: raw}}
+	for _, v := range values {
+		p.skipToken() // a bracket or a comma
+		p.skipBlank()
+		start := p.at
+		if p.literal(0); v != nil {
+			s.at = p.at
+			s.replace(start, AppendSQLLiteral(nil, v))
+		}
+	}
+	return s.finish()
+}
