@@ -41,6 +41,17 @@ func (p *Parser) Parse(data []byte) (Value, error) {
 	return v, err
 }
 
+// Valid is Parse without the value, which the tokeniser alone settles for most texts.
+func (p *Parser) Valid(data []byte) error {
+	p.input = *bytes.NewBuffer(data)
+	p.decoder.Reset(&p.input, lenient...)
+	if _, err := p.decoder.ReadValue(); err == nil && int(p.decoder.InputOffset()) == len(data) {
+		return nil
+	}
+	_, err := p.Parse(data)
+	return err
+}
+
 // first reads the value that data starts with. It returns the offset after
 // the value, or that of the error.
 func (p *Parser) first(data []byte) (Value, int, error) {
@@ -49,9 +60,10 @@ func (p *Parser) first(data []byte) (Value, int, error) {
 	p.decoder.Reset(&p.input, lenient...)
 	err := p.value(nil, p.decoder.PeekKind(), 0)
 	end := int(p.decoder.InputOffset())
-	switch syntax, isSyntax := errors.AsType[*jsontext.SyntacticError](err); {
-	case err == nil:
+	if err == nil {
 		return p.open[0], end, nil
+	}
+	switch syntax, isSyntax := errors.AsType[*jsontext.SyntacticError](err); {
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return Value{}, len(data), errCutOff
 	case isSyntax:
@@ -181,10 +193,7 @@ func repeatedName(members []Value) []byte {
 	}
 	var sketch [256]bool // spares nearly every comparison
 	for i := range members {
-		name, slot := members[i].Name, byte(0)
-		if n := len(name); n > 0 {
-			slot = byte(n)*37 + name[0]*11 + name[n-1]
-		}
+		name, slot := members[i].Name, Sketch(members[i].Name)
 		for j := 0; sketch[slot] && j < i; j++ {
 			if bytes.Equal(members[j].Name, name) {
 				return name
@@ -193,6 +202,14 @@ func repeatedName(members []Value) []byte {
 		sketch[slot] = true
 	}
 	return nil
+}
+
+// Sketch is a byte that tells most member names apart.
+func Sketch(name []byte) byte {
+	if len(name) == 0 {
+		return 0
+	}
+	return byte(len(name))*37 + name[0]*11 + name[len(name)-1]
 }
 
 func isSpace(c byte) bool { return c == ' ' || c == '\n' || c == '\r' || c == '\t' }

@@ -4,6 +4,9 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/hex"
+	"math/bits"
+	"strings"
+	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -41,15 +44,20 @@ var unescaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 
 
 // codeUnit reads a leading \uXXXX.
 func codeUnit(text []byte) (rune, bool) {
-	var unit [2]byte
 	if len(text) < 6 || text[0] != '\\' || text[1] != 'u' {
 		return 0, false
 	}
-	if _, err := hex.Decode(unit[:], text[2:6]); err != nil {
-		return 0, false
-	}
-	return rune(unit[0])<<8 | rune(unit[1]), true
+	r := hexValue[text[2]]<<12 | hexValue[text[3]]<<8 | hexValue[text[4]]<<4 | hexValue[text[5]]
+	return r, r >= 0
 }
+
+// hexValue is -1 for what is no hex digit.
+var hexValue = func() (values [256]rune) {
+	for c := range values {
+		values[c] = rune(strings.IndexRune("0123456789abcdef", unicode.ToLower(rune(c))))
+	}
+	return values
+}()
 
 // DecodeRune is utf8.DecodeRune that also reads a lone surrogate.
 func DecodeRune(text []byte) (rune, int) {
@@ -79,10 +87,12 @@ func AppendString(dst, text []byte, escapes Escapes) []byte {
 		if dst, text = append(dst, text[:n]...), text[n:]; len(text) == 0 {
 			return append(dst, '"')
 		}
+		if c := text[0]; shortEscape[c] != 0 && (escapes != EscapeOldHTML || c != '\b' && c != '\f') {
+			dst, text = append(dst, '\\', shortEscape[c]), text[1:]
+			continue
+		}
 		r, size := DecodeRune(text)
 		switch {
-		case r < utf8.RuneSelf && shortEscape[r] != 0 && (escapes != EscapeOldHTML || r != '\b' && r != '\f'):
-			dst = append(dst, '\\', shortEscape[r])
 		case r == utf8.RuneError && size == 1, !escapes.needs(r):
 			dst = append(dst, text[:size]...)
 		case r > 0xFFFF:
@@ -95,7 +105,7 @@ func AppendString(dst, text []byte, escapes Escapes) []byte {
 	}
 }
 
-var shortEscape = [utf8.RuneSelf]byte{'"': '"', '\\': '\\', '\b': 'b', '\f': 'f', '\n': 'n', '\r': 'r', '\t': 't'}
+var shortEscape = [256]byte{'"': '"', '\\': '\\', '\b': 'b', '\f': 'f', '\n': 'n', '\r': 'r', '\t': 't'}
 
 func (e Escapes) needs(r rune) bool {
 	return r < ' ' || utf16.IsSurrogate(r) || e == EscapeNonASCII && r >= 0x7F ||
@@ -104,20 +114,24 @@ func (e Escapes) needs(r rune) bool {
 
 // plainRun counts the leading bytes that no writer escapes, eight at a time.
 func plainRun(text []byte, html bool) int {
+	if len(text) < 8 || html {
+		for n, c := range text {
+			if c < ' ' || c >= 0x7F || c == '"' || c == '\\' || html && (c == '<' || c == '>' || c == '&') {
+				return n
+			}
+		}
+		return len(text)
+	}
 	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	n := 0
-	for ; !html && n+8 <= len(text); n += 8 {
+	for n, last := 0, len(text)-8; ; n = min(n+8, last) {
+		// A carry only ever marks bytes after one that is rightly marked.
 		w := binary.LittleEndian.Uint64(text[n:])
-		if (w|(w+ones)|(w-ones*' ')|((w^ones*'"')-ones)|((w^ones*'\\')-ones))&highs != 0 {
-			break
+		if marks := ((w + ones) | (w - ones*' ') | ((w ^ ones*'"') - ones) | ((w ^ ones*'\\') - ones)) & highs; marks != 0 {
+			return n + bits.TrailingZeros64(marks)/8
+		} else if n == last {
+			return len(text)
 		}
 	}
-	for ; n < len(text); n++ {
-		if c := text[n]; c < ' ' || c >= 0x7F || c == '"' || c == '\\' || html && (c == '<' || c == '>' || c == '&') {
-			break
-		}
-	}
-	return n
 }
 
 func appendCodeUnit(dst []byte, r rune) []byte {

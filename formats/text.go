@@ -5,7 +5,8 @@ import (
 	"errors"
 	"io"
 	"sync/atomic"
-	"unicode/utf8"
+
+	"github.com/segmentio/asm/utf8"
 )
 
 // blockSize keeps a batch and its parsed values inside a core's own cache.

@@ -90,6 +90,13 @@ func (v *Value) Int() (int64, bool) {
 	if v.Kind != Number {
 		return 0, false
 	}
+	if len(v.Text) <= 18 && allDigits(v.Text) {
+		n := int64(0)
+		for _, c := range v.Text {
+			n = 10*n + int64(c-'0')
+		}
+		return n, true
+	}
 	if v.PlainInteger() {
 		n, err := strconv.ParseInt(string(v.Text), 10, 64)
 		return n, err == nil
@@ -100,7 +107,7 @@ func (v *Value) Int() (int64, bool) {
 
 // PlainInteger reports whether v is a number without point or exponent.
 func (v *Value) PlainInteger() bool {
-	return v.Kind == Number && allDigits(bytes.TrimPrefix(v.Text, []byte("-")))
+	return v.Kind == Number && (v.Text[0] == '-' || isDigit(v.Text[0])) && digits(v.Text[1:]) == len(v.Text)-1
 }
 
 // Clone returns a copy that shares no memory with v.

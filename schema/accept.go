@@ -17,6 +17,7 @@ type node struct {
 	// opaque is set if the subschema has a keyword that is not understood here.
 	opaque  bool
 	kinds   uint16 // a bit for each formats.Kind that may pass
+	enough  uint16 // and for each that passes whatever it holds
 	integer bool   // a number must be whole
 	bounded bool
 	least   float64
@@ -25,8 +26,8 @@ type node struct {
 	listed  bool
 	pattern *pattern
 
-	properties [64][]property // by length of name
-	required   uint64         // a bit for each required property
+	properties *[256]*property // by formats.Sketch of the name; nil if there are none
+	required   uint64          // a bit for each required property
 	others     *node
 	items      *node
 	all, any   []*node
@@ -36,6 +37,7 @@ type property struct {
 	name string
 	rule *node
 	bit  uint64
+	next *property // with the same sketch
 }
 
 // understood lists the fields of jsonschema.Schema that are handled below or assert nothing.
@@ -85,17 +87,29 @@ func derive(s *jsonschema.Schema, seen map[*jsonschema.Schema]*node) *node {
 	for _, sub := range s.AnyOf {
 		n.any = append(n.any, derive(sub, seen))
 	}
+	if !n.opaque && n.simple() {
+		n.enough = n.kinds & (1<<formats.Null | 1<<formats.Bool)
+		if s.MinLength < 0 && s.MaxLength < 0 && s.Pattern == nil {
+			n.enough |= n.kinds & (1 << formats.String)
+		}
+		if !n.integer && !n.bounded {
+			n.enough |= n.kinds & (1 << formats.Number)
+		}
+	}
 	return n
 }
 
 func (n *node) deriveMembers(s *jsonschema.Schema, seen map[*jsonschema.Schema]*node) {
+	if len(s.Properties) > 0 {
+		n.properties = new([256]*property)
+	}
 	for name, sub := range s.Properties {
-		p := property{name: name, rule: derive(sub, seen)}
+		p := &property{name: name, rule: derive(sub, seen)}
 		if i := slices.Index(s.Required, name); i >= 0 {
 			p.bit = 1 << i
 		}
-		slot := len(name) % len(n.properties)
-		n.properties[slot] = append(n.properties[slot], p)
+		slot := &n.properties[formats.Sketch([]byte(name))]
+		p.next, *slot = *slot, p
 	}
 	n.required = 1<<len(s.Required) - 1
 	switch others := s.AdditionalProperties.(type) {
@@ -183,7 +197,7 @@ func (n *node) acceptsMembers(v *formats.Value, values bool) bool {
 		if p := n.property(member.Name); p != nil {
 			rule, present = p.rule, present|p.bit
 		}
-		if rule == nothing || values && rule != nil && !rule.accepts(member) {
+		if rule == nothing || values && rule != nil && rule.enough&(1<<member.Kind) == 0 && !rule.accepts(member) {
 			return false
 		}
 	}
@@ -191,13 +205,14 @@ func (n *node) acceptsMembers(v *formats.Value, values bool) bool {
 }
 
 func (n *node) property(name []byte) *property {
-	sameLength := n.properties[len(name)%len(n.properties)]
-	for i := range sameLength {
-		if p := &sameLength[i]; (len(name) == 0 || p.name != "" && p.name[0] == name[0]) && p.name == string(name) {
-			return p
-		}
+	if n.properties == nil {
+		return nil
 	}
-	return nil
+	p := n.properties[formats.Sketch(name)]
+	for p != nil && p.name != string(name) {
+		p = p.next
+	}
+	return p
 }
 
 func (n *node) rule(name []byte) *node {

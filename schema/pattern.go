@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"encoding/binary"
 	"regexp"
 	"regexp/syntax"
 	"slices"
@@ -8,31 +9,38 @@ import (
 )
 
 // pattern matches like its regexp. Hashes, UUIDs and times have a few fixed
-// shapes, and a table look-up for each byte is ten times as fast as regexp.
+// shapes, and testing eight bytes at a time is many times as fast as regexp.
 type pattern struct {
 	regexp *regexp.Regexp
-	shapes []shape
+	masks  []mask
 }
 
-// shape is a sequence of runs, each of a fixed count of bytes from one set.
-type shape struct {
+// shape allows each byte of a text to lie in one of two ASCII ranges.
+type shape []class
+
+type class [2]struct{ low, high byte }
+
+// mask is a shape in words of eight bytes. The last word may overlap the one before.
+type mask struct {
 	length int
-	runs   []run
+	words  []word
 }
 
-type run struct {
-	set   *[256]uint8
-	count int
-}
+// word holds, for each range, what carries a byte into its top bit from the low end, and from past the high end.
+type word [2]struct{ fromLow, pastHigh uint64 }
 
-const maxShapes = 32
+const maxShapes, maxShapeLength = 32, 1024
 
 func compilePattern(re *regexp.Regexp) *pattern {
 	p := &pattern{regexp: re}
 	tree, err := syntax.Parse(re.String(), syntax.Perl)
 	if err == nil && tree.Op == syntax.OpConcat && len(tree.Sub) > 2 &&
 		tree.Sub[0].Op == syntax.OpBeginText && tree.Sub[len(tree.Sub)-1].Op == syntax.OpEndText {
-		p.shapes = sequence(tree.Sub[1 : len(tree.Sub)-1])
+		for _, s := range sequence(tree.Sub[1 : len(tree.Sub)-1]) {
+			if len(s) == 0 || len(s) >= 8 {
+				p.masks = append(p.masks, s.mask())
+			}
+		}
 	}
 	return p
 }
@@ -43,11 +51,11 @@ func shapesOf(re *syntax.Regexp) []shape {
 	case syntax.OpEmptyMatch:
 		return []shape{{}}
 	case syntax.OpCharClass:
-		return []shape{{1, []run{{asciiSet(re.Rune), 1}}}}
+		return []shape{{classOf(re.Rune)}}
 	case syntax.OpLiteral:
-		s := shape{length: len(re.Rune)}
+		var s shape
 		for _, r := range re.Rune {
-			s.runs = append(s.runs, run{asciiSet([]rune{r, r}), 1})
+			s = append(s, classOf([]rune{r, r}))
 		}
 		return []shape{s}
 	case syntax.OpCapture:
@@ -64,7 +72,7 @@ func shapesOf(re *syntax.Regexp) []shape {
 		return all
 	case syntax.OpRepeat:
 		if sub := re.Sub[0]; sub.Op == syntax.OpCharClass {
-			return []shape{{re.Min, []run{{asciiSet(sub.Rune), re.Min}}}}
+			return []shape{slices.Repeat(shape{classOf(sub.Rune)}, re.Min)}
 		}
 	}
 	return nil
@@ -76,44 +84,57 @@ func sequence(parts []*syntax.Regexp) []shape {
 		var longer []shape
 		for _, tail := range shapesOf(part) {
 			for _, head := range shapes {
-				longer = append(longer, shape{head.length + tail.length, slices.Concat(head.runs, tail.runs)})
+				if len(longer) < maxShapes && len(head)+len(tail) <= maxShapeLength {
+					longer = append(longer, slices.Concat(head, tail))
+				}
 			}
 		}
-		shapes = longer[:min(len(longer), maxShapes)]
+		shapes = longer
 	}
 	return shapes
 }
 
-func asciiSet(ranges []rune) *[256]uint8 {
-	set := new([256]uint8)
-	for i := 0; i < len(ranges); i += 2 {
-		for r := ranges[i]; r <= ranges[i+1] && r < utf8.RuneSelf; r++ {
-			set[r] = 1
+// classOf keeps the first and the last of the ranges, as far as they are ASCII.
+func classOf(ranges []rune) (c class) {
+	for i := range c {
+		c[i].low = 1 // above high, so it is empty
+		if at := i * (len(ranges) - 2); len(ranges) > 0 && ranges[at] < utf8.RuneSelf {
+			c[i].low, c[i].high = byte(ranges[at]), byte(min(ranges[at+1], utf8.RuneSelf-1))
 		}
 	}
-	return set
+	return c
+}
+
+func (s shape) mask() mask {
+	m := mask{length: len(s)}
+	for at := 0; at < len(s); at += 8 {
+		var w word
+		for i, c := range s[min(at, len(s)-8):][:8] {
+			for r := range c {
+				w[r].fromLow |= uint64(0x80-c[r].low) << (8 * i)
+				w[r].pastHigh |= uint64(0x7F-c[r].high) << (8 * i)
+			}
+		}
+		m.words = append(m.words, w)
+	}
+	return m
 }
 
 func (p *pattern) match(text []byte) bool {
-	for i := range p.shapes {
-		if s := &p.shapes[i]; s.length == len(text) && s.match(text) {
+	for i := range p.masks {
+		if m := &p.masks[i]; m.length == len(text) && m.match(text) {
 			return true
 		}
 	}
 	return p.regexp.Match(text)
 }
 
-func (s *shape) match(text []byte) bool {
-	ok := uint8(1)
-	for _, r := range s.runs {
-		part, set := text[:r.count], r.set
-		for ; len(part) >= 8; part = part[8:] {
-			ok &= set[part[0]] & set[part[1]] & set[part[2]] & set[part[3]] & set[part[4]] & set[part[5]] & set[part[6]] & set[part[7]]
-		}
-		for _, c := range part {
-			ok &= set[c]
-		}
-		text = text[r.count:]
+func (m *mask) match(text []byte) bool {
+	const highs = 0x8080808080808080
+	ok := uint64(highs)
+	for i := range m.words {
+		w, b := &m.words[i], binary.LittleEndian.Uint64(text[min(8*i, len(text)-8):])
+		ok &= ((b+w[0].fromLow)&^(b+w[0].pastHigh) | (b+w[1].fromLow)&^(b+w[1].pastHigh)) &^ b
 	}
-	return ok == 1
+	return ok == highs
 }

@@ -91,10 +91,11 @@ func (h *hasher) contentHolds(row *ledger.Row) bool {
 		digest := h.content(row, ms)
 		return digest.Is(f[contentHash].Text)
 	}
-	if holds(h.milliseconds(row)) {
+	// Most containers spell the duration as the writer did, which saves converting it twice.
+	hasReason, _, hasDuration := slots(f[verdict])
+	if hasDuration && f[duration].Kind == formats.Number && holds(f[duration].Text) || holds(h.milliseconds(row)) {
 		return true
 	}
-	hasReason, _, hasDuration := slots(f[verdict])
 	if hasReason && inCSV && f[reason].Kind == formats.Null { // CSV cannot tell NULL from empty text
 		defer row.Restore(row.Mark())
 		row.Replace(f[reason], formats.Text(""))

@@ -20,10 +20,8 @@ func (c *checker) Worker() func(*ledger.Row, *ledger.Entry) {
 			h.checkHashes(row, e)
 		}
 		checkOutcome(row)
-		if args := f[toolArgs]; args.Kind == formats.String {
-			if _, ok := row.ParseJSON(args.Text); !ok {
-				breach(row, toolArgs, "it is not JSON")
-			}
+		if args := f[toolArgs]; args.Kind == formats.String && !row.IsJSON(args.Text) {
+			breach(row, toolArgs, "it is not JSON")
 		}
 	}
 }

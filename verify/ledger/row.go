@@ -115,6 +115,15 @@ func (r *Row) ParseJSON(text []byte) (formats.Value, bool) {
 	return v, err == nil
 }
 
+// IsJSON reports whether text that a field holds is JSON.
+func (r *Row) IsJSON(text []byte) bool {
+	err := r.parser.Valid(text)
+	if err != nil && errors.Is(err, formats.ErrLimit) {
+		r.Abort(err)
+	}
+	return err == nil
+}
+
 // Replace changes a value of the record until Restore. It does nothing to an absent one.
 func (r *Row) Replace(place *formats.Value, v formats.Value) {
 	if place != formats.None {

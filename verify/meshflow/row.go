@@ -3,7 +3,9 @@ package meshflow
 import (
 	"bytes"
 	"encoding/binary"
-	"unicode/utf8"
+	"math/bits"
+
+	"github.com/segmentio/asm/utf8"
 
 	"ledgerproof/formats"
 	"ledgerproof/verify/ledger"
@@ -39,17 +41,21 @@ func (p *preimage) withLink(dst, link []byte) []byte {
 	return append(append(append(dst, p.text[:p.linkStart]...), link...), p.text[p.linkEnd:]...)
 }
 
+// first200 cuts UTF-8 after 200 characters, counting the bytes that start one.
 func first200(text []byte) []byte {
-	at := 0
-	for left := 200; left > 0 && at < len(text); {
-		if left >= 8 && at+8 <= len(text) && binary.LittleEndian.Uint64(text[at:])&0x8080808080808080 == 0 {
-			at, left = at+8, left-8
-		} else {
-			_, size := utf8.DecodeRune(text[at:])
-			at, left = at+size, left-1
+	at, left := 0, 200
+	for ; len(text) > 200 && left >= 8 && at+8 <= len(text); at += 8 {
+		w := binary.LittleEndian.Uint64(text[at:])
+		left -= 8 - bits.OnesCount64(w&^(w<<1)&0x8080808080808080)
+	}
+	for ; len(text) > 200 && at < len(text); at++ {
+		if text[at]&0xC0 != 0x80 {
+			if left--; left < 0 {
+				return text[:at]
+			}
 		}
 	}
-	return text[:at]
+	return text
 }
 
 type worker struct {
