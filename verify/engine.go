@@ -59,6 +59,9 @@ func (r *run) start() (err error) {
 		return err
 	}
 	extensions := o.Extensions
+	if len(o.Attestations) > 0 {
+		extensions = append([]Extension{relyOn(o.Attestations, o.Seal)}, extensions...)
+	}
 	if o.Seal != nil {
 		extensions = append([]Extension{o.Seal.compare}, extensions...)
 	}

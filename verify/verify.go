@@ -43,6 +43,8 @@ type Options struct {
 
 	// Seal is compared with the ledger. It is untrusted unless its Judge says otherwise.
 	Seal *Seal
+	// Attestations account for erasures. They are untrusted unless their Judge says otherwise.
+	Attestations []*Attestation
 	// OneLedger refuses several ledgers, as a seal or an expectation does.
 	OneLedger bool
 
@@ -123,7 +125,7 @@ func Files(options Options, paths ...string) (*Result, error) {
 	if len(paths) == 1 || options.Rotated {
 		return check(options, paths...)
 	}
-	if options.OneLedger || options.Seal != nil || options.ExpectCount != nil || options.ExpectHead != "" || len(options.EarlierHeads) > 0 {
+	if options.OneLedger || options.Seal != nil || len(options.Attestations) > 0 || options.ExpectCount != nil || options.ExpectHead != "" || len(options.EarlierHeads) > 0 {
 		return nil, errors.New("a seal, attestation, expected count or head belongs to one ledger; check the files one by one, or add --rotated if they are one chain")
 	}
 	var results []*Result

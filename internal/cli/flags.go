@@ -59,7 +59,7 @@ func besideFlags() []cli.Flag {
 
 // checkFlags are those of verify and report.
 func checkFlags() []cli.Flag {
-	return slices.Concat(readFlags(), besideFlags(), sealFlags(), []cli.Flag{
+	return slices.Concat(readFlags(), besideFlags(), sealFlags(), attestationFlags(), []cli.Flag{
 		textFlag("expect-count", "fail unless there are exactly `N` records"),
 		textFlag("expect-head", "fail unless the last record has the hash `HASH`"),
 		&cli.StringSliceFlag{Name: "earlier-head", Usage: "fail unless some record has the hash `HASH`; may be repeated"},
@@ -112,7 +112,7 @@ func verifyOptions(c *cli.Context) (options verify.Options, err error) {
 		}
 		options.Inputs = append(options.Inputs, verify.Input{Input: input, Kind: "schema"})
 	}
-	return options, addSeal(c, &options)
+	return options, errors.Join(addSeal(c, &options), addAttestations(c, &options))
 }
 
 // readSecret returns a file's bytes, less one line end.

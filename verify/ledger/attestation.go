@@ -224,8 +224,8 @@ type Deadline struct {
 // ErasurePins fix what the erasure left, so that verify can tell it from a later edit.
 type ErasurePins struct {
 	Salt []byte `json:"salt"`
-	// Omitted are the fields that the digests leave out.
-	Omitted []string `json:"omitted,omitempty"`
+	// Omitted are the fields that After lacked, by their place in the writer's description.
+	Omitted []int `json:"omitted,omitempty"`
 	// Redacted and Deleted hold one fixed-size entry for each record; docs/erasure.md has the layout.
 	Redacted []byte `json:"redacted,omitempty"`
 	Deleted  []byte `json:"deleted,omitempty"`

@@ -81,6 +81,9 @@ type Description struct {
 	// ReadsOn makes a broken line a finding, and not an error.
 	ReadsOn bool
 
+	// RedactsWholeRuns is set if the writer's own erasure leaves the hashes, and redacts no less than a run.
+	RedactsWholeRuns bool
+
 	// RunName is what this writer's runs are, such as "session".
 	RunName string
 	// Outcomes are the outcome values that are known not to be free text,

@@ -18,8 +18,8 @@ type rehash struct {
 	erasure  ledger.Erasure
 	preimage preimage
 	leaf     []byte
-	climbers map[int]*climber // by position
-	renamed  map[node]node    // tree nodes and master roots
+	climbers map[int]*climber      // by position
+	renamed  map[node]node         // tree nodes and master roots
 	hashes   map[ledger.Tag][]byte // of the rows that a fork copied
 }
 

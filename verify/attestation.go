@@ -1,0 +1,122 @@
+package verify
+
+import (
+	"crypto/x509"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"ledgerproof/formats"
+	"ledgerproof/internal/sign"
+	"ledgerproof/verify/ledger"
+)
+
+// Attestation is a signed erasure attestation that has been read.
+type Attestation struct {
+	// Attestation is empty unless Signature.Intact is set.
+	ledger.Attestation
+	Signature   *ledger.Signature
+	Fingerprint string
+	Input       formats.Input
+	// Trusted is set by Judge.
+	Trusted bool
+}
+
+// ReadAttestation reads an attestation and checks its signature. An altered one
+// is no error: its Signature says what is wrong.
+func ReadAttestation(path string) (a *Attestation, err error) {
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("%s: %w", path, err)
+		}
+	}()
+	source, err := formats.OpenSource(path, formats.Options{})
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = source.Close() }()
+	const limit = 2<<30 - 1
+	data, err := io.ReadAll(io.LimitReader(source, limit))
+	if err != nil {
+		return nil, err
+	}
+	file, err := sign.CheckFile(data)
+	if err != nil || file.Format != sign.DSSE {
+		return nil, errors.New("this is not an attestation; `ledgerproof attest` makes one")
+	}
+	if a, err = DecodeAttestation(file.Payload, file.Signature); err == nil {
+		a.Input, err = source.Input()
+	}
+	return a, err
+}
+
+// DecodeAttestation reads the payload of an envelope whose signature has been checked.
+func DecodeAttestation(payload []byte, signature *ledger.Signature) (*Attestation, error) {
+	a := &Attestation{Signature: signature}
+	if !signature.Intact {
+		return a, nil
+	}
+	statement, err := ledger.DecodeStatement[ledger.Attestation](ledger.AttestationType, payload)
+	if err != nil {
+		return nil, fmt.Errorf("this is not an attestation that this release knows: %w", err)
+	}
+	a.Attestation, a.Fingerprint = statement.Predicate, ledger.Fingerprint(payload)
+	if signature.ClaimedTime, err = time.Parse(time.RFC3339, a.Time); err != nil || a.Pins == nil || a.Verdict.Meaning() == "" ||
+		len(a.Pins.Redacted)%pinSize != 0 || len(a.Pins.Deleted)%idTagSize != 0 {
+		return nil, errors.New("the attestation is malformed")
+	}
+	return a, nil
+}
+
+// Judge trusts the attestation if it is signed with one of these very
+// certificates. Their issuers count for nothing: an attestation excuses findings.
+func (a *Attestation) Judge(attesters ...*x509.Certificate) {
+	a.Trusted = a.Signature.Intact && slices.ContainsFunc(attesters, a.Signature.Signer().Equal)
+}
+
+// Signer returns the name in the signer's certificate.
+func (a *Attestation) Signer() string {
+	if !a.Signature.Intact {
+		return ""
+	}
+	return sign.Name(a.Signature.Signer())
+}
+
+// Digest returns the SHA-256 of the input of a kind, or "".
+func (a *Attestation) Digest(kind string) string {
+	for _, input := range a.Inputs {
+		if input.Kind == kind {
+			return input.SHA256
+		}
+	}
+	return ""
+}
+
+// follows reports whether a starts from the ledger that the other left.
+func (a *Attestation) follows(other *Attestation) bool {
+	return a != other && (slices.Contains(a.Follows, other.Fingerprint) || a.Digest("before") == other.Digest("after"))
+}
+
+// OutcomeVerdict returns the verdict that an outcome counts as.
+func OutcomeVerdict(o ledger.Outcome) Verdict {
+	return map[ledger.Outcome]Verdict{ledger.Upheld: Verified, ledger.Undecided: Inconclusive, ledger.Refuted: Failed}[o]
+}
+
+// RecipeDigest stands for a recipe whose text would show a searched identifier.
+func RecipeDigest(recipe string) string { return "sha256:" + ledger.Fingerprint([]byte(recipe)) }
+
+// pinSize is that of an entry of ErasurePins.Redacted: a Digest, then the record's position.
+const pinSize = DigestSize + 4
+
+// AppendPin appends an entry of ledger.ErasurePins.Redacted.
+func AppendPin(pins []byte, d *Digest, position int) []byte {
+	return binary.BigEndian.AppendUint32(append(pins, d[:]...), uint32(position))
+}
+
+func (a *Attestation) pin(i int) (d *Digest, position int) {
+	entry := a.Pins.Redacted[i*pinSize:][:pinSize]
+	return (*Digest)(entry), int(binary.BigEndian.Uint32(entry[DigestSize:]))
+}

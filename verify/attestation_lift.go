@@ -1,0 +1,210 @@
+package verify
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"sync"
+
+	"ledgerproof/verify/ledger"
+)
+
+// reliance lifts the findings that upheld, trusted attestations account for.
+type reliance struct {
+	*Ledger
+	given  []*Attestation
+	pinned []*pinned
+	seal   *Seal
+	// anchored are those of pinned that were made against the seal, or follow one that was.
+	anchored []*pinned
+	// deleted are the sequence numbers that all upheld attestations account for, joined up.
+	deleted []ledger.Range
+	// sealedGone tells for each sealed position which attestation deleted it.
+	sealedGone func() map[int]*pinned
+	settled    func() []placedFinding
+	err        error
+}
+
+func relyOn(attestations []*Attestation, seal *Seal) Extension {
+	return func(l *Ledger) (Hooks, error) {
+		r := &reliance{Ledger: l, given: attestations, seal: seal}
+		r.settled, r.sealedGone = sync.OnceValue(r.settle), sync.OnceValue(r.findSealedGone)
+		l.Summary.Attestations = make([]AttestationUse, len(attestations))
+		for i, a := range attestations {
+			l.Summary.Attestations[i] = AttestationUse{Name: a.Input.Name, Fingerprint: a.Fingerprint, Signer: a.Signer(), Time: a.Time}
+			if a.Trusted && r.sameRules(a) {
+				r.pinned = append(r.pinned, newPinned(a, &l.Summary.Attestations[i]))
+			}
+		}
+		l.Lift = r.lift
+		return Hooks{Visitor: r.visitor, Judge: r.judge, Finish: r.finish}, nil
+	}
+}
+
+func (r *reliance) sameRules(a *Attestation) bool {
+	d := r.Description
+	return a.Writer == d.Name && (a.Recipe == d.Recipe || a.Recipe == RecipeDigest(d.Recipe))
+}
+
+func (r *reliance) visitor() ledger.Visitor {
+	var visitors []ledger.Visitor
+	for _, p := range r.pinned {
+		visitors = append(visitors, p.visitor(r.Description))
+	}
+	return ledger.Visitor{Row: func(row *ledger.Row, e *ledger.Entry) {
+		for _, v := range visitors {
+			v.Row(row, e)
+		}
+	}, Commit: func() error {
+		for _, v := range visitors {
+			_ = v.Commit() // it only takes notes
+		}
+		return nil
+	}}
+}
+
+// settle runs when the first finding of stage two needs it.
+func (r *reliance) settle() (findings []placedFinding) {
+	for _, p := range r.pinned {
+		later := slices.DeleteFunc(slices.Clone(r.pinned), func(o *pinned) bool {
+			return o.Fingerprint == p.Fingerprint || !o.upheld() || !o.follows(p.Attestation) && (p.follows(o.Attestation) || o.Time < p.Time)
+		})
+		findings = append(findings, p.settle(r.Ledger, later)...)
+		if p.use.ReliedOn = p.applies && p.upheld(); p.use.ReliedOn {
+			r.deleted = append(r.deleted, p.Pins.DeletedNumbers...)
+		}
+	}
+	r.deleted = JoinRanges(r.deleted)
+	for range r.pinned {
+		for _, p := range r.pinned {
+			if r.seal != nil && p.use.ReliedOn && !slices.Contains(r.anchored, p) && (p.Seal == r.seal.Fingerprint ||
+				slices.ContainsFunc(r.anchored, func(o *pinned) bool { return p.follows(o.Attestation) })) {
+				r.anchored = append(r.anchored, p)
+			}
+		}
+	}
+	return findings
+}
+
+// JoinRanges sorts ranges, and joins those that touch.
+func JoinRanges(ranges []ledger.Range) (joined []ledger.Range) {
+	slices.SortFunc(ranges, func(a, b ledger.Range) int { return cmp.Compare(a.From, b.From) })
+	for _, next := range ranges {
+		if n := len(joined); n > 0 && next.From <= joined[n-1].To+1 {
+			joined[n-1].To = max(joined[n-1].To, next.To)
+		} else {
+			joined = append(joined, next)
+		}
+	}
+	return joined
+}
+
+func covers(joined []ledger.Range, wanted ledger.Range) bool {
+	i, _ := slices.BinarySearchFunc(joined, wanted.From, func(r ledger.Range, from int64) int { return cmp.Compare(r.To, from) })
+	return i < len(joined) && joined[i].From <= wanted.From && wanted.To <= joined[i].To
+}
+
+func (r *reliance) lift(f *ledger.Finding, e *ledger.Entry) bool {
+	by := r.accountFor(f, e)
+	if by != nil {
+		by.use.Lifted++
+	}
+	return by != nil
+}
+
+func (r *reliance) first(among []*pinned, accounts func(*pinned) bool) *pinned {
+	if i := slices.IndexFunc(among, func(p *pinned) bool { return p.upheld() && accounts(p) }); i >= 0 {
+		return among[i]
+	}
+	return nil
+}
+
+// accountFor returns the attestation that accounts for a finding, or nil.
+func (r *reliance) accountFor(f *ledger.Finding, e *ledger.Entry) *pinned {
+	switch f.Code {
+	case ledger.RedactedRecord, ledger.RedactionOutOfPlace, ledger.HashMismatch, ledger.SignatureMismatch, ledger.StaleParent, ledger.ExportAltered:
+		return r.first(r.pinned, func(p *pinned) bool { return e != nil && p.matches(f.Index()) })
+	case ledger.NoHashHolds:
+		return r.first(r.pinned, func(p *pinned) bool { return p.found > 0 && r.Count(ledger.Attested) == r.Len() })
+	case ledger.Gap, ledger.Slice:
+		if r.settled(); f.Missing == nil || !covers(r.deleted, *f.Missing) {
+			return nil
+		}
+		return r.first(r.pinned, func(p *pinned) bool {
+			return covers(p.Pins.DeletedNumbers, ledger.Range{From: f.Missing.From, To: f.Missing.From})
+		})
+	case ledger.SealChanged, ledger.SealRedacted:
+		r.settled()
+		return r.first(r.anchored, func(p *pinned) bool { return e != nil && r.explainsSealChange(p, f.Index()) })
+	case ledger.SealMissing:
+		var by *pinned
+		for position := f.Missing.From; position <= f.Missing.To; position++ {
+			if by = r.sealedGone()[int(position)]; by == nil {
+				break
+			}
+		}
+		return by
+	}
+	return nil
+}
+
+func (r *reliance) explainsSealChange(p *pinned, index int) bool {
+	m := r.Comparison.Match(index)
+	if m.Sealed == 0 || m.Changed == 0 || m.Extra {
+		return false
+	}
+	// An attestation that only follows has not seen the sealed state, so it vouches for no more than an erasure.
+	return (p.matches(index) || p.excused[index]) && (p.Seal == r.seal.Fingerprint || m.Changed&^erasable == 0) || p.rehashed(r.Ledger, index, m.Changed)
+}
+
+func (r *reliance) findSealedGone() map[int]*pinned {
+	r.settled()
+	gone := map[int]*pinned{}
+	r.err = r.seal.Each(func(position int, d *Digest) {
+		if p := r.first(r.anchored, func(p *pinned) bool { return p.deleted[d.ID()] }); p != nil {
+			gone[position] = p
+		}
+	})
+	return gone
+}
+
+func (r *reliance) judge() error {
+	for _, a := range r.given {
+		switch name := a.Input.Name; {
+		case !a.Signature.Intact:
+			r.Report(0, ledger.AttestationAltered, "The attestation %s is not as it was signed: %s.", name, a.Signature.Problem)
+		case !r.sameRules(a):
+			r.Report(0, ledger.WriterChanged, "The attestation %s was made under the rules of %.60q, and this file was read by those of %q, or by another recipe.",
+				name, a.Writer, r.Description.Name)
+		case !a.Trusted:
+			r.Report(0, ledger.AttestationUnused, "The attestation %s is intact, and its signer %q is not a trusted attester.", name, a.Signer())
+		case a.Verdict != ledger.Upheld:
+			r.Report(0, ledger.AttestationUnused, "The outcome of the attestation %s is %s.", name, a.Verdict)
+		}
+	}
+	for _, f := range r.settled() {
+		r.AddAt(f.position, f.Finding)
+	}
+	tested := 0
+	for _, p := range r.pinned {
+		tested += p.found + len(p.near)
+		for _, code := range p.Pins.Carried {
+			r.Report(0, ledger.EarlierDoubt, "Before the erasure that %s attests: %s (%s).", p.Input.Name, code.Explain().Title, code)
+		}
+	}
+	r.Procedures = append(r.Procedures, ledger.Procedure{Name: "Compare each erased record with its attestation", Tested: tested,
+		Formula: "The salted digests of each redacted record equal those that a trusted attester signed, and no deleted record is back.",
+		Codes:   []ledger.Code{ledger.ErasureChanged, ledger.AttestationAltered, ledger.AttestationMisfit, ledger.EarlierDoubt, ledger.AttestationUnused}})
+	return r.err
+}
+
+func (r *reliance) finish() error {
+	for i, a := range r.given {
+		r.Result.Inputs = append(r.Result.Inputs, Input{a.Input, "attestation"})
+		if use := r.Summary.Attestations[i]; use.Lifted > 0 {
+			r.Summary.Limits = slices.Insert(r.Summary.Limits, 0, fmt.Sprintf(
+				"What the erased records held before %s is the word of %s. No hash shows it any longer.", use.Time, use.Signer))
+		}
+	}
+	return nil
+}
