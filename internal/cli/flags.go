@@ -43,6 +43,7 @@ func readFlags() []cli.Flag {
 	return []cli.Flag{
 		filesFlag("hmac-key-file", "read a keyed ledger's key from `FILE`"),
 		textFlag("writer", "insist on the writer `NAME`, so that the file cannot choose its rules"),
+		fileFlag("recipe", "check by the recipe in `FILE`"),
 		textFlag("table", "read the table or array `NAME`, where a file holds several ledgers"),
 		textFlag("encoding", "read text as `NAME`, such as windows-1252"),
 	}
@@ -101,6 +102,9 @@ func verifyOptions(c *cli.Context) (options verify.Options, err error) {
 		if options.Writer, err = verify.WriterNamed(c.String("writer")); err != nil {
 			return options, err
 		}
+	}
+	if err := addRecipe(c, &options); err != nil {
+		return options, err
 	}
 	if c.IsSet("schema") {
 		text, input, err := formats.ReadText(c.String("schema"))

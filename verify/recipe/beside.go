@@ -1,0 +1,128 @@
+package recipe
+
+import (
+	"regexp"
+	"strings"
+
+	"ledgerproof/formats"
+	"ledgerproof/verify/ledger"
+)
+
+// chainEnd is what a summary can say about one chain.
+type chainEnd struct {
+	count int64
+	head  ledger.Tag
+}
+
+// judgeSummaries compares the chain with the counts, heads and roots that are stored beside it.
+func (c *checker) judgeSummaries() error {
+	if len(c.Parts) > 1 {
+		return nil // each file's summary may speak of that file or of all so far
+	}
+	summaries, code := c.Beside, ledger.CounterMismatch
+	if summaries == nil && c.Inferred {
+		summaries, code = guessSummaries(&c.Table().File.Wrapper, c.chains == nil), ledger.SummaryDiffers
+	}
+	p := ledger.Procedure{Name: "Compare with the summary stored beside the records", Codes: []ledger.Code{code},
+		Formula: "Each stored count, head and Merkle root is that of the records."}
+	for _, s := range summaries {
+		tested, err := c.judgeSummary(s, code)
+		if p.Tested += tested; err != nil {
+			return err
+		}
+	}
+	if p.Tested == 0 {
+		p.Skipped = "This export has no such summary."
+	}
+	if summaries != nil {
+		c.Procedures = append(c.Procedures, p)
+	}
+	return nil
+}
+
+var (
+	countName = regexp.MustCompile(`(?i)^((entry|entries|record|records|event|events|chain)_?)?(count|length)$|^(total|num)_?(entries|records|events)$`)
+	headName  = regexp.MustCompile(`(?i)^(chain_?)?(head|tip|last|latest|final)_?(hash|digest)?$`)
+)
+
+// guessSummaries goes by names alone, so what it finds can give no more than a doubt.
+func guessSummaries(wrapper *formats.Value, oneChain bool) (summaries []Summary) {
+	for _, member := range wrapper.Items {
+		path := memberPath(wholeRecord, string(member.Name))
+		if _, raw := readDigest(member.Text); raw != nil && oneChain && headName.Match(member.Name) {
+			summaries = append(summaries, Summary{Head: path})
+		} else if member.PlainInteger() && countName.Match(member.Name) {
+			summaries = append(summaries, Summary{Count: path})
+		}
+	}
+	return summaries
+}
+
+func (c *checker) judgeSummary(s Summary, code ledger.Code) (tested int, err error) {
+	ends := map[ledger.Tag]chainEnd{}
+	for position := 1; position <= c.Len(); position++ {
+		var chain ledger.Tag
+		if s.Chain != "" {
+			chain = c.chainOf(position)
+		}
+		ends[chain] = chainEnd{ends[chain].count + 1, c.At(position).Hash}
+	}
+	compare := func(stored *formats.Value, where string) error {
+		get := func(path string) *formats.Value {
+			if v := lookUp(stored, splitPath(path)); path != "" && !v.Missing() {
+				tested++
+				return v
+			}
+			return formats.None
+		}
+		end := ends[ledger.TagOf(lookUp(stored, splitPath(s.Chain)).Text)]
+		if count := get(s.Count); count != formats.None {
+			if said, ok := count.Int(); !ok || said != end.count {
+				c.Report(0, code, "%s%s says %d, and the chain has %s.", s.Count, where, said, ledger.Plural(end.count, "record"))
+			}
+		}
+		if head := get(s.Head); head != formats.None && ledger.TagOf(head.Text) != end.head {
+			c.Report(0, code, "%s%s is not the last record's hash.", s.Head, where)
+		}
+		// The root of a slice may be that of the whole chain.
+		if root := get(s.MerkleRoot); root != formats.None && c.Len() > 0 && c.Total(ledger.Slice) == 0 {
+			recomputed, err := c.merkleRoot()
+			if err == nil && !root.Is(recomputed) {
+				c.Report(0, code, "%s%s is not the Merkle root of the records' hashes.", s.MerkleRoot, where)
+			}
+			return err
+		}
+		return nil
+	}
+	file := c.Table().File
+	if s.Table == "" {
+		err = compare(&file.Wrapper, "")
+		return tested, err
+	}
+	table, err := file.Table(s.Table)
+	if table != nil {
+		err = table.Each(func(index int, record *formats.Record) error {
+			return compare(&record.Value, " in "+table.Place(index, record)+" of "+s.Table)
+		})
+	}
+	return tested, err
+}
+
+// merkleRoot hashes the texts of the hashes in pairs, with zeros beside an odd one, until one is left.
+func (c *checker) merkleRoot() (string, error) {
+	level := make([]string, c.Len())
+	err := c.Revisit(nil, func() ledger.Visitor {
+		return ledger.Visitor{Row: func(row *ledger.Row, _ *ledger.Entry) { level[row.Position-1] = string(row.Hash()) }}
+	})
+	for len(level) > 1 {
+		if len(level)%2 == 1 {
+			level = append(level, strings.Repeat("0", len(ledger.Hex{})))
+		}
+		for i := range len(level) / 2 {
+			sum := ledger.Sum([]byte(level[2*i] + level[2*i+1]))
+			level[i] = string(sum[:])
+		}
+		level = level[:len(level)/2]
+	}
+	return level[0], err
+}

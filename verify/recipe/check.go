@@ -1,0 +1,181 @@
+package recipe
+
+import (
+	"bytes"
+	"slices"
+	"strconv"
+	"strings"
+
+	"ledgerproof/formats"
+	"ledgerproof/verify/ledger"
+)
+
+// checker checks one ledger by a recipe.
+type checker struct {
+	*Recipe
+	*ledger.Chain
+	keys [][]byte
+	// implied is set if no link is stored, so that the order supplies it.
+	implied bool
+	// chains holds each record's value of ChainPer, by index.
+	chains *ledger.Column[ledger.Tag]
+	// parents holds the position before each in its own chain, if there are several chains.
+	parents []uint32
+	// impliedLinks holds the stored hashes that settleImplied needed, by position.
+	impliedLinks *ledger.Column[[]byte]
+}
+
+const (
+	fromGenesis = ledger.FirstOwnFlag << iota // its link is a genesis
+	unchained                                 // it has neither hash nor link
+	alsoHolds                                 // this bit and the next are those of Also[0], and so on
+	alsoFails
+)
+
+func alsoFlag(flag ledger.Flags, i int) ledger.Flags { return flag << (2 * i) }
+
+// Start begins a check.
+func (w *Writer) Start(chain *ledger.Chain, given *ledger.Given) (ledger.Checker, error) {
+	r := w.recipe
+	c := &checker{Recipe: r, Chain: chain, implied: r.Link == ""}
+	chain.BySequence = r.Order != ""
+	if slices.ContainsFunc(r.hashes(), (*Hash).keyed) {
+		c.keys, _ = given.Keys.Take()
+	}
+	if r.ChainPer != "" {
+		c.chains = new(ledger.Column[ledger.Tag])
+	}
+	if r.Link == "" || r.Hash.Field == "" {
+		return c, nil
+	}
+	const enough = 16
+	c.implied = true
+	for _, part := range chain.Parts {
+		sample, err := part.Table.Sample(enough)
+		if err != nil {
+			return nil, err
+		}
+		c.implied = c.implied && ledger.CountNames(part.Table, sample, splitPath(r.Link)[0]) == 0
+	}
+	return c, nil
+}
+
+// hashers returns the chain's own hash and then those of Also.
+func (c *checker) hashers() (all []*hasher) {
+	for _, h := range c.hashes() {
+		all = append(all, newHasher(h, c.Description, c.Link, c.keys))
+	}
+	return all
+}
+
+// recordChecker is stage one on one core. It only sets flags: whether a
+// mismatch accuses its record depends on all the others.
+type recordChecker struct {
+	*checker
+	all      []*hasher
+	chain    place
+	erasable []place
+	// previous is the hash of the record that this core saw last.
+	previous formats.Value
+}
+
+// Worker returns stage one.
+func (c *checker) Worker() func(*ledger.Row, *ledger.Entry) {
+	w := &recordChecker{checker: c, all: c.hashers(), chain: placeOf(c.Description, c.ChainPer), previous: formats.Text("")}
+	for _, path := range c.Erasable {
+		w.erasable = append(w.erasable, placeOf(c.Description, path))
+	}
+	return w.check
+}
+
+func (w *recordChecker) check(row *ledger.Row, e *ledger.Entry) {
+	hash, link := row.Role(ledger.RoleHash), row.Role(ledger.RoleLink)
+	if hash.Missing() && link.Missing() && (w.Hash.Field != "" || w.Header != "") {
+		e.Set(ledger.Skipped, w.isHeader(row))
+		e.Set(unchained, w.Inferred && w.Hash.Field != "")
+		if e.Has(ledger.Skipped | unchained) {
+			return
+		}
+	}
+	if seq := row.Role(ledger.RoleSequence); seq.Kind == formats.String {
+		number, err := strconv.ParseInt(string(seq.Text), 10, 64)
+		e.Seq = number
+		e.Set(ledger.HasSeq, err == nil)
+	}
+	if w.chains != nil {
+		*w.chains.At(row.Index) = ledger.TagOf(w.chain.in(row).Text)
+	}
+	for _, text := range w.erasable {
+		e.Set(ledger.IsRedacted, text.in(row).Is(ledger.Redacted))
+	}
+	if w.implied {
+		// Nearly always the record before it in the file is its parent; settleImplied sees to the rest.
+		link, e.Link = &w.previous, ledger.TagOf(w.previous.Text)
+	} else {
+		e.Set(fromGenesis, w.isGenesis(link.Text) || w.AnyGenesis && !hash.Empty() && len(link.Text) != len(hash.Text))
+	}
+	w.recompute(w.all, w.linked(row, link), e)
+	if w.implied {
+		w.previous.Text = append(w.previous.Text[:0], hash.Text...)
+	}
+}
+
+func (c *checker) isHeader(row *ledger.Row) bool {
+	return c.Header != "" && !row.Get(c.Header).Missing() && row.Role(ledger.RoleID).Missing() &&
+		slices.ContainsFunc(c.Parts, func(part *ledger.Part) bool { return part.Table == row.Table && part.First == row.Index })
+}
+
+// recompute sets the flags that say which of a record's hashes hold.
+func (c *checker) recompute(all []*hasher, s subject, e *ledger.Entry) {
+	e.Flags &^= ledger.Holds | ledger.Mismatched | ^(alsoHolds - 1)
+	for i, h := range all {
+		if !h.ready() || h.Field == "" {
+			continue
+		}
+		holds := h.holds(s) || s.row.Table.Container == formats.CSV && c.holdsRepaired(h, s)
+		if i > 0 {
+			e.Set(alsoFlag(alsoHolds, i-1), holds)
+			e.Set(alsoFlag(alsoFails, i-1), !holds)
+		} else if holds {
+			e.Flags |= ledger.Holds
+		} else {
+			e.Flags, e.Own = e.Flags|ledger.Mismatched, uint32(ledger.TagOf(h.compute(s)))
+		}
+	}
+}
+
+func (c *checker) holdsRepaired(h *hasher, s subject) bool {
+	holds := func() bool { return h.holds(s) }
+	if s.row.Guarded(holds) {
+		return true
+	}
+	repaired := s.row.Uncaret(holds)
+	if repaired {
+		s.row.Report(ledger.ExportAltered, "The hash holds only once ^ and a letter are read as a control character, as sqlite3 prints it in CSV.")
+	}
+	return repaired
+}
+
+// isGenesis reports whether a link starts a chain.
+func (r *Recipe) isGenesis(link []byte) bool {
+	if r.Genesis != nil {
+		return slices.ContainsFunc(r.Genesis, func(genesis string) bool { return genesis == string(link) })
+	}
+	link = bytes.TrimPrefix(link, []byte(r.Hash.Prefix))
+	return len(bytes.TrimLeft(link, "0")) == 0 || len(link) == len("genesis") && bytes.EqualFold(link, []byte("genesis"))
+}
+
+// geneses lists the first links to try where none is stored.
+func (r *Recipe) geneses() []*formats.Value {
+	texts := r.Genesis
+	if zeros := strings.Repeat("0", 64); texts == nil {
+		texts = []string{"", zeros, "genesis", "GENESIS", "Genesis", "0", r.Hash.Prefix + zeros, zeros + zeros}
+	}
+	var links []*formats.Value
+	for _, genesis := range texts {
+		if links = append(links, new(formats.Text(genesis))); genesis == "" {
+			links = append(links, null, formats.None)
+		}
+	}
+	return links
+}

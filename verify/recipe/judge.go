@@ -1,0 +1,178 @@
+package recipe
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ledgerproof/formats"
+	"ledgerproof/verify/ledger"
+)
+
+// Judge is stage two.
+func (c *checker) Judge() (err error) {
+	if c.Table().Computed {
+		c.Report(0, ledger.TableAltered, "The table is a view or is computed. It was not evaluated.")
+		return nil
+	}
+	c.findParents()
+	linksKnown := true
+	if c.implied {
+		err = c.settleImplied()
+	} else if c.Hash.Field == "" {
+		linksKnown, err = c.linkOnlyHashes()
+	}
+	if err != nil {
+		return err
+	}
+	if linksKnown {
+		c.judgeLinks()
+	}
+	for i, h := range c.hashers() {
+		if err := c.judgeHash(i, h); err != nil {
+			return err
+		}
+	}
+	c.describeWork()
+	return c.judgeSummaries()
+}
+
+// judgeHash reports on the hash with that place in hashers.
+func (c *checker) judgeHash(i int, h *hasher) error {
+	holds, fails, name := ledger.Holds, ledger.Mismatched, cmp.Or(h.Field, c.Link)
+	if i > 0 {
+		holds, fails = alsoFlag(alsoHolds, i-1), alsoFlag(alsoFails, i-1)
+	}
+	failing := c.Count(fails)
+	switch omitted := c.omitted(h); {
+	case c.Len() == 0:
+	case h.Preimage == nil:
+		c.Report(0, ledger.RecipeUnknown, "No recipe was found that reproduces %s, so it was not recomputed.", name)
+	case !h.ready():
+		c.Report(0, ledger.KeyMissing, "%s is an HMAC, and no key was given.", name)
+	case failing == 0:
+	case omitted != nil:
+		c.ReportOmitted(omitted)
+	case c.Count(holds) > 0 || failing == 1 && c.Len() > 1:
+		return c.accuse(i, holds, fails)
+	case i > 0 || c.Table().Container != formats.CSV || h.keyed() || c.Total(ledger.BrokenLink, ledger.DuplicateRecord) > 0:
+		// In the remaining case the engine reports this, and names the column that a spreadsheet has respelled.
+		c.Report(0, ledger.NoHashHolds, "%s holds in no record: the recipe, the key or the export does not fit.", name)
+	}
+	return nil
+}
+
+// omitted lists the declared fields that a hash needs and no record has.
+func (c *checker) omitted(h *hasher) (names []string) {
+	for _, f := range c.Recipe.Fields {
+		needed := c.Description.Fields[c.Description.Index(f.Name)].By == h.Field
+		if needed && h.Field != "" && f.Name != c.Link && !f.optional() && c.Present(f.Name) == 0 {
+			names = append(names, f.Name)
+		}
+	}
+	return names
+}
+
+// accuse names the records that fail a hash which others hold.
+func (c *checker) accuse(i int, holds, fails ledger.Flags) error {
+	excuse, err := c.excuses(holds, fails)
+	if err != nil {
+		return err
+	}
+	return c.Revisit(func(position int) bool {
+		// One failure is enough for a record.
+		return c.At(position).Has(fails) && (i == 0 || !c.At(position).Has(ledger.Mismatched))
+	}, func() ledger.Visitor {
+		all := c.hashers()
+		return ledger.Visitor{Row: func(row *ledger.Row, e *ledger.Entry) {
+			h, s := all[i], c.subjectOf(all[0], row)
+			switch stored := h.place.in(row); {
+			case h.Field == "":
+				row.Report(ledger.HashMismatch, "The next record's %s is not this record's hash: this one was edited, or records after it were removed.",
+					c.Link).Recomputed = string(row.Hash())
+			case c.implied && c.parent(row.Position) == 0 && (c.AnyGenesis || c.numberedLater(row.Position)):
+				row.Report(ledger.Slice, "No known genesis gives the first record's hash: the start of the chain is missing, or this record was edited.")
+			case excuse(h, s, e):
+			case stored.Empty():
+				row.Report(ledger.HashMissing, "%s is empty or missing.", h.Field).Field = h.Field
+			case h.keyed():
+				// The right HMAC is not shown: it would let a reader of the report sign the edit.
+				row.Mismatch(ledger.SignatureMismatch, stored, nil)
+			default:
+				row.Mismatch(ledger.HashMismatch, stored, h.compute(s))
+			}
+		}}
+	})
+}
+
+// formula words a hash for a report.
+func (h *Hash) formula(link string) string {
+	name := cmp.Or(h.Field, "The next record's "+link)
+	if h.Preimage == nil {
+		return name + " is computed in a way that is not known."
+	}
+	var forms []string
+	for _, form := range h.forms() {
+		forms = append(forms, string(oneLine.Append(nil, new(asValue(form)))))
+	}
+	return fmt.Sprintf("%s = %s of %s.", name, strings.ToUpper(cmp.Or(h.Digest, "sha256")), strings.Join(forms, ", or of "))
+}
+
+func (c *checker) describeWork() {
+	for i, h := range c.hashers() {
+		p := ledger.Procedure{Name: "Recompute " + cmp.Or(h.Field, "the hash") + " of each record", Formula: h.formula(c.Link),
+			Tested: c.Count(ledger.Holds | ledger.Mismatched),
+			Codes: []ledger.Code{ledger.HashMismatch, ledger.SignatureMismatch, ledger.HashMissing, ledger.Unhashed, ledger.NoHashHolds,
+				ledger.FormulaGuard, ledger.ExportAltered, ledger.ColumnMissing, ledger.KeyMissing, ledger.RecipeUnknown,
+				ledger.RecipeMisfit, ledger.ExtraMember}}
+		if i > 0 {
+			p.Tested, p.Codes = c.Count(alsoFlag(alsoHolds|alsoFails, i-1)), []ledger.Code{ledger.SignatureMismatch, ledger.KeyMissing}
+		}
+		if h.Preimage == nil {
+			p.Skipped = "The recipe is not known."
+		} else if !h.ready() {
+			p.Skipped = "No key was given."
+		}
+		c.Procedures = append(c.Procedures, p)
+	}
+	links := ledger.Procedure{Name: "Follow each link", Tested: c.Len(),
+		Formula: "Each record links to the hash of the one before it, the first to the genesis, and none occurs twice.",
+		Codes:   []ledger.Code{ledger.BrokenLink, ledger.MissingParent, ledger.Fork, ledger.Restart, ledger.Slice, ledger.DuplicateRecord}}
+	if c.implied && c.Count(ledger.Holds) == 0 {
+		links.Tested, links.Skipped = 0, "No link is stored, and no hash was reproduced."
+	}
+	c.Procedures, c.HeadPins = append(c.Procedures, links), c.headPins()
+}
+
+func (c *checker) headPins() string {
+	if c.Count(ledger.Holds) == 0 && c.Hash.Field != "" {
+		return "No hash was reproduced, so a head pins no content."
+	}
+	pinned := 0
+	for position := c.Len(); position > 0 && !c.At(position).Has(ledger.Mismatched); position = c.parent(position) {
+		if pinned++; !c.follows(position) || !c.hashesLink() {
+			break
+		}
+	}
+	var names []string
+	for _, f := range c.Description.Fields {
+		if f.Cover != ledger.CoverNone && f.Group != ledger.GroupHashes && c.Present(f.Name) > 0 {
+			names = append(names, f.Name)
+		}
+	}
+	if c.Description.Others.Cover != ledger.CoverNone {
+		names = append(names, "any other member")
+	}
+	return fmt.Sprintf("A head pins %s of %s of %s.", strings.Join(names, ", "), ledger.Plural(pinned, "record"), ledger.Thousands(c.Len()))
+}
+
+// hashesLink reports whether the link goes into the hash, without which nothing ties the records together.
+func (c *checker) hashesLink() bool {
+	if link := c.Description.Field(ledger.RoleLink); link != nil {
+		return link.Cover != ledger.CoverNone
+	}
+	return slices.ContainsFunc(c.Hash.forms(), func(form *Part) bool {
+		return slices.ContainsFunc(slices.Collect(form.all()), func(p *Part) bool { return p.Field == linkField })
+	})
+}

@@ -1,0 +1,128 @@
+package recipe
+
+import (
+	"ledgerproof/verify/ledger"
+)
+
+// findParents notes the record before each in its own chain, unless that is always the one just before.
+func (c *checker) findParents() {
+	if c.chains == nil && c.Count(unchained) == 0 {
+		return
+	}
+	c.parents = make([]uint32, c.Len()+1)
+	last := map[ledger.Tag]uint32{}
+	for position := 1; position <= c.Len(); position++ {
+		if chain := c.chainOf(position); !c.At(position).Has(unchained) {
+			c.parents[position], last[chain] = last[chain], uint32(position)
+		}
+	}
+}
+
+func (c *checker) chainOf(position int) ledger.Tag {
+	if c.chains == nil {
+		return 0
+	}
+	return *c.chains.At(c.Index(position))
+}
+
+// parent returns the position that a record should link to; 0 for the first of a chain.
+func (c *checker) parent(position int) int {
+	if c.parents == nil {
+		return position - 1
+	}
+	return int(c.parents[position])
+}
+
+// follows reports whether a record links to its parent. If only the parent's
+// stored hash was changed, the link still has the recomputed one.
+func (c *checker) follows(position int) bool {
+	parent := c.parent(position)
+	if parent == 0 {
+		return false
+	}
+	link, before := c.At(position).Link, c.At(parent)
+	return link == before.Hash && link != 0 || before.Has(ledger.Mismatched) && uint32(link) == before.Own
+}
+
+// judgeLinks applies the rules for links that all recipes share.
+func (c *checker) judgeLinks() {
+	byHash, bent := c.ByHash(), false
+	for position := 1; position <= c.Len(); position++ {
+		e, first := c.At(position), c.parent(position) == 0
+		switch {
+		case e.Has(unchained):
+			c.Report(position, ledger.Unhashed, "The record has neither a hash nor a link.")
+		case c.follows(position), first && e.Has(fromGenesis), c.implied && !e.Has(ledger.Holds):
+		default:
+			bent = true
+			c.judgeBentLink(position, byHash)
+		}
+	}
+	// A second copy of a record always bends the chain, so a straight one needs no search.
+	for position := 1; bent && position <= c.Len(); position++ {
+		e := c.At(position)
+		if twin := byHash.First(e.Hash); twin > 0 && twin < position && c.At(twin).ID == e.ID {
+			c.Report(position, ledger.DuplicateRecord, "The record at position %d is the same record.", twin)
+		}
+	}
+}
+
+func (c *checker) judgeBentLink(position int, byHash *ledger.Lookup) {
+	e, parent := c.At(position), c.parent(position)
+	broken := ledger.BrokenLink
+	if c.Hash.Preimage == nil {
+		broken = ledger.MissingParent // without a recipe, nothing proves that this field is the link
+	}
+	switch target := byHash.First(e.Link); {
+	case e.Has(fromGenesis), target == 0 && parent > 0 && c.AnyGenesis && e.Link == c.At(1).Link:
+		c.Report(position, ledger.Restart, "The link is the genesis again.")
+	case target >= position:
+		c.Report(position, broken, "The link is the hash of position %d, which does not come before it.", target)
+	case target > 0:
+		c.Report(position, ledger.Fork, "The link is the hash of position %d, and not of the record before.", target)
+	case parent > 0:
+		c.Report(position, broken, "The link is the hash of no record in the ledger.")
+	case !c.AnyGenesis || c.numberedLater(position):
+		c.Report(position, ledger.Slice, "The first link is not the genesis: the start of the chain is missing.")
+	}
+}
+
+// numberedLater reports whether the sequence number of a chain's first record says that others came before.
+func (c *checker) numberedLater(position int) bool {
+	e := c.At(position)
+	return e.Has(ledger.HasSeq) && e.Seq > 1 && (position == 1 || e.Seq-c.At(position-1).Seq > 1)
+}
+
+// linkOnlyHashes treats each link as the stored hash of the record before it,
+// for a writer that stores no other. It reports whether any holds.
+func (c *checker) linkOnlyHashes() (bool, error) {
+	byHash := c.ByHash()
+	wanted := map[int]ledger.Tag{}
+	for position := 1; position <= c.Len(); position++ {
+		e, parent := c.At(position), c.parent(position)
+		if c.follows(position) {
+			c.At(parent).Flags |= ledger.Holds
+		} else if target := byHash.First(e.Link); target > 0 {
+			c.At(target).Flags |= ledger.Holds
+		} else if parent > 0 && !e.Has(fromGenesis) {
+			wanted[parent] = e.Link
+		}
+	}
+	err := c.Revisit(func(position int) bool { return wanted[position] != 0 }, func() ledger.Visitor {
+		h := c.hashers()[0]
+		return ledger.Visitor{Row: func(row *ledger.Row, e *ledger.Entry) {
+			// Without its bytes the record is rebuilt as the writer spells it.
+			raw := row.Raw
+			row.Raw = nil
+			holds := func() bool { return ledger.TagOf(h.compute(c.stored(row))) == wanted[row.Position] }
+			if holds() || row.Table.Columns != nil && (varyEmptyCells(row, holds) || row.Unguard(holds)) {
+				row.Report(ledger.ExportAltered, "The next link holds only once this record is spelled as the writer spells it.")
+				e.Flags, e.Hash = e.Flags|ledger.Holds, wanted[row.Position]
+			} else {
+				e.Flags |= ledger.Mismatched
+			}
+			row.Raw = raw
+		}}
+	})
+	return c.Count(ledger.Holds) > 0 || len(wanted) == 0, err
+}

@@ -1,0 +1,301 @@
+package recipe
+
+import (
+	"cmp"
+	"encoding/binary"
+	"encoding/hex"
+	"slices"
+	"strconv"
+
+	"ledgerproof/formats"
+	"ledgerproof/verify/dialect"
+	"ledgerproof/verify/ledger"
+)
+
+// node is a Part made ready for the rows of one description.
+type node struct {
+	*Part
+	style    Style // with what it inherits
+	dialect  dialect.Dialect
+	name     []byte
+	place    place
+	isLink   bool
+	constant *formats.Value
+	convert  conversion
+	inner    []*node
+	when     []condition
+	// What stands for an absent, null or empty value: nil for itself, formats.None for nothing.
+	ifAbsent, ifNull, ifEmpty *formats.Value
+}
+
+type condition struct {
+	place place
+	value string
+}
+
+var null = &formats.Value{Kind: formats.Null}
+
+var standIns = map[string]*formats.Value{
+	"omit": formats.None, "null": null, "empty": new(formats.Text("")), "None": new(formats.Text("None")),
+	"undefined": new(formats.Text("undefined")), "{}": {Kind: formats.Object}, "[]": {Kind: formats.Array},
+	"0": {Kind: formats.Number, Text: []byte("0")}, "false": new(formats.Boolean(false)),
+}
+
+func (s Style) inheriting(outer Style) Style {
+	s.JSON, s.IfAbsent = cmp.Or(s.JSON, outer.JSON), cmp.Or(s.IfAbsent, outer.IfAbsent)
+	s.IfNull, s.IfEmpty = cmp.Or(s.IfNull, outer.IfNull), cmp.Or(s.IfEmpty, outer.IfEmpty)
+	if s.DropNestedNulls = s.DropNestedNulls || outer.DropNestedNulls; s.NestedKeys == nil {
+		s.NestedKeys = outer.NestedKeys
+	}
+	return s
+}
+
+// compile prepares a whole preimage. link is the path of the link field.
+func compile(p *Part, d *ledger.Description, link string) *node {
+	return compileInside(&node{Part: &Part{}}, p, d, link)
+}
+
+func compileInside(outer *node, p *Part, d *ledger.Description, link string) *node {
+	n := &node{Part: p, style: p.inheriting(outer.style), name: []byte(p.memberName()), convert: conversions[p.Convert],
+		place: placeOf(d, cmp.Or(p.Field, p.Record)), isLink: p.Field == linkField || p.Field != "" && p.Field == link}
+	n.dialect = dialect.ByName(n.style.JSON)
+	absent, stored := "empty", "empty"
+	if outer.Array != nil {
+		absent, stored = "null", "null"
+	} else if outer.Object != nil || outer.Record != "" || p.Record != "" {
+		absent, stored = "omit", "null"
+	}
+	n.ifAbsent, n.ifNull = standIns[cmp.Or(n.style.IfAbsent, absent)], standIns[cmp.Or(n.style.IfNull, stored)]
+	n.ifEmpty = standIns[n.style.IfEmpty]
+	switch {
+	case p.Text != nil:
+		n.constant = new(formats.Text(*p.Text))
+	case p.Hex != "":
+		text, _ := hex.DecodeString(p.Hex) // The schema has checked it.
+		n.constant = &formats.Value{Kind: formats.String, Text: text}
+	case p.Field == nullField:
+		n.constant = null
+	}
+	for path, value := range p.When {
+		n.when = append(n.when, condition{placeOf(d, path), value})
+	}
+	for _, child := range p.children() {
+		n.inner = append(n.inner, compileInside(n, child, d, link))
+	}
+	if p.Object != nil {
+		slices.SortStableFunc(n.inner, func(a, b *node) int { return n.dialect.Order.Compare(a.name, b.name) })
+	}
+	return n
+}
+
+// subject is a record and the link that it is hashed with.
+type subject struct {
+	row  *ledger.Row
+	link *formats.Value
+}
+
+func (n *node) applies(row *ledger.Row) bool {
+	return !slices.ContainsFunc(n.when, func(c condition) bool { return string(c.place.in(row).Text) != c.value })
+}
+
+func (n *node) isJSON() bool { return n.Object != nil || n.Array != nil || n.Record != "" }
+
+// value returns what the node stands for, or formats.None if it is left out.
+func (n *node) value(s subject) *formats.Value {
+	var v *formats.Value
+	switch {
+	case n.constant != nil:
+		return n.constant
+	case n.isLink:
+		v = s.link
+	case n.Field == lineField:
+		v = &formats.Value{Kind: formats.String, Text: n.line(s.row)}
+	case n.Field == "":
+		v = &formats.Value{Kind: formats.String, Text: n.appendComposite(nil, s)}
+	case n.Convert == "stored":
+		v = s.row.Stored(n.place.in(s.row))
+	default:
+		v = n.place.in(s.row)
+	}
+	if v = n.standIn(v); n.convert != nil && !v.Missing() {
+		return n.convert(v, n.dialect)
+	}
+	return v
+}
+
+func (n *node) standIn(v *formats.Value) *formats.Value {
+	switch {
+	case v.Kind == formats.Absent:
+		return n.ifAbsent
+	case v.Kind == formats.Null:
+		return n.ifNull
+	case n.ifEmpty != nil && v.Empty():
+		return n.ifEmpty
+	}
+	return v
+}
+
+// line returns a record's bytes, rebuilt if its container does not keep them.
+func (n *node) line(row *ledger.Row) []byte {
+	if row.Table.Container == formats.JSONLines && row.Raw != nil {
+		return row.Raw
+	}
+	record := row.Value
+	if row.Table.Columns != nil {
+		record.Items = slices.DeleteFunc(slices.Clone(record.Items), func(v formats.Value) bool { return v.Missing() })
+	}
+	return n.dialect.Append(nil, &record)
+}
+
+// appendText appends the node as bytes to hash, and reports whether it is there at all.
+func (n *node) appendText(dst []byte, s subject) ([]byte, bool) {
+	if n.Field == "" && n.constant == nil && n.convert == nil {
+		return n.appendComposite(dst, s), true
+	}
+	switch v := n.value(s); {
+	case v.Kind == formats.Absent:
+		return dst, false
+	case v.Kind == formats.Blob, v.Kind == formats.String && (n.JSON == "" || n.convert != nil || n.Field == lineField):
+		return append(dst, v.Text...), true
+	default:
+		return n.appendValue(dst, v), true
+	}
+}
+
+func (n *node) appendComposite(dst []byte, s subject) []byte {
+	switch {
+	case n.Join != nil:
+		return n.appendJoined(dst, s)
+	case n.Record != "":
+		return n.appendRecord(dst, s)
+	case n.Object != nil:
+		dst = append(dst, '{')
+		for _, member := range n.inner {
+			dst = member.appendMember(dst, s, n.dialect)
+		}
+		return append(dst, '}')
+	}
+	dst = append(dst, '[')
+	start := len(dst)
+	for _, element := range n.inner {
+		before := len(dst)
+		if before > start {
+			dst = n.dialect.AppendComma(dst)
+		}
+		dst = element.appendJSON(dst, before, s)
+	}
+	return append(dst, ']')
+}
+
+func (n *node) appendJoined(dst []byte, s subject) []byte {
+	first := true
+	for _, part := range n.inner {
+		before, there := len(dst), false
+		if !first {
+			dst = append(dst, n.Separator...)
+		}
+		if n.Label != "" && len(part.name) > 0 {
+			dst = append(append(dst, part.name...), n.Label...)
+		}
+		start := len(dst)
+		if dst, there = part.appendText(dst, s); !there {
+			dst = dst[:before]
+			continue
+		}
+		if first = false; n.LengthPrefix != "" {
+			var room [24]byte
+			dst = slices.Insert(dst, start, appendLength(room[:0], n.LengthPrefix, len(dst)-start)...)
+		}
+	}
+	return dst
+}
+
+func appendLength(dst []byte, form string, length int) []byte {
+	switch form {
+	case "uint32be":
+		return binary.BigEndian.AppendUint32(dst, uint32(length))
+	case "uint32le":
+		return binary.LittleEndian.AppendUint32(dst, uint32(length))
+	case "uint64be":
+		return binary.BigEndian.AppendUint64(dst, uint64(length))
+	case "uint64le":
+		return binary.LittleEndian.AppendUint64(dst, uint64(length))
+	}
+	return append(strconv.AppendInt(dst, int64(length), 10), ':')
+}
+
+func (n *node) appendMember(dst []byte, s subject, outer dialect.Dialect) []byte {
+	return n.appendJSON(outer.AppendName(dst, n.name), len(dst), s)
+}
+
+// appendJSON appends the node as a JSON value. If it is left out, dst is cut back to before.
+func (n *node) appendJSON(dst []byte, before int, s subject) []byte {
+	if n.isJSON() && n.convert == nil {
+		return n.appendComposite(dst, s)
+	}
+	if v := n.value(s); v.Kind != formats.Absent {
+		return n.appendValue(dst, v)
+	}
+	return dst[:before]
+}
+
+func (n *node) appendRecord(dst []byte, s subject) []byte {
+	object := &s.row.Value
+	if n.Record != wholeRecord {
+		if object = n.place.in(s.row); object.Kind != formats.Object {
+			return n.appendValue(dst, object)
+		}
+	}
+	type member struct {
+		name   []byte
+		stored *formats.Value
+		set    *node
+	}
+	members := make([]member, 0, 32)
+	for i := range object.Items {
+		if v := &object.Items[i]; v.Kind != formats.Absent && !slices.Contains(n.Without, string(v.Name)) {
+			members = append(members, member{name: v.Name, stored: v})
+		}
+	}
+	for _, set := range n.inner {
+		if i := slices.IndexFunc(members, func(m member) bool { return string(m.name) == string(set.name) }); i >= 0 {
+			members[i].set = set
+		} else {
+			members = append(members, member{name: set.name, set: set})
+		}
+	}
+	if n.dialect.Order != dialect.Stored {
+		slices.SortStableFunc(members, func(a, b member) int { return n.dialect.Order.Compare(a.name, b.name) })
+	}
+	dst = append(dst, '{')
+	for _, m := range members {
+		if m.set != nil {
+			dst = m.set.appendMember(dst, s, n.dialect)
+		} else if v := n.standIn(m.stored); v.Kind != formats.Absent {
+			dst = n.appendValue(n.dialect.AppendName(dst, m.name), v)
+		}
+	}
+	return append(dst, '}')
+}
+
+func (n *node) appendValue(dst []byte, v *formats.Value) []byte {
+	if len(v.Items) > 0 && (n.style.NestedKeys != nil || n.style.DropNestedNulls) {
+		v = new(n.style.thin(v))
+	}
+	return n.dialect.Append(dst, v)
+}
+
+// thin returns v without the members that the style drops.
+func (s *Style) thin(v *formats.Value) formats.Value {
+	thinned := formats.Value{Kind: v.Kind, Name: v.Name, Text: v.Text}
+	listed := func(member formats.Value) int { return slices.Index(s.NestedKeys, string(member.Name)) }
+	for _, item := range v.Items {
+		if v.Kind == formats.Array || !(s.DropNestedNulls && item.Missing()) && (s.NestedKeys == nil || listed(item) >= 0) {
+			thinned.Items = append(thinned.Items, s.thin(&item))
+		}
+	}
+	if v.Kind == formats.Object {
+		slices.SortStableFunc(thinned.Items, func(a, b formats.Value) int { return listed(a) - listed(b) })
+	}
+	return thinned
+}

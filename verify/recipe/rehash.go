@@ -1,0 +1,104 @@
+package recipe
+
+import (
+	"bytes"
+	"slices"
+
+	"ledgerproof/formats"
+	"ledgerproof/verify/ledger"
+)
+
+// Rehash recomputes, after an erasure, the hashes and links that held.
+func (c *checker) Rehash(erasure ledger.Erasure) (func(*ledger.Row), error) {
+	byHash := c.ByHash()
+	parent := func(position int) int {
+		if c.follows(position) {
+			return c.parent(position)
+		}
+		if target := byHash.First(c.At(position).Link); target < position {
+			return target
+		}
+		return 0
+	}
+	if c.implied {
+		if err := c.keepHashes(nil); err != nil {
+			return nil, err
+		}
+	}
+	r := &rehasher{checker: c, Erasure: erasure, all: c.hashers()}
+	for _, path := range c.hashCopies() {
+		r.copies = append(r.copies, placeOf(c.Description, path))
+	}
+	return c.Rechain(parent, r.stamp)
+}
+
+type rehasher struct {
+	*checker
+	ledger.Erasure
+	all    []*hasher
+	copies []place
+}
+
+func (r *rehasher) stamp(row *ledger.Row, _ *ledger.Entry, link []byte) []byte {
+	if r.Hash.Field == "" {
+		return r.stampLine(row, link)
+	}
+	s, before := r.subjectOf(r.all[0], row), bytes.Clone(row.Hash())
+	// Each hash is recomputed by the form with which it held.
+	forms := make([]*node, len(r.all))
+	held := func() bool {
+		for i, h := range r.all {
+			if forms[i] = nil; h.ready() && h.holds(s) {
+				forms[i] = h.matched
+			}
+		}
+		return forms[0] != nil
+	}
+	row.AsHashed(held, func() {
+		erased := r.Erase(row)
+		if link != nil {
+			s.link = text(link)
+			row.Replace(row.Role(ledger.RoleLink), *s.link)
+		}
+		if erased || link != nil {
+			r.restamp(s, forms)
+		}
+	})
+	if bytes.Equal(before, row.Hash()) {
+		return nil
+	}
+	for _, copied := range r.copies {
+		if v := copied.in(row); bytes.Equal(v.Text, before) {
+			row.Replace(v, *text(row.Hash()))
+		}
+	}
+	return row.Hash()
+}
+
+// restamp goes round twice, as the chain's hash may cover a further one, or the other way round.
+func (r *rehasher) restamp(s subject, forms []*node) {
+	for range min(len(forms), 2) {
+		for i, h := range slices.Backward(r.all) {
+			if forms[i] != nil {
+				h.preimage, _ = forms[i].appendText(h.preimage[:0], s)
+				s.row.Replace(h.place.in(s.row), formats.Text(string(h.encodeDigest(0))))
+			}
+		}
+	}
+}
+
+// stampLine is stamp for a writer that stores a record's hash only in the next link.
+func (r *rehasher) stampLine(row *ledger.Row, link []byte) []byte {
+	if erased := r.Erase(row); !erased && link == nil {
+		return nil
+	}
+	if link != nil {
+		row.Replace(row.Role(ledger.RoleLink), *text(link))
+	}
+	stored := row.Raw
+	defer func() { row.Raw = stored }()
+	if row.Table.Container == formats.JSONLines {
+		row.Raw = r.Text(row)
+	}
+	return row.Hash()
+}
