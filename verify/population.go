@@ -58,7 +58,8 @@ type Marks struct {
 	Redacted  int `json:"redacted,omitempty"`
 }
 
-func (m *Marks) add(e *ledger.Entry) {
+// Count adds a record.
+func (m *Marks) Count(e *ledger.Entry) {
 	count := func(n *int, condition bool) {
 		if condition {
 			*n++
@@ -196,8 +197,8 @@ func (c *census) run(tag ledger.Tag, name string) uint32 {
 func (c *census) finish(period *Period) {
 	l := c.ledger
 	for position := 1; position <= l.Len(); position++ {
-		c.Runs[c.records.At(l.Index(position)).run].add(l.At(position))
-		c.Total.add(l.At(position))
+		c.Runs[c.records.At(l.Index(position)).run].Count(l.At(position))
+		c.Total.Count(l.At(position))
 	}
 	c.Figures = map[string]string{}
 	for _, role := range []ledger.Role{ledger.RoleOutcome, ledger.RoleCost, ledger.RoleTokens, ledger.RoleCarbon, ledger.RoleDuration} {

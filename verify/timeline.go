@@ -47,7 +47,7 @@ func (c *census) drawStrip() {
 		s := &c.Strip[i]
 		s.From, s.To = i*count/cells+1, (i+1)*count/cells
 		for position := s.From; position <= s.To; position++ {
-			s.add(c.ledger.At(position))
+			s.Count(c.ledger.At(position))
 		}
 	}
 }

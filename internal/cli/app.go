@@ -33,6 +33,13 @@ func commands(s *session) []*cli.Command {
 		keyCommand(s),
 		engagementCommand(s),
 		sealCommand(s),
+		runsCommand(s),
+		showCommand(s),
+		diffCommand(s),
+		lineageCommand(s),
+		exportCommand(s),
+		forkCommand(s),
+		completionCommand(s),
 	}
 }
 

@@ -81,8 +81,10 @@ func width() int {
 	if columns, _, err := term.GetSize(int(os.Stdout.Fd())); err == nil && columns > 0 {
 		return max(columns, 40)
 	}
-	return 1 << 20
+	return unlimitedWidth
 }
+
+const unlimitedWidth = 1 << 20
 
 func wantsColour() bool {
 	return term.IsTerminal(int(os.Stdout.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"

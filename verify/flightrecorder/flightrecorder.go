@@ -46,7 +46,7 @@ const (
 
 var description = sync.OnceValue(func() *ledger.Description {
 	return (&ledger.Description{
-		Name: "flightrecorder", Title: "FlightRecorder", RunName: "agent", Rewind: rewind,
+		Name: "flightrecorder", Title: "FlightRecorder", Table: "audit_log", RunName: "agent", Rewind: rewind,
 		Outcomes: []string{"allowed", "blocked", "error", "shadow", "pending"}, Blocking: []string{"blocked"},
 		Others: ledger.Field{Loose: true},
 		Limits: []string{

@@ -97,9 +97,12 @@ func (h *hasher) contentHolds(row *ledger.Row) bool {
 		return true
 	}
 	if hasReason && inCSV && f[reason].Kind == formats.Null { // CSV cannot tell NULL from empty text
-		defer row.Restore(row.Mark())
-		row.Replace(f[reason], formats.Text(""))
-		return holds(none)
+		mark := row.Mark()
+		if row.Replace(f[reason], formats.Text("")); holds(none) {
+			return true
+		}
+		row.Restore(mark)
+		return false
 	}
 	ms, isNumber := f[duration].Float()
 	switch {
@@ -112,8 +115,12 @@ func (h *hasher) contentHolds(row *ledger.Row) bool {
 	}
 	for left, below, above := roundingError(row.Table.Container, ms), ms, ms; left > 0; left-- {
 		below, above = math.Nextafter(below, math.Inf(-1)), math.Nextafter(above, math.Inf(1))
-		if holds(h.float(below)) || holds(h.float(above)) {
-			return true
+		for _, exact := range [...]float64{below, above} {
+			if holds(h.float(exact)) {
+				// The row keeps what the hash proves, so that a copy in another container holds too.
+				row.Replace(f[duration], formats.Value{Kind: formats.Number, Text: formats.AppendFloat(nil, exact)})
+				return true
+			}
 		}
 	}
 	return false

@@ -84,6 +84,8 @@ type Field struct {
 	JSONText bool
 	// Loose is set where the type is not known, so that a CSV cell may stand for any.
 	Loose bool
+	// NullIsAbsent is set where a table's null stands for a member that the JSON record lacks.
+	NullIsAbsent bool
 	// Added is the value that a migration gives to rows from before the field existed.
 	Added *string
 	// Parts describe members of an object, or of each object in an array.
@@ -144,7 +146,7 @@ func annotatedFields(s *formats.Value) []*Field {
 			Group: Group(max(0, slices.Index(GroupNames[:], text("group")))),
 			Cell:  map[string]formats.CellType{"optional": formats.OptionalCell, "number": formats.NumberCell, "integer": formats.IntegerCell}[text("cell")],
 			Flag:  note.Get("flag").True(), JSON: note.Get("json").True(), JSONText: note.Get("jsonText").True(),
-			Loose: property.Get("type").Missing(), Parts: annotatedFields(&property),
+			Loose: property.Get("type").Missing(), NullIsAbsent: note.Get("nullIsAbsent").True(), Parts: annotatedFields(&property),
 		}
 		for _, role := range strings.Fields(text("role")) {
 			f.Roles = append(f.Roles, Role(slices.Index(RoleNames[:], role)))

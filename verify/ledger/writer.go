@@ -19,6 +19,12 @@ type Writer interface {
 	Start(chain *Chain, given *Given) (Checker, error)
 }
 
+// Forker is a Writer that can start a run from copies of another run's steps.
+type Forker interface {
+	// Fork turns a row into the copy that the new run holds, with Row.Replace.
+	Fork(row *Row, run string)
+}
+
 // Checker checks one ledger in two stages.
 type Checker interface {
 	// Worker returns stage one, which sees one record alone. Many run at once.
@@ -84,6 +90,8 @@ type Description struct {
 	// RedactsWholeRuns is set if the writer's own erasure leaves the hashes, and redacts no less than a run.
 	RedactsWholeRuns bool
 
+	// Table is what the writer calls its table, for a copy in a database.
+	Table string
 	// RunName is what this writer's runs are, such as "session".
 	RunName string
 	// Outcomes are the outcome values that are known not to be free text,

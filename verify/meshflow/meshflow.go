@@ -56,7 +56,7 @@ const (
 
 var description = sync.OnceValue(func() *ledger.Description {
 	return (&ledger.Description{
-		Name: "meshflow", Title: "MeshFlow ReplayLedger", RunName: "run", RedactsWholeRuns: true, Decode: decompress,
+		Name: "meshflow", Title: "MeshFlow ReplayLedger", Table: "step_records", RunName: "run", RedactsWholeRuns: true, Decode: decompress,
 		Outcomes: []string{"commit", "reject", "escalate"}, Blocking: []string{"reject"},
 		Others: ledger.Field{Loose: true},
 		Limits: []string{

@@ -34,7 +34,8 @@ func (c *checker) Worker() func(*ledger.Row, *ledger.Entry) {
 
 func (s *signer) check(row *ledger.Row, e *ledger.Entry) {
 	holds := func() bool { return s.holds(row) }
-	if holds() || row.Guarded(holds) {
+	anyType := func() bool { return holds() || retyped(row, holds) }
+	if anyType() || row.Guarded(anyType) {
 		e.Flags |= ledger.Holds
 		return
 	}
@@ -60,8 +61,8 @@ func appendBody(dst []byte, row *ledger.Row) []byte {
 	dst = append(dst, '{')
 	for i, field := range row.Description.Fields {
 		v := row.Fields[i]
-		// A table has a cell for every member, so there null stands for absent.
-		if i != signature && v.Kind != formats.Absent && (v.Kind != formats.Null || row.Table.Columns == nil) {
+		// A table has a cell for every member, so there null stands for absent, unless it is signedNull.
+		if i != signature && v.Kind != formats.Absent && (v.Kind != formats.Null || row.Table.Columns == nil || len(v.Text) > 0) {
 			dst = appendInOrder(js.AppendName(dst, v.Name), field.Parts, v)
 		}
 	}

@@ -1,0 +1,94 @@
+package formats
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Layout says what a new file holds beside its records.
+type Layout struct {
+	Container Container
+	// Name is the database's table, or the path of the array in Wrapper.
+	Name string
+	// Columns are those of CSV or a database. Other members are not written.
+	Columns []string
+	// Wrapper, if it is an object, goes around a JSON array.
+	Wrapper Value
+	// Sequence, if set, becomes the table's entry in sqlite_sequence.
+	Sequence *int64
+}
+
+// Sink writes records to a new file.
+type Sink interface {
+	// NewEncoder returns the encoder of one worker.
+	NewEncoder() Encoder
+	// Close completes the content and leaves the file open. It must be called
+	// after an error too. It counts the CSV cells that got a guarding apostrophe.
+	Close() (guarded int, err error)
+}
+
+// Encoder is one worker's share of a Sink. Add runs beside the other workers;
+// Flush writes what was added, and must run alone.
+type Encoder interface {
+	// Add takes an object, whose absent members are left out. JSON text in Raw is written in its place.
+	Add(*Record)
+	Flush() error
+}
+
+// NewSink starts to write into an empty file.
+func NewSink(file *os.File, layout Layout) (Sink, error) {
+	if layout.Container == SQLite {
+		return newDatabaseSink(file.Name(), layout)
+	}
+	return newTextSink(file, layout)
+}
+
+// ContainerFor returns the container that a file name asks for.
+func ContainerFor(path string) (Container, error) {
+	switch strings.ToLower(filepath.Ext(path)) {
+	case ".json":
+		return JSON, nil
+	case ".jsonl", ".ndjson":
+		return JSONLines, nil
+	case ".csv":
+		return CSV, nil
+	case ".db", ".sqlite", ".sqlite3":
+		return SQLite, nil
+	}
+	return "", errors.New("the name's ending chooses the container: use .json, .jsonl, .csv or .db")
+}
+
+// HasColumns reports whether every record in the container has the same members.
+func (c Container) HasColumns() bool { return c != JSON && c != JSONLines }
+
+// cellOrder puts a record's members in the order of the columns.
+type cellOrder struct {
+	columns []string
+	index   map[string]int
+	cells   []*Value
+}
+
+func newCellOrder(columns []string) cellOrder {
+	o := cellOrder{columns, map[string]int{}, make([]*Value, len(columns))}
+	for i, name := range columns {
+		o.index[name] = i
+	}
+	return o
+}
+
+func (o *cellOrder) of(record *Record) []*Value {
+	for i := range o.cells {
+		o.cells[i] = None
+	}
+	for place := range record.Items {
+		member := &record.Items[place]
+		if place < len(o.columns) && o.columns[place] == string(member.Name) {
+			o.cells[place] = member
+		} else if i, ok := o.index[string(member.Name)]; ok {
+			o.cells[i] = member
+		}
+	}
+	return o.cells
+}

@@ -1,0 +1,93 @@
+package formats
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/ncruces/go-sqlite3"
+)
+
+// databaseSink writes one table. Its columns have no type and no constraint,
+// so SQLite converts no value, and a repeated id stays for the verifier to find.
+type databaseSink struct {
+	Layout
+	conn   *sqlite3.Conn
+	insert *sqlite3.Stmt
+}
+
+func newDatabaseSink(path string, layout Layout) (Sink, error) {
+	if len(layout.Columns) == 0 {
+		return nil, errors.New("there are no columns to make a table of")
+	}
+	conn, err := sqlite3.OpenFlags(path, sqlite3.OPEN_READWRITE)
+	if err != nil {
+		return nil, err
+	}
+	s := &databaseSink{Layout: layout, conn: conn}
+	if err := s.start(); err != nil {
+		return nil, errors.Join(err, conn.Close())
+	}
+	return s, nil
+}
+
+func (s *databaseSink) start() error {
+	// The file is discarded unless it is complete, so it needs no journal.
+	script := "PRAGMA page_size=32768; PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF; BEGIN;"
+	if s.Sequence != nil {
+		// Only AUTOINCREMENT makes sqlite_sequence, which then outlasts its table.
+		script += fmt.Sprintf("CREATE TABLE t(id INTEGER PRIMARY KEY AUTOINCREMENT); DROP TABLE t; INSERT INTO sqlite_sequence VALUES(%s,%d);",
+			AppendSQLLiteral(nil, new(Text(s.Name))), *s.Sequence)
+	}
+	columns := make([]string, len(s.Columns))
+	for i, name := range s.Columns {
+		columns[i] = QuoteName(name)
+	}
+	err := s.conn.Exec(script + "CREATE TABLE " + QuoteName(s.Name) + "(" + strings.Join(columns, ", ") + ")")
+	if err == nil {
+		s.insert, _, err = s.conn.Prepare("INSERT INTO " + QuoteName(s.Name) + " VALUES(?" + strings.Repeat(",?", len(columns)-1) + ")")
+	}
+	return err
+}
+
+func (s *databaseSink) NewEncoder() Encoder {
+	return &databaseEncoder{sink: s, order: newCellOrder(s.Columns)}
+}
+
+func (s *databaseSink) Close() (int, error) {
+	return 0, errors.Join(s.insert.Close(), s.conn.Exec("COMMIT"), s.conn.Close())
+}
+
+type databaseEncoder struct {
+	sink  *databaseSink
+	order cellOrder
+	cells []Value
+	text  []byte
+}
+
+func (e *databaseEncoder) Add(record *Record) {
+	for _, cell := range e.order.of(record) {
+		kind, start := cell.Kind, len(e.text)
+		if kind == Object || kind == Array {
+			kind, e.text = String, AppendJSON(e.text, cell)
+		} else {
+			e.text = append(e.text, cell.Text...)
+		}
+		e.cells = append(e.cells, Value{Kind: kind, Text: e.text[start:]})
+	}
+}
+
+func (e *databaseEncoder) Flush() error {
+	insert, columns := e.sink.insert, len(e.sink.Columns)
+	for i := range e.cells {
+		err := Bind(insert, i%columns+1, &e.cells[i])
+		if err == nil && i%columns == columns-1 {
+			err = insert.Exec()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	e.cells, e.text = e.cells[:0], e.text[:0]
+	return nil
+}

@@ -1,0 +1,198 @@
+package browse
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ledgerproof/formats"
+	"ledgerproof/internal/scratch"
+	"ledgerproof/verify"
+	"ledgerproof/verify/ledger"
+)
+
+// Target is a file to write. The ending of its name chooses the container.
+type Target struct {
+	Path  string
+	Force bool
+	// Inputs are the files that it may never replace.
+	Inputs []string
+}
+
+// check refuses a target before any work is done.
+func (t Target) check() (formats.Container, error) {
+	container, err := formats.ContainerFor(t.Path)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", t.Path, err)
+	}
+	return container, scratch.CheckOutput(t.Path, t.Force, t.Inputs...)
+}
+
+// Copy is a file that was written, with the check of its source and its own.
+type Copy struct {
+	Check
+	Out  string `json:"out"`
+	Copy Check  `json:"copy"`
+	// Run is the run that was copied, or the new run of a fork.
+	Run string `json:"run,omitzero"`
+	// Between counts the records of other runs that the run's links lead through.
+	Between int `json:"between,omitzero"`
+	// Guarded counts the CSV cells that got an apostrophe, so that no spreadsheet runs them.
+	Guarded int `json:"guarded,omitzero"`
+}
+
+// ErrRefused is wrapped by the error of a copy that would not be true to its source.
+var ErrRefused = errors.New("nothing was written")
+
+// plan is one way to write a copy.
+type plan struct {
+	formats.Layout
+	// wanted chooses the records by position. It is nil for the whole ledger.
+	wanted func(position int) bool
+	// unpack is set if the writer's storage forms are undone.
+	unpack bool
+	// edit, if set, changes a row with Row.Replace.
+	edit func(*ledger.Row)
+}
+
+// newPlan lays out a copy. A part of a table drops what says how the table
+// stores its values, since that is how a file claims to be the whole table.
+func (l *Ledger) newPlan(container formats.Container, wanted func(position int) bool) plan {
+	t, d := l.Table(), l.Description
+	p := plan{Layout: formats.Layout{Container: container, Name: cmp.Or(d.Table, t.Name, "records")}, wanted: wanted}
+	if t.Container == formats.JSON && container == formats.JSON && wanted == nil {
+		p.Name, p.Wrapper = t.Name, t.File.Wrapper
+	}
+	for _, column := range t.Columns {
+		p.Columns = append(p.Columns, column.Name)
+	}
+	if t.Columns == nil {
+		for _, f := range d.Fields {
+			if l.Present(f.Name) > 0 || l.Len() == 0 {
+				p.Columns = append(p.Columns, f.Name)
+			}
+		}
+		p.Columns = append(p.Columns, l.Unlisted...)
+	}
+	p.unpack = wanted != nil && slices.ContainsFunc(d.Fields, func(f *ledger.Field) bool { return isStorage(f) && l.Present(f.Name) > 0 })
+	if p.unpack {
+		p.Columns = slices.DeleteFunc(p.Columns, func(name string) bool { return isStorage(fieldOf(d, []byte(name))) })
+	}
+	return p
+}
+
+func isStorage(f *ledger.Field) bool { return f.Group == ledger.GroupStorage }
+
+// attempt writes a copy, checks it, and gives it its name unless judge objects.
+func (l *Ledger) attempt(target Target, p plan, judge func(*verify.Summary) error) (*Copy, error) {
+	if p.Container.HasColumns() && l.Table().Columns == nil && len(l.Unlisted) >= ledger.MaxUnlisted {
+		return nil, fmt.Errorf("%w: the records have too many different members for a table; use JSON", ErrRefused)
+	}
+	out, err := scratch.NewOutput(target.Path, target.Force, target.Inputs...)
+	if err != nil {
+		return nil, err
+	}
+	defer out.Discard()
+	written := &Copy{Check: l.check(), Out: target.Path}
+	if written.Guarded, err = l.write(out, &p); err != nil {
+		return nil, fmt.Errorf("cannot write %s: %w", target.Path, err)
+	}
+	// The copy is checked as its next reader will: with the keys, and nothing else of this file.
+	o := l.source.Options
+	checked, err := verify.Open(verify.Options{Writer: o.Writer, Keys: o.Keys, Progress: o.Progress}, out.Name())
+	if err != nil {
+		cause := strings.TrimPrefix(err.Error(), out.Name()+": ")
+		return nil, fmt.Errorf("%w: as %s the copy cannot be read back (%s); %s", ErrRefused, p.Container.Title(), cause, l.exactForm())
+	}
+	checked.Summary.Name, checked.Result.Inputs[0].Name = target.Path, target.Path
+	written.Copy = checkOf(checked.Result)
+	if err := errors.Join(checked.Close(), judge(checked.Summary)); err != nil {
+		return nil, err
+	}
+	return written, scratch.Publish(out)
+}
+
+func (l *Ledger) write(out *scratch.Output, p *plan) (guarded int, err error) {
+	sink, err := formats.NewSink(out.File, p.Layout)
+	if err != nil {
+		return 0, err
+	}
+	visitor := func() ledger.Visitor {
+		encoder, shaper := sink.NewEncoder(), l.newShaper(p)
+		return ledger.Visitor{Commit: encoder.Flush, Row: func(row *ledger.Row, e *ledger.Entry) { encoder.Add(shaper.shape(row, e)) }}
+	}
+	if p.unpack && !l.InFileOrder() {
+		// A file that no longer claims to be the table is not sorted when it is read.
+		err = l.inChainOrder(p.wanted, visitor())
+	} else {
+		err = l.Revisit(p.wanted, visitor)
+	}
+	guarded, closed := sink.Close()
+	return guarded, cmp.Or(err, closed)
+}
+
+// inChainOrder is Revisit for one visitor, which sees decoded rows in chain order.
+func (l *Ledger) inChainOrder(wanted func(position int) bool, visitor ledger.Visitor) error {
+	err, read := l.keepAlso(wanted), l.kept.reader()
+	for position := 1; position <= l.Len() && err == nil; position++ {
+		if wanted(position) {
+			var row *ledger.Row
+			if row, err = read(position); err == nil {
+				visitor.Row(row, l.At(position))
+				err = visitor.Commit()
+			}
+		}
+	}
+	return err
+}
+
+// shaper turns rows into the records of a copy.
+type shaper struct {
+	*plan
+	repair func(*ledger.Row, *ledger.Entry)
+	// verbatim is set if JSON text can be copied as it is.
+	verbatim bool
+	record   formats.Record
+	loaded   []formats.Value
+}
+
+func (l *Ledger) newShaper(p *plan) *shaper {
+	return &shaper{plan: p, repair: l.repairer().Row, verbatim: !l.Table().Container.HasColumns() && !p.unpack && p.edit == nil}
+}
+
+// shape gives the stored values, but for those that were repaired or edited, and those that the copy holds otherwise.
+func (s *shaper) shape(row *ledger.Row, e *ledger.Entry) *formats.Record {
+	s.loaded = append(s.loaded[:0], row.Items...)
+	if s.repair != nil {
+		s.repair(row, e)
+	}
+	if s.edit != nil {
+		s.edit(row)
+	}
+	s.record = formats.Record{Value: formats.Value{Kind: formats.Object, Items: append(s.record.Items[:0], row.Items...)}}
+	if s.verbatim {
+		s.record.Raw = row.Raw
+	}
+	row.Restore(0)
+	for i := range s.record.Items {
+		v, loaded := &s.record.Items[i], &s.loaded[i]
+		f := fieldOf(row.Description, v.Name)
+		// A known writer's JSON has real objects, where its tables have text. A recipe may hash that text.
+		parsed := f.JSON && !s.Container.HasColumns() && row.Description.Recipe == ""
+		switch {
+		case s.unpack && isStorage(f):
+			v.Kind = formats.Absent
+		case v.Kind != loaded.Kind || string(v.Text) != string(loaded.Text):
+		case v.Kind == formats.Null && f.NullIsAbsent && row.Table.Columns != nil:
+			v.Kind = formats.Absent
+		case !s.unpack && !parsed:
+			*v = row.Items[i]
+		}
+		if v.Kind == formats.Bool && !f.Flag && s.Container == formats.SQLite {
+			v.Kind = formats.String // as 0 or 1 it would pass for a number
+		}
+	}
+	return &s.record
+}

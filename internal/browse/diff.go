@@ -1,0 +1,199 @@
+package browse
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"ledgerproof/formats"
+	"ledgerproof/verify"
+	"ledgerproof/verify/ledger"
+)
+
+// Difference is how two runs, or two exports of one ledger, differ.
+type Difference struct {
+	// Verdict is the worse of the two sides'.
+	Verdict verify.Verdict `json:"verdict"`
+	Before  Check          `json:"before"`
+	After   Check          `json:"after"`
+	Roles   Roles          `json:"cover"`
+	// Totals are the sums of the two runs, if runs are compared.
+	Totals  []Sum          `json:"totals,omitzero"`
+	Changes Stream[Change] `json:"changes"`
+	// Counts are complete once Changes has been read.
+	Counts *ChangeCounts `json:"counts"`
+
+	ledgers []*Ledger
+}
+
+// Close releases the files.
+func (d *Difference) Close() (err error) {
+	for _, l := range d.ledgers {
+		err = errors.Join(err, l.Close())
+	}
+	return err
+}
+
+// openBoth opens the one or two sources of a comparison.
+func openBoth(sources []Source, openOne func(i int) (*Ledger, error)) (d *Difference, before, after *Ledger, err error) {
+	d = &Difference{Counts: new(ChangeCounts)}
+	for i := range sources {
+		if after, err = openOne(i); err != nil {
+			return nil, nil, nil, errors.Join(err, d.Close())
+		}
+		d.ledgers = append(d.ledgers, after)
+	}
+	before = d.ledgers[0]
+	if a, b := before.Description, after.Description; a.Name != b.Name && before.Len() > 0 && after.Len() > 0 {
+		return nil, nil, nil, errors.Join(fmt.Errorf("%s is read as %s and %s as %s; only ledgers of one writer can be compared",
+			before.source.Path, a.Title, after.source.Path, b.Title), d.Close())
+	}
+	d.Verdict, d.Before, d.After, d.Roles = before.Result.Verdict.Worse(after.Result.Verdict), before.check(), after.check(), after.roles()
+	return d, before, after, nil
+}
+
+func (d *Difference) report(change *Change, yield func(*Change) error) error {
+	if d.Counts.add(change.Kind); change.Kind == "" {
+		return nil
+	}
+	return yield(change)
+}
+
+// DiffRuns compares two runs step by step: of one ledger, or one from each of
+// two. A node's nth step is paired with its nth. The caller closes the result.
+func DiffRuns(sources []Source, queries [2]string) (*Difference, error) {
+	d, before, after, err := openBoth(sources, func(i int) (*Ledger, error) {
+		return open(sources[i], func(row *ledger.Row) bool {
+			return mayBeIn(row, queries[i]) || len(sources) == 1 && mayBeIn(row, queries[1])
+		})
+	})
+	if err != nil {
+		return nil, err
+	}
+	var sides [2]side
+	var nodes [2][]ledger.Tag
+	for i, l := range []*Ledger{before, after} {
+		var total Sum
+		if sides[i], nodes[i], total, err = l.runSide(queries[i]); err != nil {
+			return nil, errors.Join(err, d.Close())
+		}
+		d.Totals = append(d.Totals, total)
+	}
+	c := &comparer{before: sides[0], after: sides[1], ignored: differsInEveryRun}
+	d.Changes = func(yield func(*Change) error) error {
+		return align(nodes[0], nodes[1], func(p pair) error {
+			change, err := c.compare(p)
+			if err != nil {
+				return err
+			}
+			return d.report(change, yield)
+		})
+	}
+	return d, nil
+}
+
+func (l *Ledger) runSide(query string) (s side, nodes []ledger.Tag, sum Sum, err error) {
+	chosen, err := l.findRun(query)
+	if err != nil {
+		return s, nil, sum, err
+	}
+	s = side{l, l.kept.reader(), func(step int) (int, int) { return chosen.positions[step-1], step }}
+	total := l.newTotal(chosen.name)
+	for _, position := range chosen.positions {
+		row, err := s.read(position)
+		if err != nil {
+			return s, nil, sum, err
+		}
+		l.addTo(total, row)
+		nodes = append(nodes, ledger.TagOf(formats.CellText(row.Role(nodeRole(l.Description)))))
+	}
+	return s, nodes, l.sumOf(total), nil
+}
+
+// differsInEveryRun is true of the fields that say which record this is and when, and not what it did.
+func differsInEveryRun(f *ledger.Field) bool {
+	return f.Group == ledger.GroupHashes || slices.ContainsFunc(f.Roles, func(role ledger.Role) bool {
+		return role <= ledger.RoleTime || role == ledger.RoleDuration
+	})
+}
+
+// DiffExports compares two exports of one ledger record by record. The caller closes the result.
+func DiffExports(earlier, later Source) (*Difference, error) {
+	sources, contents := []Source{earlier, later}, new([2]ledger.Column[ledger.Tag])
+	d, before, after, err := openBoth(sources, func(i int) (*Ledger, error) { return open(sources[i], nil, tagContents(&contents[i])) })
+	if err != nil {
+		return nil, err
+	}
+	var differing []pair
+	wanted, lastShared := [2][]bool{make([]bool, before.Len()+1), make([]bool, after.Len()+1)}, 0
+	_ = align(before.identities(), after.identities(), func(p pair) error { // it only passes on this function's error
+		shared := p.before != 0 && p.after != 0
+		if shared {
+			lastShared = p.after
+		}
+		if shared && !p.moved && *contents[0].At(before.Index(p.before)) == *contents[1].At(after.Index(p.after)) {
+			d.Counts.Unchanged++
+		} else {
+			differing, wanted[0][p.before], wanted[1][p.after] = append(differing, p), true, true
+		}
+		return nil
+	})
+	var sides [2]side
+	for i, l := range d.ledgers {
+		sides[i] = side{l, l.kept.reader(), func(position int) (int, int) { return position, 0 }}
+		if err := l.keepAlso(func(position int) bool { return wanted[i][position] }); err != nil {
+			return nil, errors.Join(err, d.Close())
+		}
+	}
+	c := &comparer{before: sides[0], after: sides[1]}
+	d.Changes = func(yield func(*Change) error) error {
+		for _, p := range differing {
+			change, err := c.compare(p)
+			if err != nil {
+				return err
+			}
+			if change.Kind == Added && p.after > lastShared {
+				change.Kind = Appended
+			}
+			if err := d.report(change, yield); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return d, nil
+}
+
+// identities say which record is which in another export: by id or, without
+// one, by link, which an edit of the record leaves alone.
+func (l *Ledger) identities() []ledger.Tag {
+	tags := make([]ledger.Tag, l.Len())
+	for i := range tags {
+		tags[i] = cmp.Or(l.At(i+1).ID, l.At(i+1).Link)
+	}
+	return tags
+}
+
+// tagContents gives each record a tag of its canonical values, whatever their order.
+func tagContents(contents *ledger.Column[ledger.Tag]) verify.Extension {
+	return func(*verify.Ledger) (verify.Hooks, error) {
+		return verify.Hooks{Visitor: func() ledger.Visitor {
+			var text []byte
+			tag := func(f *ledger.Field, v *formats.Value) ledger.Tag {
+				if text = verify.Canonical(text[:0], f, v); len(text) == 0 || f.Group == ledger.GroupStorage {
+					return 0
+				}
+				text = append(text, v.Name...)
+				return ledger.TagOf(text)
+			}
+			return ledger.Visitor{Row: func(row *ledger.Row, _ *ledger.Entry) {
+				var sum ledger.Tag
+				for i := range row.Items {
+					sum += tag(fieldOf(row.Description, row.Items[i].Name), &row.Items[i])
+				}
+				*contents.At(row.Index) = sum
+			}}
+		}}, nil
+	}
+}

@@ -1,0 +1,140 @@
+package browse
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ledgerproof/formats"
+	"ledgerproof/verify"
+	"ledgerproof/verify/ledger"
+)
+
+// Export copies a ledger or, if a run is named, that run. The copy keeps the
+// order of the file. It is checked before it appears, and refused if it would
+// hide what is wrong with its source or accuse records that are sound.
+func Export(source Source, runQuery string, target Target) (*Copy, error) {
+	container, err := target.check()
+	if err != nil {
+		return nil, err
+	}
+	l, err := open(source, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = l.Close() }() // only read
+	if runQuery == "" {
+		plans, err := l.wholePlans(container)
+		if err != nil {
+			return nil, err
+		}
+		return l.export(target, plans)
+	}
+	chosen, err := l.findRun(runQuery)
+	if err != nil {
+		return nil, err
+	}
+	written, err := l.export(target, l.runPlans(container, chosen))
+	if err == nil {
+		written.Run, written.Between = chosen.name, written.Copy.Records-len(chosen.positions)
+	}
+	return written, err
+}
+
+// wholePlans keeps a database's own counter. For rows that come without one it
+// first tries the counter that their writer's database would have.
+func (l *Ledger) wholePlans(container formats.Container) ([]plan, error) {
+	plain := l.newPlan(container, nil)
+	counted := plain
+	sequence, known, err := l.Sequence()
+	switch {
+	case container != formats.SQLite:
+	case known:
+		counted.Sequence = &sequence
+		return []plan{counted}, err
+	case l.Table().Container != formats.SQLite && l.BySequence && l.Len() > 0:
+		counted.Sequence = &l.At(l.Len()).Seq
+		return []plan{counted, plain}, err
+	}
+	return []plan{plain}, err
+}
+
+// runPlans tries the run alone, and then with the records that lie between its own, as one chain through all runs needs.
+func (l *Ledger) runPlans(container formats.Container, r run) []plan {
+	first, last := r.positions[0], r.positions[len(r.positions)-1]
+	plans := []plan{l.newPlan(container, func(position int) bool { return l.runAt(position) == l.runAt(first) })}
+	if last-first+1 > len(r.positions) {
+		plans = append(plans, l.newPlan(container, func(position int) bool { return position >= first && position <= last }))
+	}
+	return plans
+}
+
+// errBetter is the refusal that no other plan can mend.
+var errBetter = fmt.Errorf("%w: the copy would get a better verdict than its source", ErrRefused)
+
+func (l *Ledger) export(target Target, plans []plan) (written *Copy, err error) {
+	for _, p := range plans {
+		written, err = l.attempt(target, p, func(copied *verify.Summary) error { return l.judgeCopy(&p, copied) })
+		if !errors.Is(err, ErrRefused) || errors.Is(err, errBetter) {
+			break
+		}
+	}
+	return written, err
+}
+
+// judgeCopy objects to a copy that is not true to the records that it was made from.
+func (l *Ledger) judgeCopy(p *plan, copied *verify.Summary) error {
+	var records, holding, failed int
+	for position := 1; position <= l.Len(); position++ {
+		if e := l.At(position); p.wanted == nil || p.wanted(position) {
+			records++
+			if e.Has(ledger.Failed) {
+				failed++
+			} else if e.Has(ledger.Holds) {
+				holding++
+			}
+		}
+	}
+	if p.wanted != nil {
+		holding = min(holding-1, 1) // a hash may need a record that lies outside the part
+	}
+	source, title := l.Summary, p.Container.Title()
+	switch {
+	case copied.Verdict.Worse(source.Verdict) != copied.Verdict:
+		return fmt.Errorf("%w (%s, not %s), as it would not show: %s; hand over the original", errBetter, copied.Verdict, source.Verdict, worstOf(source))
+	case copied.Verdict == verify.Failed && (source.Verdict != verify.Failed || copied.Failed > failed):
+		return fmt.Errorf("%w: as %s the copy would fail where its source does not: %s; %s", ErrRefused, title, worstOf(copied), l.advice(p))
+	case copied.Records != records || copied.Holding < holding || copied.Writer != source.Writer && records > 0:
+		return fmt.Errorf("%w: as %s the copy would lose what its hashes need; %s", ErrRefused, title, l.exactForm())
+	}
+	return nil
+}
+
+// worstOf lists the findings that give a verdict.
+func worstOf(s *verify.Summary) string {
+	var titles []string
+	for _, tally := range s.Tallies {
+		if tally.Severity == s.Tallies[0].Severity {
+			titles = append(titles, fmt.Sprintf("%q (%s)", tally.Code.Explain().Title, tally.Code))
+		}
+	}
+	return strings.Join(titles, ", ")
+}
+
+func (l *Ledger) advice(p *plan) string {
+	switch {
+	case p.Container == formats.SQLite && (p.wanted != nil || l.Total(ledger.Slice) > 0):
+		return "a database claims to hold the whole ledger, so use JSON"
+	case p.wanted != nil:
+		return "export the whole ledger"
+	}
+	return l.exactForm()
+}
+
+func (l *Ledger) exactForm() string {
+	if from := l.Table().Container; slices.Contains([]formats.Container{formats.CSV, formats.SQLite, formats.JSONLines}, from) {
+		return "keep it as " + from.Title()
+	}
+	return "JSON is the exact form"
+}

@@ -1,0 +1,92 @@
+package browse
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+
+	"ledgerproof/verify"
+	"ledgerproof/verify/ledger"
+)
+
+// ErrFailedSource is wrapped by the refusal to fork what has failed.
+var ErrFailedSource = errors.New("no fork was written")
+
+// ForkPoint says what to fork.
+type ForkPoint struct {
+	// Run may be left out if there is only one.
+	Run  string
+	Step int
+	// NewRun names the fork. If it is empty, the fork gets a random UUID.
+	NewRun string
+}
+
+// Fork writes the first steps of a run as a new run, in the form of the
+// writer's own copies. They keep their old hashes, and so never verify.
+func Fork(source Source, at ForkPoint, target Target) (*Copy, error) {
+	container, err := target.check()
+	if err != nil {
+		return nil, err
+	}
+	l, err := open(source, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = l.Close() }() // only read
+	forker, can := l.Writer.(ledger.Forker)
+	if !can {
+		return nil, fmt.Errorf("%s has no forks; `ledgerproof export --run` copies records as they are", l.Description.Title)
+	}
+	if at.NewRun == "" {
+		at.NewRun = newUUID()
+	} else if l.runNamed(at.NewRun).positions != nil {
+		return nil, fmt.Errorf("the ledger already has a %s %q; choose another name", l.runName(), at.NewRun)
+	}
+	positions, err := l.forkable(at)
+	if err != nil {
+		return nil, err
+	}
+	p := l.newPlan(container, func(position int) bool {
+		_, found := slices.BinarySearch(positions, position)
+		return found
+	})
+	p.edit = func(row *ledger.Row) { forker.Fork(row, at.NewRun) }
+	written, err := l.attempt(target, p, func(fork *verify.Summary) error {
+		if fork.Verdict != verify.Inconclusive {
+			return fmt.Errorf("%w: as %s the fork would be %s: %s", ErrRefused, container.Title(), fork.Verdict, worstOf(fork))
+		}
+		return nil
+	})
+	if err == nil {
+		written.Run = at.NewRun
+	}
+	return written, err
+}
+
+// forkable returns the positions of the steps to copy. No copy's hash can be
+// recomputed, so a fork would hide any failure behind its doubts.
+func (l *Ledger) forkable(at ForkPoint) ([]int, error) {
+	chosen, err := l.findRun(at.Run)
+	if err != nil {
+		return nil, err
+	}
+	positions, err := chosen.upTo(at.Step)
+	if err != nil {
+		return nil, err
+	}
+	if i := slices.IndexFunc(positions, func(position int) bool { return l.At(position).Has(ledger.Failed) }); i >= 0 {
+		return nil, fmt.Errorf("%w: step %d has failed; see `ledgerproof show --flagged`", ErrFailedSource, i+1)
+	}
+	if l.Result.Verdict == verify.Failed {
+		return nil, fmt.Errorf("%w: the ledger has failed, and the fork would not show: %s", ErrFailedSource, worstOf(l.Summary))
+	}
+	return positions, nil
+}
+
+func newUUID() string {
+	var b [16]byte
+	_, _ = rand.Read(b[:]) // it never fails
+	b[6], b[8] = b[6]&0x0F|0x40, b[8]&0x3F|0x80
+	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
+}

@@ -1,0 +1,78 @@
+package browse
+
+import (
+	"slices"
+
+	"ledgerproof/formats"
+	"ledgerproof/verify/ledger"
+)
+
+// Place names a record, and says what the check found about it.
+type Place struct {
+	// Record is the writer's id, or the position if the writer has none.
+	Record   string `json:"record"`
+	Position int    `json:"position"`
+	Run      Value  `json:"run,omitzero"`
+	// Step counts the records of the run from 1.
+	Step      int       `json:"step,omitzero"`
+	Integrity Integrity `json:"integrity"`
+}
+
+// Record is one record in full.
+type Record struct {
+	Place
+	// Roles has the values that mean the same for every writer, by the role's name.
+	Roles  map[string]Value `json:"roles"`
+	Fields []Field          `json:"fields"`
+}
+
+// Field is a member of a record.
+type Field struct {
+	Name  string `json:"name"`
+	Value Value  `json:"value"`
+	Cover Cover  `json:"cover"`
+}
+
+func (l *Ledger) placeOf(row *ledger.Row, step int) Place {
+	return Place{row.ID(), row.Position, Value{row.Role(ledger.RoleRun)}, step, integrityOf(l.At(row.Position))}
+}
+
+func (l *Ledger) recordOf(row *ledger.Row, step int) *Record {
+	r := &Record{Place: l.placeOf(row, step), Roles: map[string]Value{}, Fields: make([]Field, 0, len(row.Items))}
+	for role := ledger.RoleTime; int(role) < len(ledger.RoleNames); role++ {
+		if v := row.Role(role); v.Kind != formats.Absent {
+			r.Roles[ledger.RoleNames[role]] = Value{v}
+		}
+	}
+	for i := range row.Items {
+		v := &row.Items[i]
+		if f := fieldOf(l.Description, v.Name); f.Group != ledger.GroupStorage && v.Kind != formats.Absent {
+			r.Fields = append(r.Fields, Field{string(v.Name), Value{v}, l.coverIn(row.Position, f)})
+		}
+	}
+	return r
+}
+
+// coverIn is coverOf for one record, whose hash may not have been recomputed.
+func (l *Ledger) coverIn(position int, f *ledger.Field) Cover {
+	if !l.At(position).Has(ledger.Holds | ledger.Mismatched) {
+		f = new(ledger.Field)
+	}
+	return l.coverOf(f)
+}
+
+// fieldOf describes a top-level member.
+func fieldOf(d *ledger.Description, name []byte) *ledger.Field {
+	if i := d.Index(string(name)); i >= 0 {
+		return d.Fields[i]
+	}
+	return &d.Others
+}
+
+// nodeRole is the role that tells a run's steps apart: who acts or, where the run is the actor, with what.
+func nodeRole(d *ledger.Description) ledger.Role {
+	if actor := d.Path(ledger.RoleActor); actor == nil || slices.Equal(actor, d.Path(ledger.RoleRun)) {
+		return ledger.RoleTool
+	}
+	return ledger.RoleActor
+}

@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"ledgerproof/formats"
+	"ledgerproof/internal/browse"
+	"ledgerproof/verify"
+	"ledgerproof/verify/ledger"
+)
+
+func exportCommand(s *session) *cli.Command {
+	return &cli.Command{
+		Name:      "export",
+		Usage:     "copy a ledger or one run as JSON, JSON Lines, CSV or SQLite",
+		ArgsUsage: "LEDGER --out FILE",
+		Description: "The copy is verified before it appears. It is refused, with exit code 2, if it would get a better\n" +
+			"verdict than its source or fail where its source does not. Else the exit code is that of the source.\n" + exitCodesHelp,
+		Flags: browseFlags(append(copyFlags(), runFlag("copy only the run `NAME`"))...),
+		Action: func(c *cli.Context) error {
+			target, err := targetOf(c)
+			if err != nil {
+				return err
+			}
+			written, err := withSource(c, func(source browse.Source) (*browse.Copy, error) {
+				return browse.Export(source, c.String("run"), target)
+			})
+			if err != nil {
+				return err
+			}
+			return s.printCopy(c, written, "")
+		},
+	}
+}
+
+func copyFlags() []cli.Flag {
+	return outputFlags("write `FILE`, whose name ends in .json, .jsonl, .csv or .db")
+}
+
+func targetOf(c *cli.Context) (browse.Target, error) {
+	path, err := required(c, "out")
+	return browse.Target{Path: path, Force: c.Bool("force"), Inputs: inputPaths(c)}, err
+}
+
+// printCopy says what was written, and why its verdict is not that of its source.
+func (s *session) printCopy(c *cli.Context, written *browse.Copy, remark string) error {
+	if s.conclude(written.Verdict); c.Bool("json") {
+		return s.printJSON(written)
+	}
+	s.printCheck(written.Check)
+	copied := written.Copy.Ledger
+	s.line("")
+	s.heading(copied.Verdict, "Wrote %s (%s, %s). The copy is %s.", written.Out, copied.Container.Title(), ledger.Plural(copied.Records, "record"), copied.Verdict)
+	if remark != "" {
+		s.paragraph("  - ", remark)
+	}
+	if written.Between > 0 {
+		s.paragraph("  - ", "It also holds "+ledger.Plural(written.Between, "record")+" of other runs: the links of this one lead through them.")
+	}
+	if written.Guarded > 0 {
+		s.paragraph("  - ", "An apostrophe was put before "+ledger.Plural(written.Guarded, "cell")+
+			" that a spreadsheet would run as a formula, so a seal will see those as changed. JSON is the exact form.")
+	}
+	if copied.Container == formats.SQLite && written.Run != "" {
+		s.paragraph("  - ", "A database cannot say that it holds only one run, so the others may be reported as deleted.")
+	}
+	for _, tally := range copied.Tallies {
+		if about := tally.Code.Explain(); copied.Verdict == verify.Inconclusive && tally.Severity == ledger.Doubt {
+			s.paragraph("  - ", strings.TrimSuffix(about.Title, ".")+" ("+string(tally.Code)+"): "+about.Meaning)
+		}
+	}
+	return nil
+}

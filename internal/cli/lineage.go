@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/urfave/cli/v2"
+
+	"ledgerproof/internal/browse"
+	"ledgerproof/verify/ledger"
+)
+
+func lineageCommand(s *session) *cli.Command {
+	return &cli.Command{
+		Name:        "lineage",
+		Usage:       "list who read, wrote or deleted which memory key",
+		ArgsUsage:   "LEDGER",
+		Description: "Each read is traced to the write with the same key and value hash. Times are UTC.\n" + exitCodesHelp,
+		Flags: browseFlags(
+			textFlag("key", "only the memory key `NAME`"),
+			textFlag("namespace", "only the namespace `NAME`"),
+			textFlag("agent", "only what the agent `NAME` did"),
+			switchFlag("unmatched", "only reads whose value hash matches no earlier write"),
+		),
+		Action: func(c *cli.Context) error {
+			filter := browse.MemoryFilter{Key: c.String("key"), Namespace: c.String("namespace"), Agent: c.String("agent"), Unmatched: c.Bool("unmatched")}
+			// To the seal's trust, --key would name a signing identity.
+			if err := c.Set("key", ""); err != nil {
+				return err
+			}
+			lineage, err := withSource(c, func(source browse.Source) (*browse.Lineage, error) { return browse.TraceMemory(source, filter) })
+			if err != nil {
+				return err
+			}
+			defer func() { _ = lineage.Close() }() // only read
+			if s.conclude(lineage.Verdict); c.Bool("json") {
+				return s.printJSON(lineage)
+			}
+			return s.printLineage(lineage)
+		},
+	}
+}
+
+func (s *session) printLineage(lineage *browse.Lineage) error {
+	s.printCheck(lineage.Check)
+	s.line("")
+	marks := newLegend(lineage.Roles)
+	defer s.printLegend(marks)
+	t := s.newTable(
+		column{title: "POS", right: true},
+		marks.column("time", column{title: "TIME", spare: 2}),
+		marks.column("actor", column{title: "AGENT", least: 16, spare: 1}),
+		marks.column("memory", column{title: "OP", least: 6}),
+		marks.column("memory", column{title: "NAMESPACE", least: 10, spare: 3}),
+		marks.column("memory", column{title: "KEY", least: 24}),
+		marks.column("memory", column{title: "VALUE HASH", spare: 4}),
+		column{title: "READ FROM"},
+		column{title: "INTEGRITY"},
+	)
+	err := lineage.Accesses(func(a *browse.Access) error {
+		origin := map[browse.Origin]string{browse.Current: "pos %d", browse.Stale: "pos %d, stale"}[a.Origin]
+		if a.Origin == browse.Unmatched {
+			origin = "NO WRITE"
+		} else if origin != "" {
+			origin = fmt.Sprintf(origin, a.WrittenAt)
+		}
+		return t.add(strconv.Itoa(a.Position), timeValueCell(a.Time), preview(a.Agent), preview(a.Operation), preview(a.Namespace),
+			cut(a.Key.String(), 200), cut(a.Hash.String(), 12), origin, integrityWord(a.Integrity))
+	})
+	if t.end(); err != nil {
+		return err
+	}
+	n := lineage.Counts
+	s.line("%s: %s, %s, %s.", ledger.Plural(n.Operations, "operation"), ledger.Plural(n.Reads, "read"), ledger.Plural(n.Writes, "write"), ledger.Plural(n.Deletes, "delete"))
+	if n.Unmatched > 0 {
+		s.paragraph("", "No earlier write in this ledger matches "+ledger.Plural(n.Unmatched, "read")+
+			": the value is older than the ledger, or was written outside it.")
+	}
+	return nil
+}

@@ -1,0 +1,218 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"ledgerproof/formats"
+	"ledgerproof/internal/browse"
+	"ledgerproof/verify/ledger"
+)
+
+func showCommand(s *session) *cli.Command {
+	return &cli.Command{
+		Name:        "show",
+		Usage:       "list records, or go back to one step of a run",
+		ArgsUsage:   "LEDGER",
+		Description: "A record must match every filter. Times are UTC unless they say otherwise.\n" + exitCodesHelp,
+		Flags: browseFlags(
+			runFlag("only the run `NAME`"),
+			textFlag("step", "show step `N` of the run in full, and the state so far"),
+			textFlag("agent", "only what the agent or node `NAME` did"),
+			textFlag("tool", "only the tool or kind of node `NAME`"),
+			textFlag("outcome", "only the outcome `NAME`, such as blocked"),
+			textFlag("since", "only from `TIME` on, such as 2026-07-01 or 2026-07-01T09:30"),
+			textFlag("until", "only up to and including that day, minute or second `TIME`"),
+			textFlag("record", "show the record `ID` in full; a start of it will do"),
+			switchFlag("flagged", "only records that a failure or a doubt names"),
+		),
+		Action: func(c *cli.Context) error {
+			if c.IsSet("step") {
+				return s.showStep(c)
+			}
+			return s.showRecords(c)
+		},
+	}
+}
+
+func runFlag(usage string) cli.Flag { return textFlag("run", usage+"; a start of it will do") }
+
+func stepNumber(c *cli.Context) (int, error) {
+	text, err := required(c, "step")
+	if err != nil {
+		return 0, err
+	}
+	step, err := strconv.Atoi(text)
+	if err != nil {
+		return 0, errors.New("--step takes a whole number, from 1")
+	}
+	return step, nil
+}
+
+// timeSpan reads a flag as the day, minute, second or instant that it names. The end is not included.
+func timeSpan(c *cli.Context, flag string) (start, end time.Time, err error) {
+	if !c.IsSet(flag) {
+		return start, end, nil
+	}
+	text := strings.Replace(c.String(flag), " ", "T", 1)
+	for layout, length := range map[string]time.Duration{time.DateOnly: 24 * time.Hour, "2006-01-02T15:04": time.Minute, "2006-01-02T15:04:05": time.Second} {
+		if strings.Contains(text, ".") {
+			length = time.Nanosecond
+		}
+		for _, zone := range []string{"", "Z07:00"} {
+			if start, err := time.Parse(layout+zone, text); err == nil {
+				return start, start.Add(length), nil
+			}
+		}
+	}
+	return start, end, fmt.Errorf("--%s takes a time such as 2026-07-01, 2026-07-01T09:30 or 2026-07-01T09:30:00+02:00", flag)
+}
+
+func (s *session) showRecords(c *cli.Context) (err error) {
+	filter := browse.Filter{Run: c.String("run"), Agent: c.String("agent"), Tool: c.String("tool"),
+		Outcome: c.String("outcome"), Record: c.String("record"), Flagged: c.Bool("flagged")}
+	if filter.Since, _, err = timeSpan(c, "since"); err != nil {
+		return err
+	}
+	if _, filter.Until, err = timeSpan(c, "until"); err != nil {
+		return err
+	}
+	listing, err := withSource(c, func(source browse.Source) (*browse.Listing, error) { return browse.Show(source, filter) })
+	if err != nil {
+		return err
+	}
+	defer func() { _ = listing.Close() }() // only read
+	if s.conclude(listing.Verdict); c.Bool("json") {
+		return s.printJSON(listing)
+	}
+	s.printCheck(listing.Check)
+	marks := newLegend(listing.Roles)
+	defer s.printLegend(marks)
+	if filter.Record == "" {
+		return s.printRecords(listing, marks, filter.Run != "")
+	}
+	return listing.Matches(func(r *browse.Record) error {
+		s.printRecord(r, listing.Findings, marks)
+		return nil
+	})
+}
+
+func (s *session) printRecords(listing *browse.Listing, marks *legend, oneRun bool) error {
+	s.line("")
+	actorIsRun := slices.Equal(listing.Description.Path(ledger.RoleActor), listing.Description.Path(ledger.RoleRun))
+	t := s.newTable(
+		marks.column("run", column{title: strings.ToUpper(listing.RunName), least: 9, absent: oneRun}),
+		column{title: "STEP", right: true},
+		column{title: "RECORD", least: 9, spare: 2},
+		marks.column("time", column{title: "TIME", spare: 1}),
+		marks.column("actor", column{title: "AGENT", least: 14, absent: actorIsRun}),
+		marks.column("tool", column{title: "TOOL", least: 14, spare: map[bool]int{false: 6}[actorIsRun]}),
+		marks.column("outcome", column{title: "OUTCOME", least: 8}),
+		marks.column("cost", column{title: "COST", right: true, spare: 4}),
+		marks.column("tokens", column{title: "TOKENS", right: true, spare: 5}),
+		column{title: "INTEGRITY"},
+		marks.column("output", column{title: "OUTPUT", least: 16, spare: 3}),
+	)
+	err := listing.Matches(func(r *browse.Record) error {
+		cell := func(role string) string { return preview(r.Roles[role]) }
+		return t.add(r.Run.String(), strconv.Itoa(r.Step), r.Record, timeValueCell(r.Roles["time"]), cell("actor"), cell("tool"),
+			cell("outcome"), cell("cost"), cell("tokens"), integrityWord(r.Integrity), cell("output"))
+	})
+	if t.rows == 0 {
+		clear(marks.used)
+	}
+	if t.end(); err == nil {
+		s.line("%s of %s.", ledger.Thousands(t.rows), ledger.Plural(listing.Records, "record"))
+	}
+	return err
+}
+
+// printRecord prints every field, and what was found about the record.
+func (s *session) printRecord(r *browse.Record, findings []ledger.Finding, marks *legend) {
+	s.line("")
+	s.heading("", "Record %s (position %s, step %s): %s", r.Record, ledger.Thousands(r.Position), ledger.Thousands(r.Step), integrityWord(r.Integrity))
+	for _, f := range findings {
+		if f.Position == r.Position {
+			s.paragraph("  "+string(f.Severity)+": ", f.Message)
+		}
+	}
+	labels, widest := make([]string, len(r.Fields)), 0
+	for i, f := range r.Fields {
+		labels[i] = marks.mark(printable(f.Name), f.Cover)
+		widest = min(max(widest, displayWidth(labels[i])), 24)
+	}
+	for i, f := range r.Fields {
+		text := f.Value.String()
+		if f.Value.Kind == formats.Null {
+			text = "null"
+		}
+		s.folded(fmt.Sprintf("  %-*s  ", widest, labels[i]), text)
+	}
+}
+
+// folded prints all of a value after a label. Unlike paragraph it keeps every space.
+func (s *session) folded(label, text string) {
+	text = printable(text)
+	for room := max(width()-displayWidth(label), 10); ; label = strings.Repeat(" ", displayWidth(label)) {
+		line := cut(text, room)
+		if line == text {
+			s.line("%s%s", label, line)
+			return
+		}
+		line = strings.TrimSuffix(line, "…")
+		s.line("%s%s", label, line)
+		text = text[len(line):]
+	}
+}
+
+func (s *session) showStep(c *cli.Context) error {
+	for _, flag := range []string{"agent", "tool", "outcome", "since", "until", "record", "flagged"} {
+		if c.IsSet(flag) {
+			return fmt.Errorf("--step counts all the steps of a run, so it does not go with --%s", flag)
+		}
+	}
+	step, err := stepNumber(c)
+	if err != nil {
+		return err
+	}
+	m, err := withSource(c, func(source browse.Source) (*browse.Moment, error) {
+		return browse.Travel(source, c.String("run"), step)
+	})
+	if err != nil {
+		return err
+	}
+	if s.conclude(m.Verdict); c.Bool("json") {
+		return s.printJSON(m)
+	}
+	s.printCheck(m.Check)
+	marks := newLegend(m.Roles)
+	defer s.printLegend(marks)
+	s.printRecord(m.Step, m.Findings, marks)
+	s.line("")
+	s.heading("", "State of %s after step %s of %s", strings.TrimSpace(m.RunName+" "+m.Total.ID), ledger.Thousands(step), ledger.Thousands(m.Steps))
+	t := s.newTable(column{title: "NODE", least: 10}, column{title: "LATEST STEP", right: true},
+		marks.column("outcome", column{title: "OUTCOME", least: 8}), column{title: "INTEGRITY"}, marks.column("output", column{title: "OUTPUT", least: 10}))
+	for _, n := range m.Nodes {
+		if err := t.add(n.Node, strconv.Itoa(n.Step), preview(n.Outcome), integrityWord(n.Integrity), cut(n.Output.String(), 200)); err != nil {
+			return err
+		}
+	}
+	t.end()
+	totals := []string{ledger.Plural(m.Total.Steps, "step") + " (" + integrityCell(m.Total) + ")"}
+	if len(m.Total.Outcomes) > 0 {
+		totals = append(totals, m.Total.Outcomes.String())
+	}
+	for _, f := range figures {
+		if cover, present := m.Roles[f.role]; present {
+			totals = append(totals, marks.mark(f.title, cover)+" "+f.format(f.of(m.Total.Run)))
+		}
+	}
+	s.paragraph("So far: ", strings.Join(totals, "; ")+".")
+	return nil
+}
