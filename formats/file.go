@@ -51,6 +51,9 @@ type File struct {
 	reader containerReader
 }
 
+// headSize is how much of a file its container is recognised from.
+const headSize = 256 << 10
+
 type containerReader interface {
 	tables(yield func(*Table) bool) error
 }
@@ -78,7 +81,7 @@ func OpenJSON(path string, options Options, lines bool) (*File, error) {
 		return nil, err
 	}
 	f := &File{Path: path, Source: source}
-	head, err := source.read(nil, 0, blockSize)
+	head, err := source.read(nil, 0, headSize)
 	if err != nil {
 		return nil, errors.Join(err, f.Close())
 	}
@@ -91,7 +94,7 @@ func OpenJSON(path string, options Options, lines bool) (*File, error) {
 }
 
 func (f *File) recognise() (containerReader, error) {
-	head, err := f.Source.read(nil, 0, blockSize)
+	head, err := f.Source.read(nil, 0, headSize)
 	if err != nil {
 		return nil, err
 	}
