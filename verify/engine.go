@@ -204,7 +204,7 @@ func (r *run) judge() error {
 // excuseRespelledColumns knows a CSV that a spreadsheet has re-saved: the links
 // hold and no hash does. That accuses no record.
 func (r *run) excuseRespelledColumns() {
-	if r.Table().Container != formats.CSV || r.Count(ledger.Mismatched) == 0 || r.Count(ledger.Holds) > 0 ||
+	if r.Table().Container != formats.CSV || r.Count(ledger.Mismatched) == 0 || r.Count(ledger.Holds|ledger.HoldsInPart) > 0 ||
 		r.Total(ledger.BrokenLink, ledger.RecordsMissing, ledger.MissingParent, ledger.DuplicateRecord) > 0 {
 		return
 	}

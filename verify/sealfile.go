@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"regexp"
 	"strings"
 	"sync"
@@ -46,6 +47,9 @@ var (
 
 // IsSeal reports whether a file has the form of a seal, sound or not.
 func IsSeal(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false // a pipe can be read only once
+	}
 	source, err := formats.OpenSource(path, formats.Options{})
 	if err != nil {
 		return false

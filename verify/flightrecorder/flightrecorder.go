@@ -89,6 +89,7 @@ const (
 	versionD                                   // its timestamp ends in +00:00
 	pending
 	noContentHash
+	timed // its content_hash covers a duration
 )
 
 // rewind gives a row as it was while pending: form 0 with the content_hash of

@@ -19,7 +19,7 @@ func (c *checker) Judge() error {
 	}
 	j := &judge{checker: c, parents: c.ByHash()}
 	c.ReportRepeatedNumbers()
-	for _, check := range []func() error{j.judgeColumns, j.judgeIDs, j.judgeLinks, j.judgeRaces} {
+	for _, check := range []func() error{j.judgeRounding, j.judgeColumns, j.judgeIDs, j.judgeLinks, j.judgeRaces} {
 		if err := check(); err != nil {
 			return err
 		}
@@ -35,6 +35,30 @@ type judge struct {
 	entryOmitted bool
 	slice        bool
 	survey       *survey
+}
+
+// judgeRounding knows a CSV in which a spreadsheet has rounded every duration.
+func (j *judge) judgeRounding() error {
+	rounded := func(e *ledger.Entry) bool { return e.Has(timed) && e.Has(ledger.HoldsInPart) }
+	count := 0
+	for position := 1; position <= j.Len() && j.Table().Container == formats.CSV; position++ {
+		if e := j.At(position); rounded(e) {
+			count++
+		} else if e.Has(timed) && e.Has(ledger.Holds) {
+			return nil
+		}
+	}
+	if count < 2 {
+		return nil
+	}
+	j.Withdraw(ledger.HashMismatch)
+	j.Report(0, ledger.NoHashHolds, "No content_hash holds that covers a duration: the column execution_time_ms has lost the writer's form.")
+	h := new(hasher)
+	return j.Each(func(position int) bool { return j.At(position).Has(contentFails) && !rounded(j.At(position)) },
+		func(row *ledger.Row, _ *ledger.Entry) error {
+			h.reportContent(row)
+			return nil
+		})
 }
 
 // judgeColumns tells an export that leaves a column out from rows that lack a value.

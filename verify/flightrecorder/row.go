@@ -14,6 +14,7 @@ func (c *checker) Worker() func(*ledger.Row, *ledger.Entry) {
 		f := row.Fields
 		e.Set(versionD, bytes.HasSuffix(f[timestamp].Text, []byte("+00:00")))
 		e.Set(pending, f[verdict].Is("pending"))
+		e.Set(timed, f[verdict].Is("allowed") && f[duration].Kind == formats.Number && !f[contentHash].Missing())
 		e.Set(noContentHash, f[contentHash].Missing())
 		e.Set(ledger.IsRedacted, f[prompt].Is(ledger.Redacted))
 		if e.Hash != 0 {
@@ -41,11 +42,15 @@ func (h *hasher) checkHashes(row *ledger.Row, e *ledger.Entry) {
 	// A failing entry_hash alone may be a race between threads, which takes the links to judge.
 	e.Set(entryFails, !entryOK)
 	e.Set(contentFails, !contentOK)
-	e.Flags |= ledger.Mismatched
-	if !contentOK {
-		digest := h.content(row, h.milliseconds(row))
-		row.Mismatch(ledger.HashMismatch, f[contentHash], digest[:])
+	e.Set(ledger.HoldsInPart, entryOK)
+	if e.Flags |= ledger.Mismatched; !contentOK {
+		h.reportContent(row)
 	}
+}
+
+func (h *hasher) reportContent(row *ledger.Row) {
+	digest := h.content(row, h.milliseconds(row))
+	row.Mismatch(ledger.HashMismatch, row.Fields[contentHash], digest[:])
 }
 
 // checkOutcome checks the rules that tie the outcome's columns to the verdict.

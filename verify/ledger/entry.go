@@ -39,15 +39,16 @@ type Flags uint32
 
 // The flags that all writers share.
 const (
-	HasSeq     Flags = 1 << iota
-	Holds            // its hash was recomputed and matches
-	Mismatched       // its hash was recomputed and does not
-	IsRedacted       // its erasable text is the redaction marker
-	Failed           // a failure names it
-	Doubted          // a doubt names it
-	AfterGap         // records are missing before it, or its link is broken
-	Skipped          // it is no record, such as a header line
-	Attested         // a trusted attestation accounts for its erasure
+	HasSeq      Flags = 1 << iota
+	Holds             // its hash was recomputed and matches
+	Mismatched        // its hash was recomputed and does not
+	IsRedacted        // its erasable text is the redaction marker
+	Failed            // a failure names it
+	Doubted           // a doubt names it
+	AfterGap          // records are missing before it, or its link is broken
+	Skipped           // it is no record, such as a header line
+	Attested          // a trusted attestation accounts for its erasure
+	HoldsInPart       // one of its hashes holds and another does not
 	// FirstOwnFlag and the bits above it are for each writer's own use.
 	FirstOwnFlag Flags = 1 << 12
 )

@@ -1,0 +1,149 @@
+package verify_test
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"ledgerproof/formats"
+	"ledgerproof/internal/sign"
+	"ledgerproof/verify"
+	"ledgerproof/verify/ledger"
+)
+
+var sealSigner = must(sign.Generate("Test signer", sign.P256, time.Now()))
+
+func sealBytes(t *testing.T, options verify.Options, path string) []byte {
+	sealer := new(verify.Sealer)
+	defer func() { _ = sealer.Close() }()
+	options.Extensions = []verify.Extension{sealer.Extension}
+	must(verify.Files(options, path))
+	var out bytes.Buffer
+	must(sealer.Write(&out, sealSigner, "test", time.Now()))
+	return out.Bytes()
+}
+
+func openSeal(t *testing.T, content []byte) (*verify.Seal, error) {
+	path := filepath.Join(t.TempDir(), "seal")
+	if err := os.WriteFile(path, content, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	seal, err := verify.ReadSeal(path)
+	if err != nil {
+		return nil, err
+	}
+	t.Cleanup(func() { _ = seal.Close() })
+	return seal, seal.Judge(ledger.Trust{Own: sealSigner.Chain[0]}, "", time.Now())
+}
+
+func TestASealCatchesEveryFieldOfEveryRecord(t *testing.T) {
+	for _, name := range sampleFiles {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := loadSample(t, name)
+			s.options.Seal = must(openSeal(t, sealBytes(t, s.options, testdata(name))))
+			if result := must(verify.Files(s.options, saveRecords(t, s.records))); result.Verdict != verify.Verified || result.Ledgers[0].Seal.Unchanged != len(s.records) {
+				t.Fatalf("an export of the sealed ledger gives %v", result.Findings)
+			}
+			s.eachEdit(t, func(position int, field *ledger.Field, result *verify.Result) {
+				renamed := slices.Contains(field.Roles, ledger.RoleID) && result.Ledgers[0].Seal.Missing > 0
+				if result.Verdict != verify.Failed || !renamed && !slices.Contains(accused(result), s.ids[position-1]) {
+					t.Errorf("%s of record %d: %v", field.Name, position, result.Findings)
+				}
+			})
+		})
+	}
+}
+
+func TestWhatASealMakesOfLaterExports(t *testing.T) {
+	redact := func(records []formats.Value) []formats.Value {
+		for i := range records {
+			records[i].Get("input_task").Text, records[i].Get("output_content").Text = []byte(ledger.Redacted), []byte(ledger.Redacted)
+		}
+		return records
+	}
+	without := func(name string, records []formats.Value) []formats.Value {
+		for i := range records {
+			records[i].Items = slices.DeleteFunc(records[i].Items, func(v formats.Value) bool { return string(v.Name) == name })
+		}
+		return records
+	}
+	same := func(records []formats.Value) []formats.Value { return records }
+	for name, c := range map[string]struct {
+		sealed, later func([]formats.Value) []formats.Value
+		verdict       verify.Verdict
+		code          ledger.Code
+		named         int
+	}{
+		"grown":          {func(r []formats.Value) []formats.Value { return r[:5] }, same, verify.Verified, ledger.NotYetSealed, 0},
+		"cut":            {same, func(r []formats.Value) []formats.Value { return r[:5] }, verify.Failed, ledger.SealMissing, 0},
+		"redacted":       {same, redact, verify.Inconclusive, ledger.SealRedacted, 0},
+		"column lost":    {same, func(r []formats.Value) []formats.Value { return without("cost_usd", r) }, verify.Inconclusive, ledger.ColumnMissing, 0},
+		"column gained":  {func(r []formats.Value) []formats.Value { return without("cost_usd", r) }, same, verify.Inconclusive, ledger.ColumnMissing, 0},
+		"member removed": {same, func(r []formats.Value) []formats.Value { without("cost_usd", r[2:3]); return r }, verify.Failed, ledger.SealChanged, 1},
+		"member added": {same, func(r []formats.Value) []formats.Value {
+			r[2].Items = append(r[2].Items, formats.Value{Kind: formats.String, Name: []byte("approved_by"), Text: []byte("x")})
+			return r
+		}, verify.Failed, ledger.SealChanged, 1},
+		"redaction hides an edit": {same, func(r []formats.Value) []formats.Value {
+			edit(r[2].Get("cost_usd"))
+			return redact(r)
+		}, verify.Failed, ledger.SealChanged, 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			load := func() []formats.Value { return loadSample(t, "samples/meshflow.json").records }
+			seal := must(openSeal(t, sealBytes(t, verify.Options{}, saveRecords(t, c.sealed(load())))))
+			result := must(verify.Files(verify.Options{Seal: seal}, saveRecords(t, c.later(load()))))
+			if result.Verdict != c.verdict || len(accused(result)) != c.named ||
+				!slices.ContainsFunc(result.Tallies, func(t ledger.Tally) bool { return t.Code == c.code }) {
+				t.Errorf("got %s, %v", result.Verdict, result.Findings)
+			}
+		})
+	}
+}
+
+func TestAnAlteredSealNeverVerifies(t *testing.T) {
+	path := testdata("samples/meshflow.json")
+	whole := sealBytes(t, verify.Options{}, path)
+	// An unknown member is ignored by DSSE, so names are changed as well as values.
+	for at := 0; at < len(whole); at += 7 {
+		altered := slices.Clone(whole)
+		altered[at] ^= 1
+		if seal, err := openSeal(t, altered); err == nil && must(verify.Files(verify.Options{Seal: seal}, path)).Verdict != verify.Inconclusive {
+			t.Errorf("byte %d: %q", at, altered[max(0, at-10):at+1])
+		}
+	}
+	resaved := append([]byte("\ufeff"), bytes.ReplaceAll(whole, []byte(`,"`), []byte(",\r\n  \""))...)
+	if !must(openSeal(t, resaved)).Trusted {
+		t.Error("white space broke the seal")
+	}
+}
+
+func FuzzSeal(f *testing.F) {
+	f.Add(must(os.ReadFile(testdata("v1/meshflow.seal"))))
+	f.Fuzz(func(t *testing.T, content []byte) {
+		if seal, err := openSeal(t, content); err == nil && seal.Trusted {
+			t.Error("a seal by another signer is trusted")
+		}
+	})
+}
+
+// These files are never made again: what users stored must open in every release.
+func TestSealsOfFormatVersion1(t *testing.T) {
+	trust := ledger.Trust{Roots: must(sign.LoadCertificates(testdata("v1/seal-signer.pem")))}
+	for seal, name := range map[string]string{"meshflow.seal": "meshflow.db", "flightrecorder.seal": "flightrecorder.db",
+		"proofchain.seal": "proofchain.json", "plain.seal": "plain.jsonl"} {
+		options := loadSample(t, "samples/"+name).options
+		options.Seal = must(verify.ReadSeal(testdata("v1/" + seal)))
+		if err := options.Seal.Judge(trust, "", time.Now()); err != nil {
+			t.Fatal(err)
+		}
+		if result := must(verify.Files(options, testdata("samples/"+name))); result.Verdict != verify.Verified || result.Ledgers[0].Seal.Unchanged != result.Records {
+			t.Errorf("%s: %v", seal, result.Findings)
+		}
+		_ = options.Seal.Close()
+	}
+}

@@ -1,0 +1,308 @@
+package verify_test
+
+import (
+	"bytes"
+	"encoding/csv"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"ledgerproof/formats"
+	"ledgerproof/schema"
+	"ledgerproof/verify"
+	"ledgerproof/verify/ledger"
+)
+
+func testdata(name string) string { return filepath.Join("..", "testdata", filepath.FromSlash(name)) }
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func keyIn(name string) []byte {
+	return bytes.TrimSuffix(must(os.ReadFile(testdata(name))), []byte("\n"))
+}
+
+// accused lists the records that failures name.
+func accused(result *verify.Result) (ids []string) {
+	for _, f := range result.Findings {
+		if f.Severity == ledger.Failure && f.Record != "" && !slices.Contains(ids, f.Record) {
+			ids = append(ids, f.Record)
+		}
+	}
+	return ids
+}
+
+// Each file was made by the real writer, and then exported or edited.
+func TestRealLedgers(t *testing.T) {
+	keyed := verify.Options{Keys: [][]byte{keyIn("samples/proofchain.key")}}
+	with := func(events, anchors string) verify.Options {
+		options := keyed
+		if events != "" {
+			options.Events = testdata("proofchain/" + events)
+		} else {
+			options.Anchors, options.AnchorKey = testdata("proofchain/"+anchors), keyIn("proofchain/anchor.key")
+		}
+		return options
+	}
+	resultSchema := schema.Embedded("result")
+	for _, c := range []struct {
+		file    string
+		options verify.Options
+		verdict verify.Verdict
+		codes   string
+	}{
+		{file: "samples/meshflow.db", verdict: verify.Verified},
+		{file: "samples/meshflow-edited.db", verdict: verify.Failed, codes: "hash-mismatch"},
+		{file: "meshflow/shell-csv-carets.csv", verdict: verify.Verified},
+		{file: "meshflow/dump-replace.sql", verdict: verify.Verified},
+		{file: "meshflow/pause-resume-json.json", verdict: verify.Verified, codes: "resumed"},
+		{file: "meshflow/two-writers-db.db", verdict: verify.Verified, codes: "branch"},
+		{file: "meshflow/retried-batch-db.db", verdict: verify.Inconclusive, codes: "missing-parent"},
+		{file: "meshflow/writer-csv.csv", verdict: verify.Inconclusive, codes: "column-missing"},
+		{file: "meshflow/summaries-only-json.json", verdict: verify.Inconclusive, codes: "no-records"},
+		{file: "meshflow/tail-cut-in-batch-json.json", verdict: verify.Inconclusive, codes: "slice"},
+		{file: "meshflow/edit-fork-copy-db.db", verdict: verify.Failed, codes: "copy-differs fork-copy"},
+		{file: "meshflow/edit-merkle-proof-json.json", verdict: verify.Failed, codes: "proof-mismatch"},
+		{file: "meshflow/trace-tail-cut-json.json", verdict: verify.Failed, codes: "counter-mismatch"},
+		{file: "meshflow/fake-redaction-one-row-json.json", verdict: verify.Failed, codes: "redaction-out-of-place"},
+		{file: "samples/flightrecorder.db", verdict: verify.Verified},
+		{file: "samples/flightrecorder.db", options: keyed, verdict: verify.Inconclusive, codes: "unused-evidence"},
+		{file: "flightrecorder/sqlite340.csv", verdict: verify.Verified},
+		{file: "flightrecorder/threads-stale-parent.db", verdict: verify.Inconclusive, codes: "fork restart stale-parent"},
+		{file: "flightrecorder/slice-by-agent.json", verdict: verify.Inconclusive, codes: "slice"},
+		{file: "flightrecorder/csv-dates-respelled.csv", verdict: verify.Inconclusive, codes: "no-hash-holds"},
+		{file: "flightrecorder/delete-middle.json", verdict: verify.Failed, codes: "records-missing"},
+		{file: "flightrecorder/view-for-table.db", verdict: verify.Failed, codes: "table-altered no-records"},
+		{file: "samples/proofchain.json", verdict: verify.Inconclusive, codes: "key-missing"},
+		{file: "samples/proofchain.json", options: verify.Options{Keys: [][]byte{[]byte("wrong")}}, verdict: verify.Inconclusive, codes: "no-hash-holds"},
+		{file: "samples/proofchain.json", options: verify.Options{Keys: [][]byte{[]byte("wrong"), keyed.Keys[0]}}, verdict: verify.Verified},
+		{file: "proofchain/sorted.json", options: keyed, verdict: verify.Verified},
+		{file: "samples/proofchain.json", options: with("events.ndjson", ""), verdict: verify.Verified},
+		{file: "samples/proofchain.json", options: with("events-edited.ndjson", ""), verdict: verify.Failed, codes: "event-mismatch"},
+		{file: "samples/proofchain.json", options: with("", "anchors.json"), verdict: verify.Verified},
+		{file: "proofchain/delete-last.json", options: with("", "anchors.json"), verdict: verify.Failed, codes: "anchor-mismatch"},
+	} {
+		t.Run(c.file, func(t *testing.T) {
+			c.options.Population = true
+			result := must(verify.Files(c.options, testdata(c.file)))
+			var codes []string
+			for _, tally := range result.Tallies {
+				codes = append(codes, string(tally.Code))
+			}
+			if result.Verdict != c.verdict || strings.Join(codes, " ") != c.codes {
+				t.Errorf("got %s with %v", result.Verdict, codes)
+			}
+			published := must(new(formats.Parser).Parse(must(json.Marshal(result))))
+			if violations := resultSchema.Validate(&published); violations != nil {
+				t.Errorf("the result breaks its schema: %v", violations)
+			}
+			if again := must(verify.Files(c.options, testdata(c.file))); !reflect.DeepEqual(result, again) {
+				t.Error("a second check gave another result")
+			}
+		})
+	}
+}
+
+// sample is a ledger's records as stored, to be edited and saved again.
+type sample struct {
+	records     []formats.Value
+	ids         []string
+	description *ledger.Description
+	options     verify.Options
+}
+
+var sampleFiles = []string{"samples/meshflow.db", "samples/meshflow.json", "samples/flightrecorder.db", "samples/proofchain.json", "samples/plain.jsonl"}
+
+func loadSample(t *testing.T, name string) *sample {
+	s := new(sample)
+	if strings.Contains(name, "proofchain") {
+		s.options.Keys = [][]byte{keyIn("samples/proofchain.key")}
+	}
+	l := must(verify.Open(s.options, testdata(name)))
+	defer func() { _ = l.Close() }()
+	s.description = l.Description
+	if err := l.Each(nil, func(row *ledger.Row, _ *ledger.Entry) error {
+		s.ids = append(s.ids, row.ID())
+		row.AsStored(func() { s.records = append(s.records, row.Clone()) })
+		return nil
+	}); err != nil || len(s.records) == 0 {
+		t.Fatal(name, err)
+	}
+	return s
+}
+
+func saveRecords(t *testing.T, records []formats.Value) string {
+	var text []byte
+	for i := range records {
+		text = append(formats.AppendJSON(text, &records[i]), '\n')
+	}
+	path := filepath.Join(t.TempDir(), "ledger")
+	if err := os.WriteFile(path, text, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// edit makes the smallest change that keeps a value's form, so that a hash and not the schema must catch it.
+func edit(v *formats.Value) {
+	switch {
+	case len(v.Items) > 0:
+		edit(&v.Items[0])
+	case v.Kind == formats.Object || v.Kind == formats.Array:
+		v.Items = []formats.Value{{Kind: formats.Object, Name: []byte("added")}}
+	case v.Empty():
+		v.Kind, v.Text = formats.String, []byte("1")
+	default:
+		at := max(0, bytes.IndexAny(v.Text[:min(len(v.Text), 150)], "0123456789"))
+		if v.Kind == formats.Number && len(v.Text) > 1 && v.Text[0] != '0' {
+			v.Text[0] = "21"[min(v.Text[0]-'1', 1)]
+		} else if v.Text[at] >= 0x80 || v.Text[at] == '{' {
+			v.Text = append([]byte("x"), v.Text...)
+		} else {
+			v.Text[at] ^= 1
+		}
+	}
+}
+
+// eachEdit changes each field of each record in turn.
+func (s *sample) eachEdit(t *testing.T, check func(position int, field *ledger.Field, result *verify.Result)) {
+	for i := range s.records {
+		for j, member := range s.records[i].Items {
+			field := s.description.Fields[s.description.Index(string(member.Name))]
+			edited := slices.Clone(s.records)
+			edited[i] = s.records[i].Clone()
+			edit(&edited[i].Items[j])
+			result := must(verify.Files(s.options, saveRecords(t, edited)))
+			check(i+1, field, result)
+		}
+	}
+}
+
+func failsAt(result *verify.Result, position int) bool {
+	return slices.ContainsFunc(result.Findings, func(f ledger.Finding) bool { return f.Severity == ledger.Failure && f.Position == position })
+}
+
+func TestEveryCoveredFieldOfEveryRecordIsCaught(t *testing.T) {
+	for _, name := range sampleFiles {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s, edits := loadSample(t, name), 0
+			s.eachEdit(t, func(position int, field *ledger.Field, result *verify.Result) {
+				// A field covered in part is unhashed under some verdicts, which is a doubt.
+				if field.Cover == ledger.CoverNone || field.Cover == ledger.CoverPart && result.Ledgers[0].Doubted == 1 && result.Findings[0].Position == position {
+					return
+				}
+				if edits++; !failsAt(result, position) {
+					t.Errorf("%s of record %d: not named in %v", field.Name, position, result.Findings)
+				}
+				for _, f := range result.Findings {
+					if f.Severity == ledger.Failure && f.Position != position && !f.Code.Explain().Gap {
+						t.Errorf("%s of record %d: a sound record is blamed: %v", field.Name, position, f)
+					}
+				}
+			})
+			if edits < 3*len(s.records) {
+				t.Errorf("only %d edits were made", edits)
+			}
+		})
+	}
+}
+
+func TestExpectations(t *testing.T) {
+	s := loadSample(t, "samples/flightrecorder.db")
+	hash := func(position int) string { return string(s.records[position-1].Get("entry_hash").Text) }
+	slices.Reverse(s.records)
+	path, last, earlier := saveRecords(t, s.records), hash(1), hash(5)
+	for _, c := range []struct {
+		options verify.Options
+		verdict verify.Verdict
+	}{
+		{verify.Options{ExpectCount: new(14), ExpectHead: strings.ToUpper(last)}, verify.Verified},
+		{verify.Options{EarlierHeads: []string{earlier, last}}, verify.Verified},
+		{verify.Options{ExpectCount: new(0)}, verify.Failed},
+		{verify.Options{ExpectHead: earlier}, verify.Failed},
+		{verify.Options{EarlierHeads: []string{last, strings.Repeat("0", 64)}}, verify.Failed},
+	} {
+		result := must(verify.Files(c.options, path))
+		if l := result.Ledgers[0]; result.Verdict != c.verdict || l.Head != last || accused(result) != nil || c.verdict == verify.Verified && len(l.Pins) != 2 {
+			t.Errorf("%+v: got %s, head %s, pins %q", c.options, result.Verdict, l.Head, l.Pins)
+		}
+	}
+}
+
+func TestALeftOutColumnIsADoubt(t *testing.T) {
+	for _, name := range []string{"samples/flightrecorder.db", "samples/meshflow.json"} {
+		s := loadSample(t, name)
+		for column, member := range s.records[0].Items {
+			field := s.description.Fields[s.description.Index(string(member.Name))]
+			// Without these two a MeshFlow row is nameless, or has had its hash removed.
+			if field.Cover == ledger.CoverNone || slices.Contains(field.Roles, ledger.RoleID) || field.Name == "entry_hash" {
+				continue
+			}
+			var narrower []formats.Value
+			for _, record := range s.records {
+				record.Items = slices.Delete(slices.Clone(record.Items), column, column+1)
+				narrower = append(narrower, record)
+			}
+			if result := must(verify.Files(verify.Options{}, saveRecords(t, narrower))); result.Verdict != verify.Inconclusive {
+				t.Errorf("%s without %s: %s, %v", name, field.Name, result.Verdict, result.Tallies)
+			}
+		}
+	}
+}
+
+func TestRoundedDurationsAreOneDoubt(t *testing.T) {
+	rows := must(csv.NewReader(bytes.NewReader(must(os.ReadFile(testdata("flightrecorder/csv-bom.csv"))))).ReadAll())
+	for _, row := range rows[1:] {
+		if column := slices.Index(rows[0], "execution_time_ms"); row[column] != "" {
+			row[column] = "7"
+		}
+	}
+	var out bytes.Buffer
+	if err := csv.NewWriter(&out).WriteAll(rows); err != nil {
+		t.Fatal(err)
+	}
+	result := must(verify.Files(verify.Options{Stdin: &out}, "-"))
+	if result.Verdict != verify.Inconclusive || len(result.Findings) != 1 || !strings.Contains(result.Findings[0].Message, "execution_time_ms") {
+		t.Errorf("got %v", result.Findings)
+	}
+}
+
+func TestFindingsPastTheLimitAreCountedAndKeepTheVerdict(t *testing.T) {
+	s := loadSample(t, "samples/flightrecorder.db")
+	for i := range s.records {
+		edit(s.records[i].Get("agent_id"))
+	}
+	listFew := func(l *verify.Ledger) (verify.Hooks, error) {
+		l.MaxListed = 3
+		return verify.Hooks{}, nil
+	}
+	result := must(verify.Files(verify.Options{Extensions: []verify.Extension{listFew}}, saveRecords(t, s.records)))
+	want := []ledger.Tally{{Severity: ledger.Failure, Code: ledger.HashMismatch, Total: 14, Listed: 3}}
+	if result.Verdict != verify.Failed || !slices.Equal(result.Tallies, want) || result.Ledgers[0].Failed != 14 || !slices.Equal(accused(result), s.ids[:3]) {
+		t.Errorf("got %s, %v, %v", result.Verdict, result.Tallies, accused(result))
+	}
+}
+
+func ExampleFiles() {
+	result, err := verify.Files(verify.Options{}, "../testdata/samples/meshflow-edited.db")
+	if err != nil {
+		panic(err)
+	}
+	fmt.Println(result.Verdict, result.Records)
+	for _, f := range result.Findings {
+		fmt.Println(f.Code, f.Record, f.Position)
+	}
+	// Output:
+	// failed 20
+	// hash-mismatch 246e33b2 7
+}
