@@ -49,6 +49,9 @@ func (s *session) check(c *cli.Context) error {
 	if c.Bool("signature-only") && c.IsSet("ledger") {
 		return errors.New("--signature-only leaves no use for --ledger; give one of them")
 	}
+	if verify.IsSeal(path) {
+		return s.checkSeal(c, path)
+	}
 	file, err := readSigned(path)
 	if err != nil {
 		return err

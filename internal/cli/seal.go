@@ -106,7 +106,7 @@ func openSeal(c *cli.Context, path string) (*verify.Seal, error) {
 func addSeal(c *cli.Context, options *verify.Options) (err error) {
 	if c.IsSet("seal") {
 		options.Seal, err = openSeal(c, c.String("seal"))
-	} else if c.IsSet("expect-seal") {
+	} else if c.IsSet("expect-seal") && c.Command.Name != "check" {
 		err = errors.New("--expect-seal needs --seal")
 	}
 	return err
