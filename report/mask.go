@@ -1,6 +1,7 @@
 package report
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -42,6 +43,9 @@ func (r *Report) mask() {
 	}
 }
 
+// namedItem matches a message that starts with a number and an id, as in "Anchor 3 (id) ".
+var namedItem = regexp.MustCompile(`(?s)^(\pL+ \d+) \(.*\) `)
+
 func maskFindings(findings []ledger.Finding) {
 	for i := range findings {
 		f := &findings[i]
@@ -49,6 +53,7 @@ func maskFindings(findings []ledger.Finding) {
 		if f.Record = ""; f.Position > 0 {
 			f.Record = masked(f.Position)
 		}
+		f.Message = namedItem.ReplaceAllString(f.Message, "$1 ")
 		// A short id or a row number would also match innocent words and counts.
 		if len(id) >= 4 && strings.Trim(id, "0123456789") != "" {
 			f.Message = strings.ReplaceAll(f.Message, id, "(masked)")

@@ -19,9 +19,7 @@ import (
 
 // Settings say what a report holds besides the result.
 type Settings struct {
-	// Time is when the report is made and signed.
-	Time    time.Time `json:"time"`
-	Program Program   `json:"program"`
+	Program Program `json:"program"`
 	// Command is the command line. It must hold no secret.
 	Command    []string   `json:"command"`
 	Engagement Engagement `json:"engagement"`
@@ -58,6 +56,8 @@ type Erasure struct {
 type Report struct {
 	ID      string         `json:"id"`
 	Verdict verify.Verdict `json:"verdict"`
+	// Time is when the report was made, by the signer's own clock.
+	Time time.Time `json:"time"`
 	// ResultDigest is the SHA-256 of Facts, each followed by a line feed.
 	ResultDigest string `json:"resultDigest"`
 	// Facts are the result without its names and wording: the same inputs give the same facts.
@@ -65,6 +65,11 @@ type Report struct {
 	Settings
 	Rules  Rules          `json:"rules"`
 	Result *verify.Result `json:"result"`
+	// Unlisted counts what the signed JSON leaves out of Result's lists.
+	Unlisted struct {
+		Findings int `json:"findings"`
+		Runs     int `json:"runs"`
+	} `json:"unlisted"`
 
 	// records are, for each of Result.Ledgers, the redacted records, or all of them.
 	records [][]record
@@ -105,9 +110,9 @@ func Start(settings Settings, options *verify.Options) *Draft {
 
 // Finish makes the report of a result, which it takes over: with MaskIDs, the
 // result is masked in place.
-func (d *Draft) Finish(result *verify.Result) *Report {
+func (d *Draft) Finish(result *verify.Result, now time.Time) *Report {
 	r := &Report{Verdict: result.Verdict, Facts: factsOf(result), Settings: d.settings, Rules: d.rules, Result: result}
-	r.Time, r.ResultDigest = r.Time.UTC().Truncate(time.Second), digestOf(r.Facts)
+	r.Time, r.ResultDigest = now.UTC().Truncate(time.Second), digestOf(r.Facts)
 	r.ID = cmp.Or(r.Engagement.ReportID, "LP-"+r.Time.Format("20060102-150405-")+strings.ToUpper(r.ResultDigest[:6]))
 	for _, l := range result.Ledgers {
 		r.records = append(r.records, d.records[l])

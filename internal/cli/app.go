@@ -29,6 +29,7 @@ const exitCodesHelp = "Exit code: 0 verified, 1 failed, 3 inconclusive, 2 the ch
 func commands(s *session) []*cli.Command {
 	return []*cli.Command{
 		verifyCommand(s),
+		reportCommand(s),
 		checkCommand(s),
 		keyCommand(s),
 		engagementCommand(s),

@@ -1,0 +1,198 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"ledgerproof/internal/sign"
+	"ledgerproof/verify"
+	"ledgerproof/verify/ledger"
+)
+
+// How much of a long list the PDF prints. The workbook holds the rest.
+const (
+	maxLedgersInDetail = 8
+	maxRowsInPDF       = 60
+	maxRunsInPDF       = 20
+	maxFindingsInPDF   = 160
+)
+
+// composer words a report as a document.
+type composer struct {
+	*Report
+	signer ledger.Signer
+	// ledgers are all of them, the worst first; read are those that could be
+	// read, and detailed those that the PDF has room for.
+	ledgers, read, detailed []*verify.Summary
+	several                 bool
+}
+
+func (r *Report) compose(signer ledger.Signer) *document {
+	c := &composer{Report: r, signer: signer, ledgers: slices.Clone(r.Result.Ledgers), several: len(r.Result.Ledgers) > 1}
+	order := []verify.Verdict{verify.Failed, verify.Inconclusive, verify.Verified}
+	slices.SortStableFunc(c.ledgers, func(a, b *verify.Summary) int {
+		return slices.Index(order, a.Verdict) - slices.Index(order, b.Verdict)
+	})
+	c.read = readable(c.ledgers)
+	c.detailed = c.read[:min(len(c.read), maxLedgersInDetail)]
+	return &document{
+		id: r.ID, time: r.Time, verdict: r.Verdict, digest: r.ResultDigest, program: "ledgerproof " + r.Program.Version,
+		cover: c.cover(), guide: readingGuide(),
+		sections: []section{
+			c.engagement(), c.inputs(), c.custody(), c.population(), c.coverage(), c.procedures(), c.exceptions(),
+			c.erasures(), c.controls(), c.limits(), c.redoing(), c.signature(), c.courtDeclaration(),
+		},
+	}
+}
+
+// eachDetailed adds blocks for each ledger that the PDF has room for. Ledgers
+// with the same key share them.
+func (c *composer) eachDetailed(s *section, sheet string, key func(*verify.Summary) any, describe func(*verify.Summary)) {
+	var firsts []*verify.Summary
+	names, firstOf := map[*verify.Summary][]string{}, map[string]*verify.Summary{}
+	for _, l := range c.detailed {
+		same := fmt.Sprint(key(l))
+		if firstOf[same] == nil {
+			firstOf[same], firsts = l, append(firsts, l)
+		}
+		names[firstOf[same]] = append(names[firstOf[same]], l.Name)
+	}
+	for _, l := range firsts {
+		s.add(heading{text: either(c.several, strings.Join(names[l], ", "), l.WriterTitle), basis: computed})
+		describe(l)
+	}
+	if len(c.read) > len(c.detailed) {
+		s.add(remark(fmt.Sprintf("This section describes %d of %s, the worst verdicts first. The workbook's sheet %s has all of them.",
+			len(c.detailed), ledger.Plural(len(c.read), "ledger"), sheet)))
+	}
+}
+
+func (c *composer) cover() section {
+	s := section{title: "Result"}
+	counts := tiles{{label: "Records"}, {label: "Match their hash"}, {label: "With a failure", mark: ledger.Failure},
+		{label: "In doubt", mark: ledger.Doubt}, {label: "Redacted"}}
+	for _, l := range c.read {
+		for i, count := range []int{l.Records, l.Holding, l.Failed, l.Doubted, l.Redacted} {
+			counts[i].count += count
+		}
+	}
+	s.add(banner{c.Verdict, c.meaning()}, counts)
+	if c.several {
+		c.coverLedgers(&s)
+	} else if len(c.read) == 1 {
+		c.coverLedger(&s, c.read[0])
+	}
+	s.add(heading{text: "Main findings"})
+	c.coverFindings(&s)
+	s.add(heading{text: "Main limit"}, unchecked("", c.MainLimit()).within(4))
+	s.add(heading{text: "Signed"},
+		fact("By", sign.Name(c.signer.Chain[0])+either(c.selfSigned(), " (a self-signed certificate: the name is the signer's own word)", "")).within(2),
+		fact("Certificate SHA-256", digest(sign.Fingerprint(c.signer.Chain[0]))),
+		declaration("On", formatTime(c.Time)+either(c.signer.TSA == "", ", by the signer's own clock", ", with an RFC 3161 timestamp")),
+		declaration("For", c.Engagement.Addressee).within(1))
+	return s
+}
+
+func (c *composer) meaning() string {
+	if c.several {
+		var counts []string
+		for _, v := range []verify.Verdict{verify.Failed, verify.Inconclusive, verify.Verified} {
+			if n := len(slices.DeleteFunc(slices.Clone(c.read), func(l *verify.Summary) bool { return l.Verdict != v })); n > 0 {
+				counts = append(counts, ledger.Thousands(n)+" "+string(v))
+			}
+		}
+		if unread := len(c.ledgers) - len(c.read); unread > 0 {
+			counts = append(counts, ledger.Thousands(unread)+" could not be read")
+		}
+		return fmt.Sprintf("This is the worst verdict of %s: %s.", ledger.Plural(len(c.ledgers), "file"), strings.Join(counts, ", ")) +
+			either(c.Verdict == verify.Verified, " No inconsistency was found by the procedures of section 7.", "")
+	}
+	if c.Verdict != verify.Verified || len(c.read) == 0 {
+		return c.Verdict.Meaning()
+	}
+	l := c.read[0]
+	found := "No inconsistency was found by the procedures of section 7"
+	if rest := l.Records - l.Holding; rest > 0 {
+		return fmt.Sprintf("%s. The hash of %s could not be recomputed; %s.", found, ledger.Plural(rest, "record"),
+			either(l.Attested > 0, "there the verdict relies on an erasure attestation (section 9)", "section 5 shows where"))
+	}
+	return found + ": every hash was recomputed and holds, and so does every link."
+}
+
+func (c *composer) coverLedger(s *section, l *verify.Summary) {
+	if l.Records > 0 && l.Population != nil {
+		s.add(heading{text: chainHeading, basis: computed}, strip{l.Population})
+	}
+	s.add(heading{text: "What was examined"}, fact("File", l.Name).within(2), fact("Read as", formatOf(l)).within(1))
+	if !c.Rules.Rotated && len(c.Result.Inputs) > 0 {
+		s.add(fact("SHA-256", digest(c.Result.Inputs[0].SHA256)))
+	}
+	if p := l.Population; p != nil && !p.Total.First.IsZero() {
+		s.add(fact("Stated times", periodFound(p)))
+	}
+	if l.Seal != nil {
+		s.add(fact("Seal", sealHeadline(l.Seal)).within(2))
+	}
+}
+
+func (c *composer) coverLedgers(s *section) {
+	const room = 6
+	t := c.ledgersTable(c.ledgers)
+	t.count, t.oneLine = min(t.count, room), true
+	s.add(heading{text: "What was examined", basis: computed}, t)
+	if len(c.ledgers) > room {
+		s.add(remark(fmt.Sprintf("Section 5 goes on with %s.", ledger.Plural(len(c.ledgers)-room, "more file"))))
+	}
+}
+
+func (c *composer) coverFindings(s *section) {
+	const room = 3
+	tallies := c.Result.Tallies
+	if len(tallies) == 0 {
+		s.add(fact("", "There is no failure, doubt or note."))
+	}
+	for _, tally := range tallies[:min(len(tallies), room)] {
+		text := tally.Code.Explain().Title + "."
+		at := slices.IndexFunc(c.Result.Findings, func(f ledger.Finding) bool { return f.Code == tally.Code })
+		if at >= 0 && c.Result.Findings[at].Position > 0 && !c.several {
+			f := c.Result.Findings[at]
+			text += fmt.Sprintf(" %s position %s, record %s.", either(tally.Total > 1, "First at", "At"), ledger.Thousands(f.Position), f.Record)
+		}
+		s.add(statement{label: ledger.Plural(tally.Total, string(tally.Severity)), value: text, basis: computed, mark: tally.Severity, lines: 2})
+	}
+	if len(tallies) > room {
+		s.add(remark(fmt.Sprintf("Section 8 has %s of finding.", ledger.Plural(len(tallies)-room, "more kind"))))
+	}
+	outside, empty := 0, 0
+	for _, l := range c.read {
+		if l.Population != nil && l.Population.Period != nil {
+			use := l.Population.Period
+			outside, empty = outside+use.Before+use.After, empty+len(use.Empty)
+		}
+	}
+	if outside+empty > 0 {
+		s.add(factf("Period", "%s outside it; %s of it without records (section 5).", ledger.Plural(outside, "record"), ledger.Plural(empty, "part")).within(1))
+	}
+}
+
+func readingGuide() []block {
+	return []block{
+		heading{text: "How each statement is known"},
+		statement{label: "Computed", value: "Worked out from the files by the program. Anyone who has the files can redo it.", basis: computed},
+		statement{label: "Declared", value: "Said by a person, and printed as given. Nothing checks it.", basis: declared},
+		statement{label: "Not checked", value: "Outside what these files and procedures can show.", basis: notChecked},
+		heading{text: "Findings and verdicts"},
+		statement{label: "Failure", mark: ledger.Failure, value: "Something that the untouched writer cannot have produced. One failure makes the verdict “failed”. It shows a mismatch, and not who caused it or why."},
+		statement{label: "Doubt", mark: ledger.Doubt, value: "Something that the writer could have produced, but that an edit would also explain. With doubts and no failure, the verdict is “inconclusive”."},
+		statement{label: "Note", mark: ledger.Note, value: "Something worth knowing that weighs on no verdict. With nothing worse, the verdict is “verified”, within the limits of section 11."},
+		heading{text: "Terms"},
+		statement{label: "Writer", value: "The program that wrote the ledger. ledgerproof shares no code with it."},
+		statement{label: "Hash and link", value: "A hash is a digest of some of a record's fields. A link is the hash of the record before, stored in the next, so that a removed or moved record shows."},
+		statement{label: "Head", value: "The last record's hash. Kept somewhere else, it pins the chain behind it."},
+		statement{label: "Position", value: "A record's place in the chain, counted from 1."},
+		statement{label: "Seal", value: "A signed digest of every field of every record, made earlier with ledgerproof."},
+		remark("This report holds ids, places, sums and digests, and none of the ledger's text. A character that it cannot print " +
+			"appears as its code point, such as [U+4E2D]; the attached report.json has the exact text."),
+	}
+}

@@ -1,0 +1,192 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ledgerproof/verify"
+	"ledgerproof/verify/ledger"
+)
+
+func (c *composer) erasures() section {
+	s := section{title: "Redactions and erasure", sheet: "Erasures"}
+	redacted, attested := 0, 0
+	var uses []verify.AttestationUse
+	for _, l := range c.read {
+		redacted, attested, uses = redacted+l.Redacted, attested+l.Attested, append(uses, l.Attestations...)
+	}
+	s.add(fact("Redacted records", either(redacted == 0, "None.",
+		fmt.Sprintf("%s, of which a trusted attestation accounts for %s.", ledger.Thousands(redacted), either(attested == 0, "none", ledger.Thousands(attested))))))
+	if len(c.Erasures)+len(uses) == 0 {
+		s.add(unchecked("Erasure", "No attestation was given, so nothing is said of any erasure."))
+	}
+	unattested := c.recordsTable("Redactions", "Redactions that nobody attested", func(r *record) bool {
+		return r.entry.Has(ledger.IsRedacted) && !r.entry.Has(ledger.Attested)
+	})
+	if unattested.count > 0 {
+		s.tables = append(s.tables, unattested)
+		s.add(heading{text: unattested.title, basis: computed})
+		s.add(unattested.first(maxRunsInPDF))
+		s.add(unchecked("", "Whether only personal data was removed from these records: a redaction marker can hide any other edit."))
+	}
+	for _, use := range uses {
+		if !slices.ContainsFunc(c.Erasures, func(e Erasure) bool { return e.Fingerprint == use.Fingerprint }) {
+			s.add(fact("Attestation", use.Name+": "+reliance(use)))
+		}
+	}
+	for i := range c.Erasures {
+		e := &c.Erasures[i]
+		var use verify.AttestationUse
+		if at := slices.IndexFunc(uses, func(u verify.AttestationUse) bool { return u.Fingerprint == e.Fingerprint }); at >= 0 {
+			use = uses[at]
+		}
+		name := fmt.Sprintf("Attestation %d: ", i+1)
+		describeOutcome(&s, name, e, use)
+		describeChanges(&s, name, &e.Attestation)
+		describeSearch(&s, name, &e.Attestation)
+		describeRequest(&s, name, &e.Attestation)
+	}
+	return s
+}
+
+func reliance(use verify.AttestationUse) string {
+	return either(use.ReliedOn, "Relied on. It accounts for "+ledger.Plural(use.Lifted, "finding")+".", "Not relied on. It lifts no finding.")
+}
+
+func describeOutcome(s *section, name string, e *Erasure, use verify.AttestationUse) {
+	a := &e.Attestation
+	mark := map[ledger.Outcome]ledger.Severity{ledger.Upheld: sound, ledger.Undecided: ledger.Doubt, ledger.Refuted: ledger.Failure}[a.Verdict]
+	s.add(heading{text: name + string(a.Verdict), mark: mark},
+		remark("What is marked as computed here was computed when the attestation was made, and is repeated on its signer's word. "+
+			"Its outcome is apart from the verdict on the chain."),
+		fact("Outcome", capital(a.Verdict)+". "+a.Verdict.Meaning()), fact("In this report", reliance(use)),
+		fact("File", e.Name), fact("Fingerprint", digest(e.Fingerprint)),
+		fact("Signed by", e.Signer), fact("Certificate SHA-256", digest(e.SignerFingerprint)),
+		declaration("Signed on", a.Time), fact("Made with", a.Program))
+	for _, claim := range a.Claims {
+		mark := map[ledger.ClaimResult]ledger.Severity{ledger.Consistent: sound, ledger.NotCheckable: ledger.Doubt, ledger.Contradicted: ledger.Failure}[claim.Result]
+		s.add(statement{label: capital(claim.Result), value: claim.Text, mark: mark, basis: either(claim.Result == ledger.NotCheckable, notChecked, computed)})
+	}
+	for _, tally := range a.Tallies {
+		s.add(statement{label: ledger.Plural(tally.Total, string(tally.Severity)), value: tally.Code.Explain().Title + " (" + string(tally.Code) + ").", mark: tally.Severity, basis: computed})
+	}
+	if len(a.Findings) > 0 {
+		t := findingsTable(len(a.Findings), func(i int) *ledger.Finding { return &a.Findings[i] })
+		t.inWords, t.most = true, maxRunsInPDF
+		s.add(heading{text: name + "findings", basis: computed}, t)
+	}
+}
+
+func describeChain(s *section, label string, state *ledger.ChainState) {
+	s.add(factf(label, "%s%s: %s, %s, of which %s match their hash.", state.Name, either(state.FromSeal, " (a seal)", ""),
+		state.Verdict, ledger.Plural(state.Records, "record"), ledger.Thousands(state.Holding)))
+	if state.Head != "" {
+		s.add(fact("Its head", digest(state.Head)))
+	}
+}
+
+func describeChanges(s *section, name string, a *ledger.Attestation) {
+	s.add(heading{text: name + "before and after"})
+	if a.Before != nil {
+		describeChain(s, "Before", a.Before)
+		if len(a.Before.Pins) == 0 {
+			s.add(unchecked("What pinned it", "Nothing: the earlier export is its holder's word."))
+		} else {
+			s.add(fact("What pinned it", strings.Join(a.Before.Pins, " ")))
+		}
+	}
+	describeChain(s, "After", &a.After)
+	for _, input := range a.Inputs {
+		s.add(fact("SHA-256, "+input.Kind, digest(input.SHA256)))
+	}
+	if a.Seal != "" {
+		s.add(fact("Seal fingerprint", digest(a.Seal)))
+	}
+	for _, earlier := range a.Follows {
+		s.add(fact("Follows attestation", digest(earlier)))
+	}
+	changes, n := &a.Changes, ledger.Thousands[int]
+	if !changes.Compared {
+		s.add(unchecked("Changes", "There was no earlier export or seal to compare with, and a redaction marker can hide any other edit."))
+	} else {
+		s.add(factf("Records", "%s unchanged, %s redacted, %s deleted, %s appended, %s changed otherwise; %s with another hash or link.",
+			n(changes.Unchanged), n(changes.Redacted), n(changes.Deleted), n(changes.Appended), n(changes.Altered), n(changes.Rehashed)),
+			fact("Rows of other tables", n(changes.OtherRows)+" redacted or deleted"),
+			fact("Method found", changes.Method), fact("Fields redacted", cmp.Or(strings.Join(changes.Fields, ", "), "none")))
+	}
+	if changes.Effect != "" {
+		s.add(fact("Effect on the chain", changes.Effect))
+	}
+	if len(changes.Runs) == 0 {
+		return
+	}
+	s.add(heading{text: name + "scope", basis: computed}, &table{count: len(changes.Runs), most: maxRunsInPDF, inWords: true,
+		columns: []column{{title: "Run", share: 30}, {title: "Found", share: 17}, {title: "Records", share: 10}, {title: "Erased here", share: 13},
+			{title: "Requested", share: 13}, {title: "Held the person", share: 17}},
+		row: func(i int) []any {
+			run := changes.Runs[i]
+			return []any{run.Run, run.Found, run.Records, run.Erased, either(run.Requested, "yes", "no"), either(run.HeldSubject, "yes", "not found")}
+		}})
+	if changes.RunCount > len(changes.Runs) {
+		s.add(factf("", "The attestation lists %s of %s.", n(len(changes.Runs)), ledger.Plural(changes.RunCount, "run")))
+	}
+}
+
+func describeSearch(s *section, name string, a *ledger.Attestation) {
+	search := &a.Search
+	s.add(heading{text: name + "what is left"},
+		factf("Identifiers", "%s searched for, of which %s occurred before.", ledger.Thousands(search.Identifiers), ledger.Thousands(search.FoundBefore)),
+		fact("Searched", cmp.Or(strings.Join(search.Searched, "; "), "nothing")), unchecked("Not searched", strings.Join(search.NotSearched, "; ")))
+	var patterns []string
+	for _, pattern := range search.Patterns {
+		patterns = append(patterns, pattern.Name+": "+ledger.Thousands(pattern.Count))
+	}
+	if patterns != nil {
+		s.add(fact("Patterns in those records", strings.Join(patterns, "; ")))
+	}
+	for _, remains := range a.Remains {
+		s.add(fact("Remains", remains))
+	}
+}
+
+// prefixed puts a label before a declared value, unless that is empty.
+func prefixed[T ~string](prefix string, value T) string {
+	return either(value == "", "", prefix+string(value))
+}
+
+func declareEach[T any](s *section, label string, items []T, word func(T) string) {
+	if len(items) == 0 {
+		s.add(declaration(label, ""))
+	}
+	for _, item := range items {
+		s.add(declaration(label, word(item)))
+	}
+}
+
+func describeRequest(s *section, name string, a *ledger.Attestation) {
+	r := cmp.Or(a.Declared, &ledger.Request{})
+	article := func(paragraph, letter string) string {
+		return either(letter == "", "", "Art. 17("+paragraph+")("+letter+")")
+	}
+	s.add(heading{text: name + "the request, as declared"},
+		declaration("Controller", r.Controller), declaration("Data protection officer", r.DPO), declaration("Art. 30 record", r.ProcessingRecord),
+		declaration("Case number", r.Case), declaration("Ground", article("1", r.Ground)),
+		declaration("Received", r.Received), declaration("Extension notice", r.Extended), declaration("Erased on", r.Erased), declaration("Person informed", r.Informed))
+	if d := a.Deadline; d != nil {
+		s.add(fact("Art. 12(3) deadline", joined(" ", d.Due+either(d.Extended, ", as extended", "")+", from the declared dates.", strings.Join(d.Notes, " "))))
+	}
+	s.add(declaration("Runs claimed", someOf(r.Runs, maxRowsInPDF)), declaration("Fields claimed", strings.Join(r.Fields, ", ")),
+		declaration("Method", r.Method), declaration("Carried out by", r.ErasedBy), declaration("Approved by", r.ApprovedBy))
+	declareEach(s, "Kept on purpose", r.Kept, func(k ledger.Kept) string {
+		return joined("; ", k.What, k.Why, article("3", k.Exception), prefixed("until ", k.Until))
+	})
+	wordCopy := func(c ledger.Copy) string { return joined("; ", c.What, prefixed("expires ", c.Expires)) }
+	declareEach(s, "Backups", r.Backups, wordCopy)
+	declareEach(s, "Other copies", r.OtherCopies, wordCopy)
+	declareEach(s, "Recipients (Art. 19)", r.Recipients, func(r ledger.Recipient) string {
+		return joined("; ", r.Who, prefixed("told ", r.Told), prefixed("not told: ", r.WhyNot))
+	})
+	s.add(declaration("Declarant", joined(", ", r.Declarant, r.DeclarantRole, string(r.Declared))))
+}
