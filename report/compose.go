@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -26,6 +27,8 @@ type composer struct {
 	// read, and detailed those that the PDF has room for.
 	ledgers, read, detailed []*verify.Summary
 	several                 bool
+	// tallies are in the order of their first findings, so that the first bad record leads.
+	tallies []ledger.Tally
 }
 
 func (r *Report) compose(signer ledger.Signer) *document {
@@ -33,6 +36,13 @@ func (r *Report) compose(signer ledger.Signer) *document {
 	order := []verify.Verdict{verify.Failed, verify.Inconclusive, verify.Verified}
 	slices.SortStableFunc(c.ledgers, func(a, b *verify.Summary) int {
 		return slices.Index(order, a.Verdict) - slices.Index(order, b.Verdict)
+	})
+	firstOf := map[ledger.Code]int{}
+	for i := len(r.Result.Findings) - 1; i >= 0; i-- {
+		firstOf[r.Result.Findings[i].Code] = i
+	}
+	c.tallies = slices.SortedStableFunc(slices.Values(r.Result.Tallies), func(a, b ledger.Tally) int {
+		return cmp.Or(a.Severity.Rank()-b.Severity.Rank(), firstOf[a.Code]-firstOf[b.Code])
 	})
 	c.read = readable(c.ledgers)
 	c.detailed = c.read[:min(len(c.read), maxLedgersInDetail)]
@@ -124,7 +134,8 @@ func (c *composer) coverLedger(s *section, l *verify.Summary) {
 	if l.Records > 0 && l.Population != nil {
 		s.add(heading{text: chainHeading, basis: computed}, strip{l.Population})
 	}
-	s.add(heading{text: "What was examined"}, fact("File", l.Name).within(2), fact("Read as", formatOf(l)).within(1))
+	s.add(heading{text: "What was examined"}, fact(either(c.Rules.Rotated, "Files", "File"), l.Name).within(2),
+		fact("Read as", formatOf(l)+either(c.Rules.Rotated || len(c.Result.Inputs) < 2, "", ", with "+ledger.Plural(len(c.Result.Inputs)-1, "more file"))).within(1))
 	if !c.Rules.Rotated && len(c.Result.Inputs) > 0 {
 		s.add(fact("SHA-256", digest(c.Result.Inputs[0].SHA256)))
 	}
@@ -133,6 +144,8 @@ func (c *composer) coverLedger(s *section, l *verify.Summary) {
 	}
 	if l.Seal != nil {
 		s.add(fact("Seal", sealHeadline(l.Seal)).within(2))
+	} else if len(l.Pins) > 0 {
+		s.add(fact("Pinned from outside", strings.Join(l.Pins, " ")).within(2))
 	}
 }
 
@@ -148,7 +161,7 @@ func (c *composer) coverLedgers(s *section) {
 
 func (c *composer) coverFindings(s *section) {
 	const room = 3
-	tallies := c.Result.Tallies
+	tallies := c.tallies
 	if len(tallies) == 0 {
 		s.add(fact("", "There is no failure, doubt or note."))
 	}
@@ -163,6 +176,13 @@ func (c *composer) coverFindings(s *section) {
 	}
 	if len(tallies) > room {
 		s.add(remark(fmt.Sprintf("Section 8 has %s of finding.", ledger.Plural(len(tallies)-room, "more kind"))))
+	}
+	if len(c.Erasures) > 0 {
+		var outcomes []string
+		for _, e := range c.Erasures {
+			outcomes = append(outcomes, string(e.Attestation.Verdict)+either(c.useOf(&e).ReliedOn, " and relied on", " and not relied on"))
+		}
+		s.add(factf("Erasure", "%s (section 9): %s.", ledger.Plural(len(outcomes), "attestation"), strings.Join(outcomes, "; ")).within(1))
 	}
 	outside, empty := 0, 0
 	for _, l := range c.read {

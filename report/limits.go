@@ -53,11 +53,12 @@ func someOf(items []string, most int) string {
 }
 
 // limitsOf lists what the check of one ledger does not cover.
-func limitsOf(l *verify.Summary) []string {
+func limitsOf(l *verify.Summary) (limits []statement) {
+	add := func(label, text string) { limits = append(limits, unchecked(label, text)) }
 	if l.Error != "" {
-		return []string{"The file could not be read, and nothing in it was checked: " + l.Error + "."}
+		add("Not read", "Nothing in the file was checked: "+l.Error+".")
 	}
-	var limits, unprotected, partly []string
+	var unprotected, partly []string
 	none, part := l.Uncovered()
 	for _, c := range none {
 		unprotected = append(unprotected, c.Field)
@@ -66,42 +67,45 @@ func limitsOf(l *verify.Summary) []string {
 		partly = append(partly, c.Field+" ("+c.By+")")
 	}
 	if unprotected != nil {
-		limits = append(limits, "An edit would not show in "+strings.Join(unprotected, ", ")+".")
+		add("Unprotected fields", "An edit would not show in "+strings.Join(unprotected, ", ")+".")
 	}
 	if partly != nil {
-		limits = append(limits, "Covered only in part: "+strings.Join(partly, "; ")+".")
+		add("Covered only in part", strings.Join(partly, "; ")+".")
 	}
 	if l.Population != nil && l.Population.Total.Unchecked > 0 {
-		limits = append(limits, fmt.Sprintf("No hash was recomputed for %s of %s.", ledger.Thousands(l.Population.Total.Unchecked), ledger.Plural(l.Records, "record")))
+		add("Not recomputed", fmt.Sprintf("No hash was recomputed for %s of %s.", ledger.Thousands(l.Population.Total.Unchecked), ledger.Plural(l.Records, "record")))
 	}
 	if l.Inferred {
-		limits = append(limits, "The recipe was inferred from the file itself, so nothing shows that it is the rule that the writer documents.")
+		add("Inferred recipe", "The recipe was worked out from the file itself. Section 12 prints it; compare it with the writer's documentation.")
 	}
 	if len(l.Pins) > 0 {
-		limits = append(limits, "A reference reaches back only to when it was taken. Nothing shows that it was kept safe, or what changed before it.")
+		add("The reference", "It reaches back only to when it was taken. Nothing shows that it was kept safe, or what changed before it.")
 	}
-	return append(limits, l.Limits...)
+	for _, limit := range l.Limits {
+		add("The method", limit)
+	}
+	return limits
 }
 
 // limits gives each limit once, and names the files that it holds for.
 func (c *composer) limits() section {
 	s := section{title: "Limits", sheet: "Limits"}
-	var texts []string
-	holdsFor := map[string][]string{}
+	var limits []statement
+	holdsFor := map[statement][]string{}
 	for _, l := range c.ledgers {
-		for _, text := range limitsOf(l) {
-			if holdsFor[text] == nil {
-				texts = append(texts, text)
+		for _, limit := range limitsOf(l) {
+			if holdsFor[limit] == nil {
+				limits = append(limits, limit)
 			}
-			holdsFor[text] = append(holdsFor[text], l.Name)
+			holdsFor[limit] = append(holdsFor[limit], l.Name)
 		}
 	}
-	for _, text := range texts {
-		if names := holdsFor[text]; c.several {
-			text += " (" + either(len(names) == len(c.ledgers), "Every file", someOf(names, 3)) + ")"
+	for _, limit := range limits {
+		if names := holdsFor[limit]; c.several {
+			limit.value = fmt.Sprintf("%s In %s.", limit.value, either(len(names) == len(c.ledgers), "every file", someOf(names, 2)))
 		}
-		s.add(unchecked("", text))
+		s.add(limit)
 	}
-	s.add(unchecked("", "Only the files of section 3 were examined: not the live system, its backups, or how it is run."))
+	s.add(unchecked("The scope", "Only the files of section 3 were examined: not the live system, its backups, or how it is run."))
 	return s
 }

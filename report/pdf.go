@@ -3,6 +3,7 @@ package report
 import (
 	"bytes"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 
@@ -16,6 +17,10 @@ type page struct {
 	// y is where the next block starts.
 	y        float64
 	advances map[glyph]float64
+	// air is extra room above each heading.
+	air float64
+	// measuring is set on a copy that is drawn only to learn a height.
+	measuring bool
 }
 
 const margin = 19.0
@@ -113,33 +118,31 @@ func (p *page) drawBlocks(blocks []block) {
 	}
 }
 
-// opening returns the height that the start of some blocks needs on one page.
+// opening returns the height that the start of some blocks needs on one page:
+// the headings, and a short topic whole or else its first few blocks.
 func (p *page) opening(blocks []block) float64 {
-	if len(blocks) == 0 {
-		return 0
+	const short = 70
+	height, bodies := 0.0, 0
+	for i, b := range blocks {
+		_, isHeading := b.(heading)
+		if isHeading && bodies > 0 {
+			break
+		}
+		if t, isTable := b.(*table); isTable {
+			return height + t.opening(p)
+		}
+		next := p.heightOf(b)
+		if _, isStatement := b.(statement); isStatement && (height+next > short || bodies > 4) {
+			return height + either(bodies == 0, 6*bodyStyle.leading(), 0)
+		}
+		if _, isRemark := b.(remark); !isHeading && (!isRemark || i > 0) {
+			bodies++
+		}
+		if height += min(next, short); height > short {
+			break
+		}
 	}
-	switch b := blocks[0].(type) {
-	case heading:
-		return 11 + p.opening(blocks[1:])
-	case remark:
-		return 2 + float64(len(p.wrap(remarkStyle, string(b), p.width(), 0)))*remarkStyle.leading() + p.opening(blocks[1:])
-	case strip:
-		return stripHeight
-	case activity:
-		return activityHeight
-	case *table:
-		return b.opening(p)
-	case coverageMap:
-		return 32
-	case listing:
-		return b.height(p)
-	case blanks:
-		return float64(len(b)) * blankHeight
-	}
-	if len(blocks) == 2 {
-		return 14 + p.opening(blocks[1:])
-	}
-	return 16
+	return height
 }
 
 func (p *page) drawCover(doc *document) {
@@ -153,7 +156,20 @@ func (p *page) drawCover(doc *document) {
 	p.write(subtitle, p.left, 19, p.wrap(subtitle, "Report "+doc.id, p.width()-45, 1)[0])
 	p.writeRight(subtitle, p.right, 19, doc.time.Format("2 January 2006"))
 	p.y = 35
+	p.air = max(-2, min(5, (p.bottom-p.y-p.heightOf(doc.cover.blocks...)-1)/5))
 	p.drawBlocks(doc.cover.blocks)
+	p.air = 0
+}
+
+// heightOf measures blocks by drawing them on an endless page that is thrown away.
+func (p *page) heightOf(blocks ...block) float64 {
+	trial := *p
+	trial.Fpdf, trial.y, trial.bottom, trial.measuring = fpdf.New("P", "mm", "A4", ""), p.top+1, math.Inf(1), true
+	trial.AddPage()
+	for _, b := range blocks {
+		b.draw(&trial)
+	}
+	return trial.y - p.top - 1
 }
 
 func (p *page) drawTitle(number, title string) {

@@ -68,7 +68,7 @@ func (p *page) drawBasis(b basis, y float64) {
 
 func (h heading) draw(p *page) {
 	s, indent := style{bold, 9.5, navy}, either(h.mark == "", 0, markWidth+0.6)
-	p.y += either(p.y > p.top, 3.2, 0)
+	p.y += either(p.y > p.top, 3.6+p.air, 0)
 	lines := p.wrap(s, h.text, p.width()-basisWidth-indent, 4)
 	p.drawMark(h.mark, p.left+1.7, p.y+s.leading()/2, 1.7)
 	p.writeLines(s, p.left+indent, p.y, lines)
@@ -161,7 +161,7 @@ func (l listing) draw(p *page) {
 	p.y += 1.2
 	for lines := l.lines(p); len(lines) > 0; {
 		p.need(listingStyle.leading() + 2*padding)
-		count := min(len(lines), max(1, int((p.bottom-p.y-2*padding)/listingStyle.leading())))
+		count := min(len(lines), max(1, int(min(p.bottom-p.y-2*padding, 1e4)/listingStyle.leading())))
 		height := float64(count)*listingStyle.leading() + 2*padding
 		p.box(wash, p.left, p.y, p.width(), height)
 		p.writeLines(listingStyle, p.left+2.5, p.y+padding, lines[:count])

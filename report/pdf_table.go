@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"strings"
 
 	"ledgerproof/verify/ledger"
 )
@@ -60,8 +61,8 @@ func (t *table) set(p *page, values []any, base style, numeric []bool) (row setR
 		cell := setCell{x: x + cellPadding, width: width - 2*cellPadding, style: base, right: numeric[i]}
 		if m, isMarked := values[i].(marked); isMarked {
 			cell.mark, cell.x, cell.width = m.mark, cell.x+markWidth-0.6, cell.width-markWidth+0.6
-		} else if isNumber(values[i]) {
-			cell.style = p.shrunk(base, text, cell.width)
+		} else if smaller := p.shrunk(base, text, cell.width); isNumber(values[i]) || smaller.size > 6.5 && !strings.Contains(text, " ") {
+			cell.style = smaller
 		}
 		cell.lines = p.wrap(cell.style, text, cell.width, either(t.oneLine, 1, maxLinesInCell))
 		row.cells, row.height, x = append(row.cells, cell), max(row.height, float64(len(cell.lines))*base.leading()), x+width

@@ -141,6 +141,9 @@ func (p *page) advance(face *typeface, r rune) float64 {
 
 // write prints one line whose top is at y.
 func (p *page) write(s style, x, y float64, text string) {
+	if p.measuring {
+		return
+	}
 	p.SetFont(s.face.name, "", s.size)
 	p.SetTextColor(s.colour.r, s.colour.g, s.colour.b)
 	p.Text(x, y+s.leading()*0.75, s.printable(text))

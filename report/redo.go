@@ -8,6 +8,7 @@ import (
 
 	"ledgerproof/verify"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/recipe"
 )
 
 func verdictFact(v verify.Verdict) string { return "verdict " + string(v) }
@@ -40,14 +41,27 @@ func digestOf(facts []string) string {
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(facts, "\n")+"\n")))
 }
 
-// Apply gives options the rules of the check that the report records.
-// A writer that is already set stays, since a recipe has no name to find it by.
-func (r Rules) Apply(options *verify.Options) {
-	options.Table, options.Encoding, options.Rotated = r.Table, r.Encoding, r.Rotated
-	options.ExpectCount, options.ExpectHead, options.EarlierHeads = r.ExpectCount, r.ExpectHead, r.EarlierHeads
-	if writer, err := verify.WriterNamed(r.Writer); err == nil && options.Writer == nil {
-		options.Writer = writer
+// Apply gives options the rules of the check that the report records, its
+// recipe included. A writer that is already set stays.
+func (r *Report) Apply(options *verify.Options) (err error) {
+	rules := r.Rules
+	options.Table, options.Encoding, options.Rotated = rules.Table, rules.Encoding, rules.Rotated
+	options.ExpectCount, options.ExpectHead, options.EarlierHeads = rules.ExpectCount, rules.ExpectHead, rules.EarlierHeads
+	if options.Writer != nil || rules.Writer == "" {
+		return nil
 	}
+	read := readable(r.Result.Ledgers)
+	at := slices.IndexFunc(r.Result.Inputs, func(input verify.Input) bool { return input.Kind == "recipe" })
+	if at < 0 || len(read) == 0 {
+		options.Writer, err = verify.WriterNamed(rules.Writer)
+		return err
+	}
+	writer, err := recipe.Parse([]byte(read[0].Recipe))
+	if err != nil {
+		return fmt.Errorf("the report's recipe: %w", err)
+	}
+	options.Writer, options.Inputs = writer, append(options.Inputs, r.Result.Inputs[at])
+	return nil
 }
 
 // Comparison sets a repeated check against a report.

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"ledgerproof/internal/sign"
 	"ledgerproof/verify"
 	"ledgerproof/verify/ledger"
 )
@@ -30,8 +31,7 @@ type Settings struct {
 	// Records adds a row for each record to the workbook.
 	Records bool `json:"-"`
 	// Letter sets the paper to US Letter instead of A4.
-	Letter   bool      `json:"-"`
-	Erasures []Erasure `json:"erasures"`
+	Letter bool `json:"-"`
 }
 
 // Program names the software that made a report.
@@ -63,8 +63,9 @@ type Report struct {
 	// Facts are the result without its names and wording: the same inputs give the same facts.
 	Facts []string `json:"facts"`
 	Settings
-	Rules  Rules          `json:"rules"`
-	Result *verify.Result `json:"result"`
+	Rules    Rules          `json:"rules"`
+	Result   *verify.Result `json:"result"`
+	Erasures []Erasure      `json:"erasures"`
 	// Unlisted counts what the signed JSON leaves out of Result's lists.
 	Unlisted struct {
 		Findings int `json:"findings"`
@@ -90,6 +91,7 @@ type Rules struct {
 type Draft struct {
 	settings Settings
 	rules    Rules
+	erasures []Erasure
 	records  map[*verify.Summary][]record
 }
 
@@ -103,6 +105,13 @@ func Start(settings Settings, options *verify.Options) *Draft {
 	if options.Writer != nil {
 		d.rules.Writer = options.Writer.Name()
 	}
+	for _, a := range options.Attestations {
+		if a.Signature.Intact {
+			erasure := Erasure{a.Input.Name, a.Fingerprint, a.Signer(), sign.Fingerprint(a.Signature.Signer()), a.Attestation}
+			erasure.Attestation.Pins = nil // they serve verify, and can be large
+			d.erasures = append(d.erasures, erasure)
+		}
+	}
 	options.Population, options.Period = true, settings.Engagement.period()
 	options.Extensions = append(slices.Clip(options.Extensions), d.gatherRecords)
 	return d
@@ -111,15 +120,11 @@ func Start(settings Settings, options *verify.Options) *Draft {
 // Finish makes the report of a result, which it takes over: with MaskIDs, the
 // result is masked in place.
 func (d *Draft) Finish(result *verify.Result, now time.Time) *Report {
-	r := &Report{Verdict: result.Verdict, Facts: factsOf(result), Settings: d.settings, Rules: d.rules, Result: result}
+	r := &Report{Verdict: result.Verdict, Facts: factsOf(result), Settings: d.settings, Rules: d.rules, Result: result, Erasures: d.erasures}
 	r.Time, r.ResultDigest = now.UTC().Truncate(time.Second), digestOf(r.Facts)
 	r.ID = cmp.Or(r.Engagement.ReportID, "LP-"+r.Time.Format("20060102-150405-")+strings.ToUpper(r.ResultDigest[:6]))
 	for _, l := range result.Ledgers {
 		r.records = append(r.records, d.records[l])
-	}
-	r.Erasures = slices.Clone(r.Erasures)
-	for i := range r.Erasures {
-		r.Erasures[i].Attestation.Pins = nil // they serve verify, and can be large
 	}
 	if r.MaskIDs {
 		r.mask()

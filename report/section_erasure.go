@@ -38,17 +38,25 @@ func (c *composer) erasures() section {
 	}
 	for i := range c.Erasures {
 		e := &c.Erasures[i]
-		var use verify.AttestationUse
-		if at := slices.IndexFunc(uses, func(u verify.AttestationUse) bool { return u.Fingerprint == e.Fingerprint }); at >= 0 {
-			use = uses[at]
-		}
 		name := fmt.Sprintf("Attestation %d: ", i+1)
-		describeOutcome(&s, name, e, use)
+		describeOutcome(&s, name, e, c.useOf(e))
 		describeChanges(&s, name, &e.Attestation)
 		describeSearch(&s, name, &e.Attestation)
 		describeRequest(&s, name, &e.Attestation)
 	}
 	return s
+}
+
+// useOf returns what an attestation did for the check, which may be nothing.
+func (c *composer) useOf(e *Erasure) (found verify.AttestationUse) {
+	for _, l := range c.read {
+		for _, use := range l.Attestations {
+			if use.Fingerprint == e.Fingerprint && use.ReliedOn {
+				found.ReliedOn, found.Lifted = true, found.Lifted+use.Lifted
+			}
+		}
+	}
+	return found
 }
 
 func reliance(use verify.AttestationUse) string {

@@ -122,8 +122,8 @@ func (c *composer) procedures() section {
 
 func findingsTable(count int, finding func(i int) *ledger.Finding) *table {
 	return &table{name: "Exceptions", title: "Exceptions", count: count,
-		columns: []column{{title: "Severity"}, {title: "Code"}, {title: "Position", share: 10}, {title: "Record", share: 24}, {title: "Place", share: 14},
-			{title: "Field"}, {title: "What was found", share: 52}, {title: "Stored", below: true}, {title: "Recomputed", below: true}, {title: "Expected", below: true}},
+		columns: []column{{title: "Severity"}, {title: "Code"}, {title: "Position", share: 9}, {title: "Record", share: 29}, {title: "Place", share: 13},
+			{title: "Field"}, {title: "What was found", share: 49}, {title: "Stored", below: true}, {title: "Recomputed", below: true}, {title: "Expected", below: true}},
 		row: func(i int) []any {
 			f := finding(i)
 			// Such a finding keeps the reference where others keep what was recomputed.
@@ -135,7 +135,7 @@ func findingsTable(count int, finding func(i int) *ledger.Finding) *table {
 }
 
 func (c *composer) exceptions() section {
-	findings, tallies := c.Result.Findings, c.Result.Tallies
+	findings, tallies := c.Result.Findings, c.tallies
 	all := c.byLedger(findingsTable(len(findings), func(i int) *ledger.Finding { return &findings[i] }), func(i int) string { return findings[i].Ledger })
 	all.note = "Computed. The sheet Findings explains each code. A broken link or a gap is listed at the record after it, which may itself be untouched."
 	kinds := &table{name: "Findings", title: "Findings by kind", note: "Totals are computed and exact. The explanations are general, and accuse nobody.", count: len(tallies),
@@ -170,7 +170,7 @@ func (c *composer) describeFindings(s *section, tally ledger.Tally, room int) {
 	}
 	about := tally.Code.Explain()
 	s.add(heading{text: fmt.Sprintf("%s (%s, %s)", about.Title, ledger.Plural(tally.Total, string(tally.Severity)), tally.Code), basis: computed, mark: tally.Severity})
-	for _, explanation := range []statement{{label: "Meaning", value: about.Meaning}, {label: "Innocent causes", value: about.Innocent}, {label: "Next step", value: about.Next}} {
+	for _, explanation := range []statement{{label: "Meaning", value: about.Meaning}, {label: "Innocent causes", value: about.Innocent}, {label: "Next step", value: strings.ReplaceAll(about.Next, "`", "")}} {
 		if explanation.value != "" {
 			s.add(explanation)
 		}

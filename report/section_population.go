@@ -67,7 +67,7 @@ func gapsOf(l *verify.Summary) string {
 			gaps += tally.Total
 		}
 	}
-	return either(gaps == 0, "None was found.", ledger.Plural(gaps, "place")+" where a link or the numbering breaks (section 8).")
+	return either(gaps == 0, "None was found.", ledger.Plural(gaps, "finding")+" of a break in the links or the numbering (section 8).")
 }
 
 func periodFound(p *verify.Population) string {
@@ -168,10 +168,10 @@ func describeRuns(s *section, p *verify.Population) {
 		slices.SortStableFunc(runs, func(a, b *verify.Run) int { return cmp.Or(b.Failed-a.Failed, b.Doubted-a.Doubted, b.Steps-a.Steps) })
 		runs = runs[:maxRunsInPDF]
 	}
-	held := slices.DeleteFunc(slices.Clone(figures), func(f figure) bool { return p.Figures[f.role] == "" })
-	t := &table{total: true, columns: []column{{title: capital(name), share: 26}, {title: "Records", share: 10}, {title: "Failure", share: 9}, {title: "In doubt", share: 10}}}
+	held := slices.DeleteFunc(slices.Clone(figures), func(f figure) bool { return p.Figures[f.role] == "" || f.role == "duration" })
+	t := &table{total: true, columns: []column{{title: capital(name), share: 36}, {title: "Records", share: 9.5}, {title: "Failure", share: 8.5}, {title: "In doubt", share: 9.5}}}
 	for _, f := range held {
-		t.columns = append(t.columns, column{title: f.title + either(f.unprotected(p), " †", ""), share: 13, decimals: f.decimals})
+		t.columns = append(t.columns, column{title: f.title + either(f.unprotected(p), " †", ""), share: 10.8, decimals: f.decimals})
 	}
 	var rows [][]any
 	for _, run := range append(runs, &p.Total) {
@@ -298,7 +298,7 @@ func (c *composer) recordsTable(name, title string, wanted func(*record) bool) *
 		}
 	}
 	t := &table{name: name, title: title, note: "Computed. No content of any record is listed; times are as the records state them.",
-		columns: []column{{title: "Position", share: 10}, {title: "Record", share: 26}, {title: "Run", share: 26}, {title: "Time (UTC)", share: 26}, {title: "Place", share: 12},
+		columns: []column{{title: "Position", share: 9}, {title: "Record", share: 34}, {title: "Run", share: 34}, {title: "Time (UTC)", share: 23}, {title: "Place"},
 			{title: "Status"}, {title: "Recomputed hash"}, {title: "Stored hash"}, {title: "Link"}},
 		count: len(chosen), row: func(i int) []any {
 			r := chosen[i]

@@ -65,12 +65,12 @@ func (c *composer) signature() section {
 			"Get the certificate or its fingerprint from the signer by another route than this report."),
 		heading{text: "To check it without ledgerproof"},
 		statement{label: "PDF", value: "It has a PAdES signature. Poppler's pdfsig must print both “Signature is Valid” and “Total document signed”. " +
-			"The other commands print the signer's fingerprint, and take out the attached result."},
+			"The other commands print the fingerprint to compare with the one that you were given, and take out the attached result."},
 		listing{
 			"pdfsig -nocert -no-ocsp report.pdf",
 			"pdfsig -dump report.pdf",
-			"openssl cms -verify -noverify -nosigs -no_content_verify -inform DER -in report.pdf.sig0 -content /dev/null -signer signer.pem",
-			"openssl x509 -in signer.pem -noout -fingerprint -sha256",
+			"openssl cms -verify -noverify -nosigs -inform DER -in report.pdf.sig0 -content /dev/null -signer found.pem",
+			"openssl x509 -in found.pem -noout -fingerprint -sha256",
 			"qpdf --show-attachment=report.json report.pdf > report.json",
 		},
 		statement{label: "Workbook", value: "Open it in LibreOffice, under File > Digital Signatures. LibreOffice calls even a fully covered workbook partly signed. Saving it removes the signature."},

@@ -37,7 +37,7 @@ func (r *Report) Sign(signer ledger.Signer) (files Files, err error) {
 			files.PDF, pdfError = signer.SignPDF(files.PDF, []sign.Attachment{attachment}, r.Time)
 		}
 	})
-	if files.XLSX, err = drawWorkbook(doc); err == nil {
+	if files.XLSX, err = drawWorkbook(doc, r.Letter); err == nil {
 		files.XLSX, err = signer.SignXLSX(files.XLSX, r.Time, attachment)
 	}
 	if both.Wait(); cause != nil {

@@ -19,6 +19,7 @@ import (
 type workbook struct {
 	*excelize.File
 	doc    *document
+	letter bool
 	styles map[cellFormat]int
 	err    error
 }
@@ -29,14 +30,14 @@ func (w *workbook) check(err error) {
 	}
 }
 
-func drawWorkbook(doc *document) ([]byte, error) {
+func drawWorkbook(doc *document, letter bool) ([]byte, error) {
 	// excelize moves large sheets to temporary files.
 	dir, err := scratch.Dir()
 	if err != nil {
 		return nil, err
 	}
 	defer scratch.Remove(dir)
-	w := &workbook{File: excelize.NewFile(excelize.Options{TmpDir: dir}), doc: doc, styles: map[cellFormat]int{}}
+	w := &workbook{File: excelize.NewFile(excelize.Options{TmpDir: dir}), doc: doc, letter: letter, styles: map[cellFormat]int{}}
 	w.SetZipWriter(quickZip)
 	stamp := doc.time.Format(time.RFC3339)
 	w.check(w.SetDocProps(&excelize.DocProperties{Title: cellText(documentTitle + " " + doc.id), Creator: cellText(doc.program),
@@ -130,11 +131,16 @@ type sheet struct {
 	rows   int
 }
 
+// The format's numbers for paper sizes.
+const paperLetter, paperA4 = 1, 9
+
 // startSheet sets up an existing worksheet for the screen and for printing.
 func (w *workbook) startSheet(name string, widths []float64, landscape bool) *sheet {
 	w.check(w.SetSheetView(name, 0, &excelize.ViewOptions{ShowGridLines: new(false)}))
 	w.check(w.SetSheetProps(name, &excelize.SheetPropsOptions{FitToPage: new(true)}))
-	w.check(w.SetPageLayout(name, &excelize.PageLayoutOptions{Orientation: new(either(landscape, "landscape", "portrait")), FitToWidth: new(1), FitToHeight: new(0)}))
+	w.check(w.SetPageLayout(name, &excelize.PageLayoutOptions{Orientation: new(either(landscape, "landscape", "portrait")),
+		Size: new(either(w.letter, paperLetter, paperA4)), FitToWidth: new(1), FitToHeight: new(0)}))
+	w.check(w.SetPageMargins(name, &excelize.PageLayoutMarginsOptions{Left: new(0.5), Right: new(0.5), Top: new(0.6), Bottom: new(0.8), Footer: new(0.4)}))
 	w.check(w.SetHeaderFooter(name, &excelize.HeaderFooterOptions{OddFooter: "&L&8&A  ·  Result digest " + w.doc.digest + "&R&8Page &P of &N"}))
 	stream, err := w.NewStreamWriter(name)
 	if w.check(err); err == nil {
@@ -201,7 +207,8 @@ func (w *workbook) drawSummary() {
 	var counts tiles
 	var firstCount int
 	addStatement := func(st statement) {
-		s.add(0, s.cell(cellFormat{role: labelCell, mark: st.mark}, st.label), s.cell(cellFormat{role: wrappedCell, left: true}, st.value), s.cell(cellFormat{role: labelCell}, string(st.basis)))
+		s.add(rowHeight(linesOf(st.value, textWidth)), s.cell(cellFormat{role: labelCell, mark: st.mark}, st.label),
+			s.cell(cellFormat{role: wrappedCell, left: true}, st.value), s.cell(cellFormat{role: labelCell}, string(st.basis)))
 	}
 	for _, b := range w.doc.cover.blocks {
 		switch b := b.(type) {

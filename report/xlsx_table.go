@@ -33,13 +33,17 @@ func (w *workbook) drawTable(t *table) {
 			fmt.Sprintf(" This sheet has rows %s to %s of %s.", ledger.Thousands(first+1), ledger.Thousands(first+count), ledger.Thousands(t.count)), ""))
 		cells := make([]any, len(t.columns))
 		for i := first; i < first+count; i++ {
+			lines := 1.0
 			for at, value := range t.row(i) {
+				if wraps[at] {
+					lines = max(lines, linesOf(value, widths[at]))
+				}
 				// A long list leaves its empty cells out, rules and all.
 				if cells[at] = nil; t.count <= 1000 || !isEmpty(value) {
 					cells[at] = s.cell(cellFormat{role: either(wraps[at], wrappedCell, plainCell), decimals: t.columns[at].decimals}, value)
 				}
 			}
-			s.add(0, cells...)
+			s.add(either(lines == 1 && t.count > 1000, 0, rowHeight(lines)), cells...)
 		}
 		if t.chart != nil && part == 1 {
 			s.drawChart(t)
@@ -89,13 +93,26 @@ func fitColumns(t *table) (widths []float64, wraps []bool) {
 			if _, isDigest := value.(digest); isDigest && !strings.Contains(textOf(value, 0), " ") {
 				width *= 1.08
 			} else if width > widest {
-				width, wraps[at] = either(len(t.columns) > 4, 52, widest), true
+				width, wraps[at] = either(len(t.columns) > 4 || at != 2, 52, widest+10), true
 			}
 			widths[at] = min(excelize.MaxColumnWidth, max(widths[at], width))
 		}
 	}
 	return widths, wraps
 }
+
+// linesOf estimates how a cell wraps. LibreOffice fits no row of a filtered range by itself.
+func linesOf(value any, width float64) (lines float64) {
+	if _, isDigest := value.(digest); isDigest {
+		width /= 1.08
+	}
+	for paragraph := range strings.SplitSeq(textOf(value, 0), "\n") {
+		lines += max(1, math.Ceil(float64(utf8.RuneCountInString(paragraph))/(width-3)))
+	}
+	return lines
+}
+
+func rowHeight(lines float64) float64 { return min(excelize.MaxRowHeight, 4+13*lines) }
 
 func isEmpty(value any) bool {
 	t, isTime := value.(time.Time)
@@ -167,10 +184,10 @@ func (w *workbook) cell(format cellFormat, value any) excelize.Cell {
 
 func (f cellFormat) style() *excelize.Style {
 	font := &excelize.Font{Family: either(f.mono, "Courier New", "Arial"), Size: either(f.mono, 9.0, 10), Color: ink.hex()}
-	align := &excelize.Alignment{Vertical: "top", WrapText: f.role != plainCell, Horizontal: either(f.number && !f.left, "right", "left"), Indent: 1}
+	align := &excelize.Alignment{Vertical: "center", WrapText: f.role != plainCell, Horizontal: either(f.number && !f.left, "right", "left"), Indent: 1}
 	s := &excelize.Style{Font: font, Alignment: align}
 	emphasise := func(size float64, c colour) {
-		font.Bold, font.Size, font.Color, align.Vertical = true, size, c.hex(), "center"
+		font.Bold, font.Size, font.Color = true, size, c.hex()
 	}
 	switch f.role {
 	case plainCell, wrappedCell, labelCell:
@@ -189,7 +206,7 @@ func (f cellFormat) style() *excelize.Style {
 		emphasise(11, navy)
 		align.Vertical = "bottom"
 	case noteCell:
-		font.Size, font.Color, align.Vertical = 9, muted.hex(), "center"
+		font.Size, font.Color = 9, muted.hex()
 	case verdictCell:
 		emphasise(18, textColourOf(f.mark))
 		fallthrough

@@ -148,7 +148,9 @@ func redoReport(c *cli.Context, r *report.Report) (*redoneWork, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.Rules.Apply(&options)
+	if err := r.Apply(&options); err != nil {
+		return nil, err
+	}
 	defer showProgress(&options)()
 	again, err := verify.Files(options, c.StringSlice("ledger")...)
 	if err != nil {

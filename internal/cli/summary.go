@@ -25,6 +25,10 @@ func (s *session) printResult(c *cli.Context, result *verify.Result) error {
 			findings = slices.DeleteFunc(slices.Clone(findings), func(f ledger.Finding) bool { return f.Ledger != summary.Name })
 		}
 		s.printLedger(summary, findings)
+		if summary.Verdict == verify.Verified && summary.Seal == nil && c.Command.Name != "report" {
+			s.line("")
+			s.paragraph("Next: ", "`ledgerproof seal` fixes every field as it is today, and `ledgerproof report` writes this up, signed.")
+		}
 	}
 	if len(result.Ledgers) > 1 {
 		s.line("")
@@ -145,9 +149,5 @@ func (s *session) printLimits(l *verify.Summary) {
 	}
 	for _, limit := range l.Limits {
 		s.paragraph("  - ", limit)
-	}
-	if l.Verdict == verify.Verified && l.Seal == nil {
-		s.line("")
-		s.paragraph("Next: ", "`ledgerproof seal` fixes every field as it is today, and `ledgerproof report` writes this up, signed.")
 	}
 }

@@ -96,8 +96,12 @@ func (w workbookParts) zip(now time.Time, sizeHint int) ([]byte, error) {
 			return nil, err
 		}
 	}
-	err := archive.Close()
-	return out.Bytes(), err
+	if err := errors.Join(archive.SetComment(zipChecksum(nil)), archive.Close()); err != nil {
+		return nil, err
+	}
+	book := out.Bytes()
+	body := book[:len(book)-len(zipChecksum(nil))]
+	return append(body, zipChecksum(body)...), nil
 }
 
 func (p part) addTo(archive *zip.Writer, name string, now time.Time) error {

@@ -152,8 +152,16 @@ func checkZipLayout(data []byte, archive *zip.Reader) error {
 	if has("PK\x06\x06", zip64EndLen) {
 		at += zip64EndLen
 	}
-	if !has("PK\x05\x06", endRecordLen) || at+endRecordLen != len(data) {
+	if !has("PK\x05\x06", endRecordLen) || at+endRecordLen+field(20) != len(data) {
+		return errZipLayout
+	}
+	if at += endRecordLen; at < len(data) && string(data[at:]) != zipChecksum(data[:at]) {
 		return errZipLayout
 	}
 	return nil
 }
+
+// zipChecksum is the archive's comment. The signature covers the parts; this
+// shows damage to the bytes around them, such as an entry's date. It is not
+// signed, and a workbook that was zipped again has none.
+func zipChecksum(before []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(before)) }
