@@ -3,6 +3,7 @@ package formats
 import (
 	"bytes"
 	"io"
+	"slices"
 	"strings"
 )
 
@@ -97,13 +98,12 @@ func (e *textEncoder) addObject(record *Record) {
 		e.text = append(e.text, record.Raw...)
 		return
 	}
-	e.present = e.present[:0]
-	for i := range record.Items {
-		if record.Items[i].Kind != Absent {
-			e.present = append(e.present, record.Items[i])
-		}
+	object := record.Value
+	if absent := func(v Value) bool { return v.Kind == Absent }; slices.ContainsFunc(object.Items, absent) {
+		e.present = slices.DeleteFunc(append(e.present[:0], object.Items...), absent)
+		object.Items = e.present
 	}
-	e.text = AppendJSON(e.text, &Value{Kind: Object, Items: e.present})
+	e.text = AppendJSON(e.text, &object)
 }
 
 func (e *textEncoder) addRow(cells []*Value) {

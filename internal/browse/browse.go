@@ -7,7 +7,6 @@ import (
 	"errors"
 	"slices"
 
-	"ledgerproof/formats"
 	"ledgerproof/verify"
 	"ledgerproof/verify/ledger"
 )
@@ -23,7 +22,8 @@ type Ledger struct {
 	*verify.Ledger
 	source Source
 	runs   *ledger.Column[ledger.Tag] // by index
-	kept   *spool
+	// kept has the rows that are to be shown, and repaired those that the checker mended.
+	kept, repaired *spool
 }
 
 // open checks a ledger, and keeps the rows that keep chooses for reading in chain order.
@@ -31,27 +31,34 @@ func open(source Source, keep func(*ledger.Row) bool, extensions ...verify.Exten
 	l := &Ledger{source: source}
 	options := source.Options
 	options.Extensions = slices.Concat(options.Extensions, extensions, []verify.Extension{func(checked *verify.Ledger) (verify.Hooks, error) {
-		err := l.kept.close()
-		l.runs, l.kept = new(ledger.Column[ledger.Tag]), newSpool(checked.Chain)
-		return verify.Hooks{Visitor: func() ledger.Visitor {
-			spooler := l.kept.visitor()
-			return ledger.Visitor{Commit: spooler.Commit, Row: func(row *ledger.Row, e *ledger.Entry) {
-				*l.runs.At(row.Index) = ledger.TagOf(row.Role(ledger.RoleRun).Text)
-				if keep != nil && keep(row) {
-					spooler.Row(row, e)
-				}
-			}}
-		}}, err
+		err := l.closeSpools()
+		l.runs, l.kept, l.repaired = new(ledger.Column[ledger.Tag]), newSpool(checked.Chain), newSpool(checked.Chain)
+		return verify.Hooks{Visitor: func() ledger.Visitor { return l.visitor(keep) }}, err
 	}})
 	var err error
 	if l.Ledger, err = verify.Open(options, source.Path); err != nil {
-		return nil, errors.Join(err, l.kept.close())
+		return nil, errors.Join(err, l.closeSpools())
 	}
 	return l, nil
 }
 
+func (l *Ledger) visitor(keep func(*ledger.Row) bool) ledger.Visitor {
+	kept, repaired := l.kept.visitor(), l.repaired.visitor()
+	return ledger.Visitor{Row: func(row *ledger.Row, e *ledger.Entry) {
+		*l.runs.At(row.Index) = ledger.TagOf(row.Role(ledger.RoleRun).Text)
+		if keep != nil && keep(row) {
+			kept.Row(row, e)
+		}
+		if row.Repaired() {
+			repaired.Row(row, e)
+		}
+	}, Commit: func() error { return errors.Join(kept.Commit(), repaired.Commit()) }}
+}
+
+func (l *Ledger) closeSpools() error { return errors.Join(l.kept.close(), l.repaired.close()) }
+
 // Close releases the files.
-func (l *Ledger) Close() error { return errors.Join(l.kept.close(), l.Ledger.Close()) }
+func (l *Ledger) Close() error { return errors.Join(l.closeSpools(), l.Ledger.Close()) }
 
 // closeOnError is deferred by the functions that hand an open ledger to their caller.
 func (l *Ledger) closeOnError(err *error) {
@@ -65,20 +72,20 @@ func (l *Ledger) keepAlso(wanted func(position int) bool) error {
 	return l.Revisit(wanted, l.repairer, l.kept.visitor)
 }
 
-// repairer makes a second reading of a table see what the first saw: the
-// checker puts back what the container lost, where a hash proves it.
+// repairer makes a second reading see the repairs of the first.
 func (l *Ledger) repairer() ledger.Visitor {
-	loose := func(f *ledger.Field) bool { return f.Loose }
-	if c := l.Table().Container; !c.HasColumns() || c == formats.SQLite && !slices.ContainsFunc(l.Description.Fields, loose) {
-		return ledger.Visitor{}
-	}
-	check := l.Checker.Worker()
-	var scratch ledger.Entry
-	return ledger.Visitor{Row: func(row *ledger.Row, e *ledger.Entry) {
-		// Dropping a guarding apostrophe would hide a doubt.
-		if !e.Has(ledger.Mismatched) && !l.Names(ledger.FormulaGuard, row.Index) {
-			scratch = *e
-			check(row, &scratch)
+	read := l.repaired.reader()
+	return ledger.Visitor{Row: func(row *ledger.Row, _ *ledger.Entry) {
+		if !l.repaired.has(row.Position) {
+			return
+		}
+		repaired, err := read(row.Position)
+		if err != nil {
+			row.Abort(err)
+			return
+		}
+		for i := range min(len(row.Items), len(repaired.Items)) {
+			row.Replace(&row.Items[i], repaired.Items[i])
 		}
 	}}
 }

@@ -3,6 +3,9 @@ package browse
 import (
 	"slices"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"ledgerproof/formats"
 	"ledgerproof/verify/ledger"
 )
@@ -21,9 +24,22 @@ type Place struct {
 // Record is one record in full.
 type Record struct {
 	Place
-	// Roles has the values that mean the same for every writer, by the role's name.
-	Roles  map[string]Value `json:"roles"`
-	Fields []Field          `json:"fields"`
+	Roles  RoleValues    `json:"roles"`
+	Fields Stream[Field] `json:"fields"`
+}
+
+// RoleValues are the values that mean the same for every writer, by ledger.Role.
+type RoleValues [len(ledger.RoleNames)]Value
+
+// MarshalJSONTo writes an object with those that the record has.
+func (r *RoleValues) MarshalJSONTo(out *jsontext.Encoder) error {
+	named := map[string]Value{}
+	for role, v := range r {
+		if !v.IsZero() {
+			named[ledger.RoleNames[role]] = v
+		}
+	}
+	return json.MarshalEncode(out, named)
 }
 
 // Field is a member of a record.
@@ -38,17 +54,18 @@ func (l *Ledger) placeOf(row *ledger.Row, step int) Place {
 }
 
 func (l *Ledger) recordOf(row *ledger.Row, step int) *Record {
-	r := &Record{Place: l.placeOf(row, step), Roles: map[string]Value{}, Fields: make([]Field, 0, len(row.Items))}
-	for role := ledger.RoleTime; int(role) < len(ledger.RoleNames); role++ {
-		if v := row.Role(role); v.Kind != formats.Absent {
-			r.Roles[ledger.RoleNames[role]] = Value{v}
-		}
+	r, members := &Record{Place: l.placeOf(row, step)}, row.Items
+	for role := ledger.RoleTime; int(role) < len(r.Roles); role++ {
+		r.Roles[role] = Value{row.Role(role)}
 	}
-	for i := range row.Items {
-		v := &row.Items[i]
-		if f := fieldOf(l.Description, v.Name); f.Group != ledger.GroupStorage && v.Kind != formats.Absent {
-			r.Fields = append(r.Fields, Field{string(v.Name), Value{v}, l.coverIn(row.Position, f)})
+	r.Fields = func(yield func(*Field) error) (err error) {
+		for i := 0; i < len(members) && err == nil; i++ {
+			v := &members[i]
+			if f := fieldOf(l.Description, v.Name); !isStorage(f) && v.Kind != formats.Absent {
+				err = yield(&Field{string(v.Name), Value{v}, l.coverIn(r.Position, f)})
+			}
 		}
+		return err
 	}
 	return r
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // spoolMemory is how much a spool holds before it moves to a private file.
-var spoolMemory = 8 << 20
+var spoolMemory = 1 << 20
 
 // spool keeps decoded rows, so that they can be read in any order, in small
 // memory and without a second pass, whatever the order of the file.

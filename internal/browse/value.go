@@ -62,8 +62,16 @@ func validUTF8(text []byte) []byte {
 }
 
 // Stream is a list that is made while it is read, so that it takes no memory.
-// It needs its ledger open, and is read once.
 type Stream[T any] func(yield func(*T) error) error
+
+// Collect reads the whole list.
+func (s Stream[T]) Collect() (all []*T, err error) {
+	err = s(func(item *T) error {
+		all = append(all, item)
+		return nil
+	})
+	return all, err
+}
 
 // MarshalJSONTo writes the list as an array.
 func (s Stream[T]) MarshalJSONTo(out *jsontext.Encoder) error {

@@ -120,9 +120,9 @@ func (s *session) printRecords(listing *browse.Listing, marks *legend, oneRun bo
 		marks.column("output", column{title: "OUTPUT", least: 16, spare: 3}),
 	)
 	err := listing.Matches(func(r *browse.Record) error {
-		cell := func(role string) string { return preview(r.Roles[role]) }
-		return t.add(r.Run.String(), strconv.Itoa(r.Step), r.Record, timeValueCell(r.Roles["time"]), cell("actor"), cell("tool"),
-			cell("outcome"), cell("cost"), cell("tokens"), integrityWord(r.Integrity), cell("output"))
+		cell := func(role ledger.Role) string { return preview(r.Roles[role]) }
+		return t.add(r.Run.String(), strconv.Itoa(r.Step), r.Record, timeValueCell(r.Roles[ledger.RoleTime]), cell(ledger.RoleActor), cell(ledger.RoleTool),
+			cell(ledger.RoleOutcome), cell(ledger.RoleCost), cell(ledger.RoleTokens), integrityWord(r.Integrity), cell(ledger.RoleOutput))
 	})
 	if t.rows == 0 {
 		clear(marks.used)
@@ -142,12 +142,13 @@ func (s *session) printRecord(r *browse.Record, findings []ledger.Finding, marks
 			s.paragraph("  "+string(f.Severity)+": ", f.Message)
 		}
 	}
-	labels, widest := make([]string, len(r.Fields)), 0
-	for i, f := range r.Fields {
+	fields, _ := r.Fields.Collect() // they are in memory
+	labels, widest := make([]string, len(fields)), 0
+	for i, f := range fields {
 		labels[i] = marks.mark(printable(f.Name), f.Cover)
 		widest = min(max(widest, displayWidth(labels[i])), 24)
 	}
-	for i, f := range r.Fields {
+	for i, f := range fields {
 		text := f.Value.String()
 		if f.Value.Kind == formats.Null {
 			text = "null"

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 	"unicode"
@@ -32,6 +33,7 @@ type table struct {
 	laidOut bool
 	below   []int // the columns that found no room
 	rows    int
+	text    []byte
 }
 
 const (
@@ -73,7 +75,7 @@ func (t *table) flush() {
 		t.waiting, t.laidOut = t.waiting[1:], true
 	}
 	for _, cells := range t.waiting {
-		_, _ = t.out.WriteString(t.format(cells) + "\n") // outputError reports a failed write
+		_, _ = t.out.Write(append(t.format(cells), '\n')) // outputError reports a failed write
 		t.printBelow(cells)
 	}
 	t.waiting = t.waiting[:0]
@@ -149,8 +151,8 @@ func (t *table) greatest(measure func(column) int) int {
 	return found
 }
 
-func (t *table) format(cells []string) string {
-	var shown []string
+func (t *table) format(cells []string) []byte {
+	t.text = t.text[:0]
 	for i, c := range t.columns {
 		if c.absent {
 			continue
@@ -160,12 +162,13 @@ func (t *table) format(cells []string) string {
 			cell = cut(cell, c.width)
 		}
 		if padding := strings.Repeat(" ", max(0, c.width-displayWidth(cell))); c.right {
-			shown = append(shown, padding+cell)
+			t.text = append(append(t.text, padding...), cell...)
 		} else {
-			shown = append(shown, cell+padding)
+			t.text = append(append(t.text, cell...), padding...)
 		}
+		t.text = append(t.text, gutter...)
 	}
-	return strings.TrimRight(strings.Join(shown, gutter), " ")
+	return bytes.TrimRight(t.text, " ")
 }
 
 // outputError returns the error of any earlier write, so that a long listing ends when its reader has left.
@@ -176,6 +179,9 @@ func (s *session) outputError() error {
 
 // cut shortens text to a display width, with an ellipsis.
 func cut(text string, room int) string {
+	if len(text) <= room {
+		return text
+	}
 	used, end := 0, 0
 	for at, r := range text {
 		if used < room {

@@ -19,6 +19,9 @@ import (
 // printable shows control, direction and other invisible characters as
 // escapes, so that text from a file cannot command the terminal.
 func printable(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return text
+	}
 	var out strings.Builder
 	for at, r := range text {
 		switch {

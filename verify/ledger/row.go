@@ -31,6 +31,7 @@ type Row struct {
 	order    []int // the field at each place in the last record, which the next will repeat
 	roles    [roleCount]int
 	replaced []replacement
+	decoded  int // how many of those Load made
 	parser   formats.Parser
 	findings []Finding
 	err      error
@@ -83,7 +84,12 @@ func (r *Row) Load(record *formats.Record) {
 	if r.Description.Decode != nil {
 		r.Description.Decode(r)
 	}
+	r.decoded = len(r.replaced)
 }
+
+// Repaired reports whether a value was replaced since Load, as when a checker
+// puts back what a container lost and a hash proves.
+func (r *Row) Repaired() bool { return len(r.replaced) > r.decoded }
 
 // decodeFlag leaves any other spelling for the schema to report.
 func (r *Row) decodeFlag(v *formats.Value) {
