@@ -69,7 +69,7 @@ func (l *Ledger) closeOnError(err *error) {
 
 // keepAlso reads again, for records that are known to be wanted only after the check.
 func (l *Ledger) keepAlso(wanted func(position int) bool) error {
-	return l.Revisit(wanted, l.repairer, l.kept.visitor)
+	return l.Revisit(func(position int) bool { return wanted(position) && !l.kept.has(position) }, l.repairer, l.kept.visitor)
 }
 
 // repairer makes a second reading see the repairs of the first.

@@ -74,6 +74,13 @@ func (l *Ledger) runPlans(container formats.Container, r run) []plan {
 var errBetter = fmt.Errorf("%w: the copy would get a better verdict than its source", ErrRefused)
 
 func (l *Ledger) export(target Target, plans []plan) (written *Copy, err error) {
+	if l.Description.Recipe != "" && l.Table().Container.HasColumns() && !plans[0].Container.HasColumns() {
+		// The table may itself be a copy of JSON records, whose hashes need that form back.
+		for _, p := range plans {
+			p.untabled = true
+			plans = append(plans, p)
+		}
+	}
 	for _, p := range plans {
 		written, err = l.attempt(target, p, func(copied *verify.Summary) error { return l.judgeCopy(&p, copied) })
 		if !errors.Is(err, ErrRefused) || errors.Is(err, errBetter) {

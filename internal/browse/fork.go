@@ -47,10 +47,7 @@ func Fork(source Source, at ForkPoint, target Target) (*Copy, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := l.newPlan(container, func(position int) bool {
-		_, found := slices.BinarySearch(positions, position)
-		return found
-	})
+	p := l.newPlan(container, among(positions))
 	p.edit = func(row *ledger.Row) { forker.Fork(row, at.NewRun) }
 	written, err := l.attempt(target, p, func(fork *verify.Summary) error {
 		if fork.Verdict != verify.Inconclusive {

@@ -184,6 +184,14 @@ func (r run) upTo(step int) ([]int, error) {
 	return r.positions[:step], nil
 }
 
+// among returns a test for a rising list of positions.
+func among(positions []int) func(position int) bool {
+	return func(position int) bool {
+		_, found := slices.BinarySearch(positions, position)
+		return found
+	}
+}
+
 // numbered visits every record in chain order, with its step in its run.
 func (l *Ledger) numbered(visit func(position, step int) error) error {
 	steps := map[ledger.Tag]int{}

@@ -41,12 +41,12 @@ func (s *shaper) shape(row *ledger.Row, e *ledger.Entry) *formats.Record {
 	for i := range s.record.Items {
 		v, f := &s.record.Items[i], s.fieldAt(i, row)
 		// A known writer's JSON has real objects, where its tables have text. A recipe may hash that text.
-		parsed := f.JSON && !s.Container.HasColumns() && row.Description.Recipe == ""
+		parsed := f.JSON && !s.Container.HasColumns() && (row.Description.Recipe == "" || s.untabled)
 		switch {
 		case s.unpack && isStorage(f):
 			v.Kind = formats.Absent
 		case changed && (v.Kind != s.loaded[i].Kind || !bytes.Equal(v.Text, s.loaded[i].Text)):
-		case v.Kind == formats.Null && f.NullIsAbsent:
+		case v.Kind == formats.Null && (f.NullIsAbsent || s.untabled):
 			v.Kind = formats.Absent
 		case !s.unpack && !parsed:
 			*v = row.Items[i]

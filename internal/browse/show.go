@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"ledgerproof/formats"
@@ -94,7 +95,7 @@ func (f *Filter) choose(l *Ledger) (func(position int) bool, error) {
 	if f.Record == "" && !f.Flagged {
 		return wanted, nil
 	}
-	return wanted, l.keepAlso(func(position int) bool { return wanted(position) && !l.kept.has(position) })
+	return wanted, l.keepAlso(wanted)
 }
 
 func (l *Ledger) any(test func(position int) bool) bool {
@@ -170,7 +171,10 @@ type NodeState struct {
 
 // Travel goes back to a step of a run. The run may be left out if there is only one.
 func Travel(source Source, runQuery string, step int) (*Moment, error) {
-	l, err := open(source, func(row *ledger.Row) bool { return mayBeIn(row, runQuery) })
+	// A short run is kept as it passes. Of a long one, only the steps that are needed are read again.
+	const shortRun = 2000
+	var seen atomic.Int64
+	l, err := open(source, func(row *ledger.Row) bool { return mayBeIn(row, runQuery) && seen.Add(1) <= shortRun })
 	if err != nil {
 		return nil, err
 	}
@@ -180,6 +184,9 @@ func Travel(source Source, runQuery string, step int) (*Moment, error) {
 		return nil, err
 	}
 	positions, err := chosen.upTo(step)
+	if err == nil {
+		err = l.keepAlso(among(positions))
+	}
 	if err != nil {
 		return nil, err
 	}
