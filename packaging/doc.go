@@ -1,0 +1,2 @@
+// Package packaging holds what a release needs beyond the program, and the test that installs one.
+package packaging
