@@ -35,6 +35,8 @@ type finder struct {
 	folded []byte
 	layers [maxLayers][]byte
 	found  []int
+	// cleanNames are member names that hold no identifier.
+	cleanNames [251]string
 	// budget is how much more the present text may expand to.
 	budget int64
 	// overflowed is set once something was too deep or too large to search.
@@ -77,14 +79,45 @@ func (f *finder) inValue(v *formats.Value) []int {
 	return nil
 }
 
+// inName is find for a member's name. The same few come with every record.
+func (f *finder) inName(name []byte) bool {
+	if len(name) == 0 {
+		return false
+	}
+	slot := &f.cleanNames[(len(name)*31+int(name[0])*7+int(name[len(name)/2])*3+int(name[len(name)-1]))%len(f.cleanNames)]
+	if *slot == string(name) {
+		return false
+	}
+	found := f.find(name, wholeWords) != nil
+	if !found {
+		*slot = string(name)
+	}
+	return found
+}
+
 // holds reports whether an identifier is anywhere in v, its members' names included.
 func (f *finder) holds(v *formats.Value) bool {
 	for i := range v.Items {
-		if f.find(v.Items[i].Name, wholeWords) != nil || f.holds(&v.Items[i]) {
+		if f.inName(v.Items[i].Name) || f.holds(&v.Items[i]) {
 			return true
 		}
 	}
 	return f.inValue(v) != nil
+}
+
+// collect adds the numbers of all identifiers in v and its name, and reports whether there is any.
+func (f *finder) collect(v *formats.Value, found map[int]bool) (held bool) {
+	note := func(numbers []int) {
+		for _, number := range numbers {
+			found[number], held = true, true
+		}
+	}
+	note(f.find(v.Name, wholeWords))
+	note(f.inValue(v))
+	for i := range v.Items {
+		held = f.collect(&v.Items[i], found) || held
+	}
+	return held
 }
 
 func (f *finder) search(text []byte, r reach, layer int) {

@@ -103,3 +103,30 @@ func (s *Subjects) Hide(text, standIn string, args ...any) string {
 	}
 	return text
 }
+
+// HideError returns an error that shows no identifier. A name among the
+// arguments that has one is replaced by its position.
+func (s *Subjects) HideError(err error, arguments ...string) error {
+	if err == nil || !s.In(err.Error()) {
+		return err
+	}
+	message := err.Error()
+	for i, argument := range arguments {
+		if s.In(argument) {
+			message = strings.ReplaceAll(message, argument, fmt.Sprintf("[argument %d]", i+1))
+		}
+	}
+	if s.newFinder().find([]byte(message), wholeWords) != nil {
+		message = "the check could not run, and the cause would show an identifier; run `ledgerproof verify` on each file to see it"
+	}
+	return &hiddenError{message, err}
+}
+
+// hiddenError still matches its cause with errors.Is, and cannot be unwrapped.
+type hiddenError struct {
+	message string
+	cause   error
+}
+
+func (e *hiddenError) Error() string        { return e.message }
+func (e *hiddenError) Is(target error) bool { return errors.Is(e.cause, target) }

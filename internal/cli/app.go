@@ -34,6 +34,8 @@ func commands(s *session) []*cli.Command {
 		keyCommand(s),
 		engagementCommand(s),
 		sealCommand(s),
+		attestCommand(s),
+		anonymizeCommand(s),
 		runsCommand(s),
 		showCommand(s),
 		diffCommand(s),

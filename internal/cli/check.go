@@ -23,7 +23,7 @@ func checkCommand(s *session) *cli.Command {
 		filesFlag("ledger", "redo the work on the ledger in `FILE`, and compare"),
 		switchFlag("signature-only", "judge the signature alone, whatever verdict was signed"),
 		trustFlag(), jsonFlag(),
-	}, checkFlags(), identityFlags())
+	}, recheckFlags(), checkFlags(), identityFlags())
 	seen := slices.Clone(recordedFlags)
 	return &cli.Command{
 		Name:      "check",
@@ -60,6 +60,8 @@ func (s *session) check(c *cli.Context) error {
 		return s.checkDamaged(c, path, file)
 	}
 	switch kind := ledger.PredicateType(file.Payload); kind {
+	case ledger.AttestationType:
+		return s.checkAttestation(c, path, file)
 	case ledger.ReportType:
 		return s.checkReport(c, path, file)
 	default:

@@ -1,0 +1,204 @@
+package anonymize
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"ledgerproof/formats"
+	"ledgerproof/verify"
+	"ledgerproof/verify/ledger"
+)
+
+// Plan says what to erase, besides Options.Subjects.
+type Plan struct {
+	// Runs lose all their erasable text.
+	Runs []string
+	// KeepHashes leaves every hash as it is, where the chain would be recomputed.
+	KeepHashes bool
+	// Name is what the attestation calls the copy, if that is not its present name.
+	Name string
+}
+
+// ErrFailedLedger is why a failed ledger is not erased: the copy would hide the failure.
+var ErrFailedLedger = errors.New("the ledger has failed, and an erased copy would hide that; see `ledgerproof verify`")
+
+// copying is the making of one erased copy.
+type copying struct {
+	*trial
+	Plan
+	eraser *eraser
+	// chosen says, by index, why a record is erased.
+	chosen *ledger.Column[choice]
+}
+
+type choice struct{ byRun, bySubject, inText bool }
+
+// Copy writes an erased copy of a ledger to an empty file, and tests that
+// erasure as Attest does. After an error the file's content must be discarded.
+func Copy(source string, out *os.File, plan Plan, options Options) (_ *ledger.Attestation, err error) {
+	if len(plan.Runs) == 0 && options.Subjects == nil {
+		return nil, errors.New("say what to erase, with --run or --subjects-file")
+	}
+	t, err := newTrial(options)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = t.close(err, source, out.Name()) }()
+	c := &copying{trial: t, Plan: plan, eraser: &eraser{finder: options.Subjects.newFinder()}}
+	if t.before, err = t.open(source, options.Verify, c.choose); err != nil {
+		return nil, err
+	}
+	if err := c.checkSource(); err != nil {
+		return nil, err
+	}
+	if err := c.write(out); err != nil {
+		return nil, err
+	}
+	if plan.Name == "" {
+		plan.Name = out.Name()
+	}
+	t.requested = slices.Concat(t.requested, plan.Runs)
+	if err := t.openAfter(out.Name(), plan.Name, ""); err != nil {
+		return nil, err
+	}
+	if err := c.checkCopy(); err != nil {
+		return nil, err
+	}
+	return t.result, t.run()
+}
+
+// choose marks the records to erase in the first pass, where all cores search.
+func (c *copying) choose(*verify.Ledger) (verify.Hooks, error) {
+	c.chosen = new(ledger.Column[choice])
+	return verify.Hooks{Visitor: func() ledger.Visitor {
+		f := c.Subjects.newFinder()
+		return ledger.Visitor{Row: func(row *ledger.Row, _ *ledger.Entry) {
+			held := f.holds(&row.Value)
+			*c.chosen.At(row.Index) = choice{c.inRuns(row.Role(ledger.RoleRun)), held, held && f.inText(row)}
+		}}
+	}}, nil
+}
+
+func (c *copying) inRuns(run *formats.Value) bool {
+	return !run.Missing() && slices.ContainsFunc(c.Runs, func(name string) bool { return name == string(run.Text) })
+}
+
+func (c *copying) checkSource() error {
+	source := c.before
+	switch _, canRehash := source.Checker.(ledger.Rehasher); {
+	case source.Result.Verdict == verify.Failed:
+		return ErrFailedLedger
+	case source.Total(ledger.KeyMissing) > 0:
+		return errors.New("the chain is keyed, and without its key an edit would not show; give it with --hmac-key-file")
+	case source.Count(ledger.Holds|ledger.Attested) == 0:
+		return errors.New("no hash of the ledger holds, so nothing shows that it is as it was written; see `ledgerproof verify`")
+	case !canRehash && !c.KeepHashes:
+		return errors.New("this writer's chain cannot be recomputed; add --keep-hashes")
+	}
+	present := map[[8]byte]bool{}
+	for position := 1; position <= source.Len(); position++ {
+		if c.chosen.At(source.Index(position)).byRun {
+			present[source.record(position).digest.Run()] = true
+		}
+	}
+	digester := verify.NewDigester(c.salt, source.Description, nil)
+	for i, name := range c.Runs {
+		if !present[digester.RunTag([]byte(name))] {
+			return fmt.Errorf("the ledger has no run %s; `ledgerproof runs` lists them", c.Subjects.Hide(name, "--run %d", i+1))
+		}
+	}
+	return nil
+}
+
+// checkCopy refuses a copy whose verdict misleads, in either direction.
+func (c *copying) checkCopy() error {
+	doubted := slices.ContainsFunc(c.before.Result.Tallies, func(t ledger.Tally) bool {
+		return t.Severity == ledger.Doubt && !aboutEvidence(t.Code)
+	})
+	switch verdict := c.after.Result.Verdict; {
+	case doubted && verdict == verify.Verified:
+		return errors.New("the erasure would remove the ledger's doubts with the text, and the copy would verify; " +
+			"settle them first, or erase the writer's own file")
+	case verdict == verify.Failed && !c.KeepHashes && c.before.Summary.Attested == 0:
+		return errors.New("the chain cannot be recomputed around the ledger's doubts, or around a count or root stored beside it; add --keep-hashes")
+	}
+	return nil
+}
+
+// erasure decides what happens to each row.
+func (c *copying) erasure() ledger.Erasure {
+	source, wholeRuns := c.before, map[[8]byte]bool{}
+	for position := 1; c.KeepHashes && source.Description.RedactsWholeRuns && position <= source.Len(); position++ {
+		if c.chosen.At(source.Index(position)).inText {
+			wholeRuns[source.record(position).digest.Run()] = true
+		}
+	}
+	return ledger.Erasure{
+		Erase: func(row *ledger.Row) bool {
+			chosen, withText := c.chosen.At(row.Index), wholeRuns[source.records.At(row.Index).digest.Run()]
+			c.eraser.all = chosen.byRun
+			return (chosen.byRun || chosen.bySubject || withText) && c.eraser.eraseRow(row, withText)
+		},
+		Text: func(row *ledger.Row) []byte {
+			if values := storedChanges(row); values != nil {
+				return row.Table.Rewritten(row.Record, values)
+			}
+			return row.Raw
+		},
+	}
+}
+
+func (c *copying) write(out *os.File) (err error) {
+	source, erasure := c.before, c.erasure()
+	change := func(row *ledger.Row) { erasure.Erase(row) }
+	if !c.KeepHashes {
+		if change, err = source.Checker.(ledger.Rehasher).Rehash(erasure); err != nil {
+			return err
+		}
+	}
+	w, err := source.Table().File.NewRewriter()
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, w.Close()) }()
+	err = source.Each(nil, func(row *ledger.Row, _ *ledger.Entry) error {
+		mark := row.Mark()
+		if change(row); row.Mark() == mark {
+			return nil
+		}
+		if values := storedChanges(row); values != nil {
+			return w.Change(row.Table, row.Index, row.Record, values)
+		}
+		return nil
+	})
+	if err == nil {
+		err = c.eraseOtherTables(w)
+	}
+	if err != nil {
+		return err
+	}
+	return w.Save(out)
+}
+
+func (c *copying) eraseOtherTables(w formats.Rewriter) error {
+	d := c.before.Description
+	tables, err := otherTables(c.before.Table())
+	for _, t := range tables {
+		// Statistics hold samples of indexed values, so only the counters are passed over.
+		if err != nil || t.Named("sqlite_sequence") {
+			continue
+		}
+		err = eachRecord(t, func(index int, r *formats.Record) error {
+			if c.eraser.all = c.inRuns(runColumn(d, &r.Value)); !c.eraser.all && !c.eraser.holds(&r.Value) {
+				return nil
+			}
+			if values := c.eraser.eraseOther(d, r); values != nil {
+				return w.Change(t, index, r, values)
+			}
+			return nil
+		})
+	}
+	return err
+}

@@ -1,0 +1,176 @@
+package anonymize
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"ledgerproof/formats"
+	"ledgerproof/verify"
+	"ledgerproof/verify/ledger"
+)
+
+// describe completes the attestation from what was found.
+func (t *trial) describe() {
+	a, d := t.result, t.description()
+	a.Writer, a.Recipe, a.Records, a.After = d.Name, d.Recipe, t.after.Len(), *t.state(t.after)
+	if t.Subjects.In(a.Recipe) {
+		a.Recipe = verify.RecipeDigest(a.Recipe)
+	}
+	a.Verdict, a.Findings, a.Tallies = ledger.Upheld, append([]ledger.Finding{}, t.listed...), []ledger.Tally{}
+	slices.SortStableFunc(a.Findings, func(a, b ledger.Finding) int {
+		return cmp.Or(a.Severity.Rank()-b.Severity.Rank(), cmp.Compare(a.Code, b.Code), cmp.Compare(uint(a.Position-1), uint(b.Position-1)))
+	})
+	for _, f := range slices.CompactFunc(slices.Clone(a.Findings), func(a, b ledger.Finding) bool { return a.Code == b.Code }) {
+		a.Tallies = append(a.Tallies, ledger.Tally{Severity: f.Severity, Code: f.Code, Total: t.totals[f.Code], Listed: min(t.totals[f.Code], maxListed)})
+	}
+	if len(a.Findings) > 0 {
+		a.Verdict = map[ledger.Severity]ledger.Outcome{ledger.Failure: ledger.Refuted, ledger.Doubt: ledger.Undecided, ledger.Note: ledger.Upheld}[a.Findings[0].Severity]
+	}
+	t.describeInputs()
+	t.describeClaims()
+	t.describeChanges()
+	t.describeSearch()
+	t.describeRemains()
+}
+
+func (t *trial) state(e *export) *ledger.ChainState {
+	s, side := e.Summary, "later"
+	if e == t.before {
+		side = "earlier"
+	}
+	state := &ledger.ChainState{Name: t.Subjects.Hide(e.name, "the %s export", side), Container: s.Container, Verdict: string(s.Verdict),
+		Records: s.Records, Holding: s.Holding, Head: t.head(s.Head), Tallies: s.Tallies}
+	for i, pin := range s.Pins {
+		state.Pins = append(state.Pins, t.Subjects.Hide(pin, "pin %d", i+1))
+	}
+	return state
+}
+
+// head leaves out a head that is text, and no hash.
+func (t *trial) head(head string) string {
+	if !isDigest([]byte(head[max(0, len(head)-64):])) && t.Subjects.In(head) || t.Subjects.newFinder().find([]byte(head), wholeWords) != nil {
+		return ""
+	}
+	return head
+}
+
+func (t *trial) stateOfSeal(seal *verify.Seal) *ledger.ChainState {
+	pin := fmt.Sprintf("Sealed at %s by %s.", seal.Time.Format(time.RFC3339), t.Subjects.Hide(seal.Signer(), "the seal's signer"))
+	return &ledger.ChainState{Name: t.Subjects.Hide(seal.Input.Name, "the seal"), FromSeal: true, Container: seal.Container,
+		Verdict: string(seal.Verdict), Records: seal.Records, Head: t.head(seal.Head), Tallies: seal.Doubts, Pins: []string{pin}}
+}
+
+func (t *trial) describeInputs() {
+	a := t.result
+	add := func(input formats.Input, kind string) {
+		if !slices.ContainsFunc(a.Inputs, func(other ledger.ErasureInput) bool { return other.Kind == kind && other.SHA256 == input.SHA256 }) {
+			input.Name = t.Subjects.Hide(input.Name, "input %d", len(a.Inputs)+1)
+			a.Inputs = append(a.Inputs, ledger.ErasureInput{Input: input, Kind: kind})
+		}
+	}
+	for i, e := range []*export{t.before, t.after} {
+		if e == nil {
+			continue
+		}
+		for _, input := range e.Result.Inputs {
+			if input.Kind == "ledger" {
+				input.Name, input.Kind = e.name, []string{"before", "after"}[i]
+			}
+			add(input.Input, input.Kind)
+		}
+		for _, use := range e.Summary.Attestations {
+			if use.ReliedOn {
+				a.Follows = append(a.Follows, use.Fingerprint)
+			}
+		}
+	}
+	if a.Seal != "" {
+		add(t.Verify.Seal.Input, "seal")
+	}
+}
+
+func (t *trial) describeClaims() {
+	claim := func(code ledger.Code, text string, checked bool, doubts ...ledger.Code) {
+		result := ledger.Consistent
+		if t.totals[code] > 0 && code.Explain().Severity == ledger.Failure {
+			result = ledger.Contradicted
+		} else if !checked || slices.ContainsFunc(doubts, func(doubt ledger.Code) bool { return t.totals[doubt] > 0 }) {
+			result = ledger.NotCheckable
+		}
+		t.result.Claims = append(t.result.Claims, ledger.Claim{Code: code, Text: text, Result: result})
+	}
+	claim(ledger.LiveResidue, "No current value holds the person.", t.Subjects != nil, ledger.NotSearched)
+	claim(ledger.FileResidue, "No unused bytes of the database hold the person.", t.Subjects != nil && t.after.Summary.Container == formats.SQLite)
+	claim(ledger.OtherChange, "Nothing but the erasure changed.", t.result.Changes.Compared, ledger.NotCompared, ledger.BeforeFailed)
+	claim(ledger.UnexplainedErasure, "What was erased was the person's, or is listed in the request.",
+		t.result.Changes.Compared && t.Subjects != nil, ledger.UnexplainedErasure, ledger.NothingErased, ledger.SealOnly)
+}
+
+func (t *trial) describeChanges() {
+	c := &t.result.Changes
+	if !c.Compared {
+		return
+	}
+	var methods, effects []string
+	if c.Redacted+c.OtherRows > 0 && (c.Redacted > 0 || c.Deleted == 0) {
+		methods = append(methods, "overwritten")
+	}
+	if c.Deleted > 0 {
+		methods = append(methods, "deleted")
+		effects = append(effects, fmt.Sprintf("The deletion of %s leaves a gap where they stood.", ledger.Plural(c.Deleted, "record")))
+	}
+	if c.Rehashed > 0 {
+		effects = append(effects, fmt.Sprintf("Hashes, links or proofs were rewritten in %s, so the old hashes no longer anchor this export.", ledger.Plural(c.Rehashed, "record")))
+	}
+	if kept := t.keptHashes; kept > 0 {
+		effects = append(effects, fmt.Sprintf("In %s the hash can no longer be recomputed; links are still checked on the stored hashes.", ledger.Plural(kept, "redacted record")))
+	}
+	c.Method = cmp.Or(strings.Join(methods, " and "), "none")
+	c.Effect = cmp.Or(strings.Join(effects, " "), "No hash or link is affected.")
+}
+
+func (t *trial) describeSearch() {
+	s := &t.result.Search
+	maps.Copy(t.foundBefore, t.foundAfter)
+	if s.Identifiers = t.Subjects.Len(); t.before != nil {
+		s.FoundBefore = len(t.foundBefore)
+	}
+	s.Searched, s.NotSearched = []string{}, []string{"the live system", "backups, earlier exports and other copies"}
+	note := func(searched bool, what string) {
+		if searched && t.Subjects != nil {
+			s.Searched = append(s.Searched, what)
+		} else {
+			s.NotSearched = append(s.NotSearched, what)
+		}
+	}
+	container := t.after.Summary.Container
+	note(true, "every value and member name in this export, in any letter case or Unicode form, also escaped or compressed")
+	note(container.IsDatabase(), "the database's other tables")
+	note(container == formats.SQLite, "the database's free pages and unused page space")
+	if container == formats.SQLite {
+		note(len(t.after.Table().File.Sidecars) > 0, "a -wal or -journal file")
+	}
+	note(t.Verify.Events != "", "a file of run events")
+	note(t.Verify.Anchors != "", "a file of anchors")
+	note(false, "other spellings of the identifiers, descriptions of the person, and encrypted or otherwise encoded text")
+}
+
+func (t *trial) describeRemains() {
+	remains := []string{"Redacted records keep their ids, times, outcomes and numbers, which other data may link to the person."}
+	if t.keptHashes > 0 || !t.result.Changes.Compared && t.after.Summary.Redacted > 0 {
+		remains = append(remains, "Redacted records keep the hashes of their erased text. Anyone who guesses that text, and has the key if there is one, can confirm it.")
+	}
+	if t.result.Changes.Deleted > 0 {
+		remains = append(remains, "A link or proof of another record may still hold the hash of a deleted one, which can confirm a guess at its content.")
+	}
+	remains = append(remains, "Hashes that the writer took of data outside the ledger, such as a memory value or a tool call, are unchanged and can confirm a guess.",
+		"Earlier seals, reports and heads hold digests of the old records. A seal's salt is in the seal, so its holder can confirm a guess.")
+	if t.result.Before != nil {
+		remains = append(remains, "This attestation holds the earlier head and file digest, which confirm only a guess at all that they cover.")
+	}
+	t.result.Remains = remains
+}

@@ -1,0 +1,171 @@
+package anonymize
+
+import (
+	"bytes"
+	"slices"
+	"strconv"
+	"strings"
+
+	"ledgerproof/formats"
+	"ledgerproof/verify/ledger"
+)
+
+// eraser replaces text by the marker: all of it, or the strings that hold the person.
+type eraser struct {
+	*finder
+	// all is set while the record is of a run that is erased whole.
+	all bool
+	// replace makes a change, so that a row can undo it.
+	replace func(place *formats.Value, v formats.Value)
+}
+
+var marker = formats.Text(ledger.Redacted)
+
+// eraseRow reports whether it changed the row. withText redacts the GroupText even if it holds nobody.
+func (e *eraser) eraseRow(row *ledger.Row, withText bool) bool {
+	mark := row.Mark()
+	e.replace = row.Replace
+	withText = withText || e.all || e.inText(row)
+	var unpacked bool
+	var walk func(f *ledger.Field, v *formats.Value, isPart bool)
+	walk = func(f *ledger.Field, v *formats.Value, isPart bool) {
+		switch {
+		case isPart && f.Parts != nil && v.Kind >= formats.Object:
+			for i := range v.Items {
+				if part := f.Part(v.Items[i].Name); part != nil {
+					walk(part, &v.Items[i], true)
+				} else if walk(f, &v.Items[i], v.Kind == formats.Array); f.Group == ledger.GroupNotes {
+					e.eraseName(v, i)
+				}
+			}
+		case f.Group == ledger.GroupText && withText && !v.Missing() && !v.Is(ledger.Redacted):
+			unpacked = unpacked || row.Stored(v) != v
+			row.Replace(v, marker)
+		case f.Group == ledger.GroupNotes:
+			e.eraseStrings(v, f.JSONText)
+		}
+	}
+	for i, f := range row.Description.Fields {
+		walk(f, row.Fields[i], true)
+	}
+	for _, other := range row.Others {
+		walk(&row.Description.Others, other, true)
+	}
+	for i, f := range row.Description.Fields {
+		// The marker is stored as it is, however the text was.
+		if unpacked && f.Group == ledger.GroupStorage && row.Fields[i].True() {
+			row.Replace(row.Fields[i], formats.Boolean(false))
+		}
+	}
+	return row.Mark() > mark
+}
+
+// inText reports whether the row's GroupText holds the person.
+func (f *finder) inText(row *ledger.Row) (held bool) {
+	row.Walk(func(field *ledger.Field, v *formats.Value) {
+		held = held || field.Group == ledger.GroupText && f.holds(v)
+	})
+	return held
+}
+
+// eraseStrings goes string by string, into JSON that is stored as text too.
+func (e *eraser) eraseStrings(v *formats.Value, staysJSON bool) {
+	for i := range v.Items {
+		e.eraseStrings(&v.Items[i], false)
+		e.eraseName(v, i)
+	}
+	wanted := e.all && (v.Kind == formats.String || v.Kind == formats.Blob) && len(v.Text) > 0 || e.inValue(v) != nil
+	if !wanted || v.Is(ledger.Redacted) || v.Is(quotedMarker) {
+		return
+	}
+	erased := marker
+	if staysJSON {
+		erased = formats.Text(quotedMarker)
+	}
+	if inner, isJSON := innerJSON(v); isJSON {
+		(&eraser{e.finder, e.all, overwrite}).eraseStrings(&inner, false)
+		// An identifier that spans several strings takes the whole text.
+		if spliced := (formats.Value{Kind: formats.String, Text: formats.SpliceJSON(v.Text, &inner)}); e.inValue(&spliced) == nil {
+			erased = spliced
+		}
+	}
+	if !bytes.Equal(erased.Text, v.Text) {
+		e.replace(v, erased)
+	}
+}
+
+func overwrite(place *formats.Value, v formats.Value) {
+	place.Kind, place.Text, place.Items = v.Kind, v.Text, v.Items
+}
+
+// eraseName renames a member whose name holds the person, and keeps the names of the object distinct.
+func (e *eraser) eraseName(object *formats.Value, place int) {
+	member := &object.Items[place]
+	if !e.inName(member.Name) {
+		return
+	}
+	name := ledger.Redacted
+	for number := place + 1; object.Get(name) != formats.None; number++ {
+		name = ledger.Redacted + " " + strconv.Itoa(number)
+	}
+	e.replace(member, *member) // so that the name is undone with the value
+	member.Name = []byte(name)
+}
+
+// eraseOther returns the new values for a row of another table, or nil. Nothing
+// describes such a row, so its ids and times are told by their names and form.
+func (e *eraser) eraseOther(d *ledger.Description, r *formats.Record) []*formats.Value {
+	var values []*formats.Value
+	for i := range r.Items {
+		v, name := r.Items[i].Clone(), strings.ToLower(string(r.Items[i].Name))
+		if field := d.Index(name); field >= 0 && !d.Fields[field].Group.Erasable() {
+			continue
+		}
+		_, isTime := ledger.ParseTime(&v)
+		changed, kept := false, isTime || name == "id" || strings.HasSuffix(name, "_id")
+		(&eraser{e.finder, e.all && !kept, func(place *formats.Value, v formats.Value) {
+			overwrite(place, v)
+			changed = true
+		}}).eraseStrings(&v, false)
+		if changed {
+			values = slices.Grow(values, len(r.Items))[:len(r.Items)]
+			values[i] = &v
+		}
+	}
+	return values
+}
+
+// storedChanges returns the values to store for the members of a row that have changed since it was loaded, or nil.
+func storedChanges(row *ledger.Row) []*formats.Value {
+	var values []*formats.Value
+	loaded := row.Detach()
+	for i := range row.Items {
+		now, was := &row.Items[i], &loaded.Items[i]
+		if identical(was, now) {
+			continue
+		}
+		if stored := loaded.Stored(was); stored.Kind == formats.String && now.Kind >= formats.Object {
+			now = &formats.Value{Kind: formats.String, Text: formats.SpliceJSON(stored.Text, now)}
+		} else if now.Kind == formats.Bool && stored.Kind != formats.Bool {
+			now = &formats.Value{Kind: stored.Kind, Text: []byte(falseLike[string(stored.Text)])}
+		}
+		values = slices.Grow(values, len(row.Items))[:len(row.Items)]
+		values[i] = now
+	}
+	return values
+}
+
+// falseLike spells false as an export spells true. An erasure sets no flag.
+var falseLike = map[string]string{"1": "0", "t": "f", "true": "false", "True": "False", "TRUE": "FALSE"}
+
+func identical(a, b *formats.Value) bool {
+	if a.Kind != b.Kind || !bytes.Equal(a.Text, b.Text) || !bytes.Equal(a.Name, b.Name) || len(a.Items) != len(b.Items) {
+		return false
+	}
+	for i := range a.Items {
+		if !identical(&a.Items[i], &b.Items[i]) {
+			return false
+		}
+	}
+	return true
+}

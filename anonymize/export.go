@@ -1,0 +1,129 @@
+package anonymize
+
+import (
+	"slices"
+	"strconv"
+
+	"ledgerproof/formats"
+	"ledgerproof/verify"
+	"ledgerproof/verify/ledger"
+)
+
+// export is a checked ledger with a summary of each record.
+type export struct {
+	*verify.Ledger
+	name    string
+	records *ledger.Column[record]
+	// liftedGaps counts the gaps that attestations account for.
+	liftedGaps int
+}
+
+type record struct {
+	digest verify.Digest
+	// textRedacted is set if all of its GroupText is the marker.
+	textRedacted bool
+}
+
+func (t *trial) open(path string, options verify.Options, extensions ...verify.Extension) (_ *export, err error) {
+	e := &export{name: path}
+	summarise := func(l *verify.Ledger) (verify.Hooks, error) {
+		e.records, e.liftedGaps = new(ledger.Column[record]), 0
+		if lift := l.Lift; lift != nil {
+			l.Lift = func(f *ledger.Finding, entry *ledger.Entry) bool {
+				lifted := lift(f, entry)
+				if lifted && (f.Code == ledger.Gap || f.Code == ledger.Slice) {
+					e.liftedGaps++
+				}
+				return lifted
+			}
+		}
+		return verify.Hooks{Visitor: func() ledger.Visitor {
+			digester := verify.NewDigester(t.salt, l.Description, nil)
+			return ledger.Visitor{Row: func(row *ledger.Row, _ *ledger.Entry) {
+				*e.records.At(row.Index) = record{digester.Digest(row), verify.TextRedacted(row)}
+			}}
+		}}, nil
+	}
+	options.Extensions = slices.Concat(options.Extensions, extensions, []verify.Extension{summarise})
+	if e.Ledger, err = verify.Open(options, path); err != nil {
+		return nil, err
+	}
+	return e, nil
+}
+
+func (e *export) record(position int) *record { return e.records.At(e.Index(position)) }
+
+// has reports whether any record has a top-level member.
+func (e *export) has(name string) bool {
+	if e.Description.Index(name) >= 0 {
+		return e.Present(name) > 0
+	}
+	return slices.Contains(e.Unlisted, name) || len(e.Unlisted) == ledger.MaxUnlisted
+}
+
+// otherTables lists the tables beside the ledger's. Where that has no name, the others are parts of its records.
+func otherTables(own *formats.Table) ([]*formats.Table, error) {
+	var tables []*formats.Table
+	for t, err := range own.File.Tables() {
+		if err != nil {
+			return nil, err
+		}
+		if t != own && own.Name != "" {
+			tables = append(tables, t)
+		}
+	}
+	return tables, nil
+}
+
+// eachRecord is Table.Each that passes over what is no record, which the search sees as plain text.
+func eachRecord(t *formats.Table, visit func(index int, r *formats.Record) error) error {
+	return t.Scan(nil, func() formats.Worker {
+		return formats.Worker{Commit: func(b *formats.Batch) error {
+			for i := range b.Records {
+				if err := visit(b.First+i, &b.Records[i]); err != nil {
+					return err
+				}
+			}
+			return nil
+		}}
+	})
+}
+
+// maxListed is how many findings of one code, and how many runs, an attestation lists.
+const maxListed = 1000
+
+// findings are those of the erasure, which are kept apart from those of either chain.
+type findings struct {
+	listed []ledger.Finding
+	totals map[ledger.Code]int
+}
+
+func (f *findings) add(finding ledger.Finding) {
+	if f.totals == nil {
+		f.totals = map[ledger.Code]int{}
+	}
+	if f.totals[finding.Code]++; f.totals[finding.Code] <= maxListed {
+		f.listed = append(f.listed, finding)
+	}
+}
+
+func (f *findings) report(code ledger.Code, format string, args ...any) {
+	f.add(ledger.NewFinding(code, format, args...))
+}
+
+// about makes a finding name a row, by its position if its id would show the person.
+func (t *trial) about(row *ledger.Row, f ledger.Finding) ledger.Finding {
+	if f.Record, f.Position, f.Place = row.ID(), row.Position, row.Place(); t.Subjects.In(f.Record) {
+		f.Record = strconv.Itoa(row.Position)
+	}
+	return f
+}
+
+// memberName names a record's member, by its position if the name would show the person.
+func (s *Subjects) memberName(record *formats.Value, place int) string {
+	name := string(record.Items[place].Name)
+	if len(name) > 60 {
+		return "[member " + strconv.Itoa(place+1) + "]"
+	}
+	return s.Hide(name, "member %d", place+1)
+}

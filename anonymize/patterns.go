@@ -1,0 +1,122 @@
+package anonymize
+
+import (
+	"bytes"
+	"net/netip"
+	"regexp"
+	"slices"
+
+	"ledgerproof/formats"
+	"ledgerproof/verify/ledger"
+)
+
+// pattern is a kind of personal data that can be told by its form.
+type pattern struct {
+	name  string
+	form  *regexp.Regexp
+	valid func(match []byte) bool
+}
+
+// patterns are tried in order, and what one takes the next does not see.
+var patterns = [...]pattern{
+	{"e-mail addresses", regexp.MustCompile(`[\pL\pN._%+-]+@[\pL\pN-]+(\.[\pL\pN-]+)*\.\pL{2,}`), nil},
+	{"IBANs", regexp.MustCompile(`\b[A-Z]{2}\d{2}( ?[A-Z0-9]{4}){2,7}( ?[A-Z0-9]{1,3})?\b`), isIBAN},
+	{"card numbers", regexp.MustCompile(`\b[2-6]\d{3}([ -]?\d){9,15}\b`), passesLuhn},
+	{"IP addresses", regexp.MustCompile(`\b\d{1,3}(\.\d{1,3}){3}\b|\b[0-9a-fA-F]{1,4}(:[0-9a-fA-F]{0,4}){2,7}\b`), isAddress},
+	{"phone numbers", regexp.MustCompile(`\B\+\d([ ()./-]{0,2}\d){6,14}\b|(\B\(\d{2,5}\) ?|\b0\d{1,4}[ /-]|\b\d{3}[.-])\d{3,4}[ .-]?\d{3,4}\b`), nil},
+}
+
+type patternCounts [len(patterns)]int
+
+var uuids, hexOrHyphen = regexp.MustCompile(uuid), byteSet("0123456789abcdef-")
+
+func (c *patternCounts) addText(text []byte) {
+	const fewestDigits = 4
+	digits := 0
+	for _, b := range text {
+		if b-'0' < 10 {
+			digits++
+		}
+	}
+	// Most of what is left is ids and hashes, which need no regular expression.
+	hex := span(text, &hexOrHyphen) == len(text) && bytes.ContainsAny(text, "abcdef")
+	if hex || bytes.IndexByte(text, '@') < 0 && digits < fewestDigits {
+		return
+	}
+	text = uuids.ReplaceAll(formats.AppendUnescaped(nil, text), nil)
+	for i, p := range patterns {
+		text = p.form.ReplaceAllFunc(text, func(match []byte) []byte {
+			if p.valid != nil && !p.valid(match) {
+				return match
+			}
+			c[i]++
+			return []byte(" ")
+		})
+	}
+}
+
+func (c *patternCounts) add(v *formats.Value) {
+	if c.addText(v.Name); v.Kind == formats.String {
+		c.addText(v.Text)
+	}
+	for i := range v.Items {
+		c.add(&v.Items[i])
+	}
+}
+
+func isIBAN(match []byte) bool {
+	compact, rest := bytes.ReplaceAll(match, []byte(" "), nil), 0
+	for _, c := range slices.Concat(compact[4:], compact[:4]) {
+		if c <= '9' {
+			rest = (rest*10 + int(c-'0')) % 97
+		} else {
+			rest = (rest*100 + int(c-'A') + 10) % 97
+		}
+	}
+	return rest == 1
+}
+
+func passesLuhn(match []byte) bool {
+	sum, doubled := 0, false
+	for _, c := range slices.Backward(match) {
+		if digit := int(c - '0'); digit < 10 {
+			if doubled {
+				digit = digit*2%10 + digit/5
+			}
+			sum, doubled = sum+digit, !doubled
+		}
+	}
+	return sum%10 == 0
+}
+
+func isAddress(match []byte) bool {
+	_, err := netip.ParseAddr(string(match))
+	return err == nil
+}
+
+// countPatterns counts what looks like anybody's personal data in the erased records.
+func (t *trial) countPatterns(c *comparison) error {
+	var total patternCounts
+	wanted := func(position int) bool {
+		return c.fateOf(position)&redacted != 0 || !t.result.Changes.Compared && t.after.record(position).textRedacted
+	}
+	err := t.after.Revisit(wanted, func() ledger.Visitor {
+		var own patternCounts
+		return ledger.Visitor{Row: func(row *ledger.Row, _ *ledger.Entry) {
+			row.Walk(func(f *ledger.Field, v *formats.Value) {
+				if f.Group != ledger.GroupHashes && !slices.Contains(f.Roles, ledger.RoleTime) {
+					own.add(v)
+				}
+			})
+		}, Commit: func() error {
+			for i := range own {
+				total[i], own[i] = total[i]+own[i], 0
+			}
+			return nil
+		}}
+	})
+	for i, p := range patterns {
+		t.result.Search.Patterns = append(t.result.Search.Patterns, ledger.PatternCount{Name: p.name, Count: total[i]})
+	}
+	return err
+}

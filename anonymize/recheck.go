@@ -1,0 +1,111 @@
+package anonymize
+
+import (
+	"fmt"
+	"slices"
+
+	"ledgerproof/verify"
+	"ledgerproof/verify/ledger"
+)
+
+// Rechecked is what somebody else could repeat of an attestation.
+type Rechecked struct {
+	Verdict verify.Verdict `json:"verdict"`
+	// Notes say where the files or identifiers differ from the signer's.
+	Notes    []string         `json:"notes"`
+	Claims   []RecheckedClaim `json:"claims"`
+	Tallies  []ledger.Tally   `json:"tallies"`
+	Findings []ledger.Finding `json:"findings"`
+}
+
+// RecheckedClaim is a signed claim, and whether it was tested again.
+type RecheckedClaim struct {
+	ledger.Claim
+	// Basis is "rechecked" or "taken on the signer's word".
+	Basis string `json:"basis"`
+	// Now is the result of the recheck.
+	Now ledger.ClaimResult `json:"now,omitempty"`
+}
+
+// OnTrust lists an attestation's claims when nothing was tested again.
+func OnTrust(a *verify.Attestation) []RecheckedClaim {
+	var claims []RecheckedClaim
+	for _, claim := range a.Claims {
+		claims = append(claims, RecheckedClaim{Claim: claim, Basis: "taken on the signer's word"})
+	}
+	return claims
+}
+
+// Recheck repeats as much of an attestation as the given files allow. The
+// search needs only the erased export and the identifiers. before may be empty.
+func Recheck(a *verify.Attestation, before, after string, options Options) (*Rechecked, error) {
+	options.Request = &ledger.Request{}
+	if a.Declared != nil {
+		options.Request.Runs = slices.Clone(a.Declared.Runs)
+	}
+	for _, run := range a.Changes.Runs {
+		if run.Requested {
+			options.Request.Runs = append(options.Request.Runs, run.Run)
+		}
+	}
+	again, err := Attest(before, after, options)
+	if err != nil {
+		return nil, err
+	}
+	r := &Rechecked{Verdict: verify.Verified, Claims: OnTrust(a)}
+	// Without the earlier state, the comparison is simply not repeated.
+	skipped := func(code ledger.Code) bool {
+		return code == ledger.NotCompared && before == "" && options.Verify.Seal == nil
+	}
+	r.Findings = slices.DeleteFunc(again.Findings, func(f ledger.Finding) bool { return skipped(f.Code) })
+	r.Tallies = slices.DeleteFunc(again.Tallies, func(t ledger.Tally) bool { return skipped(t.Code) })
+	for _, tally := range r.Tallies {
+		r.Verdict = r.Verdict.Worse(verify.VerdictOf(tally.Severity))
+	}
+	for i := range r.Claims {
+		for _, now := range again.Claims {
+			if claim := &r.Claims[i]; now.Code == claim.Code && now.Result != ledger.NotCheckable {
+				claim.Basis, claim.Now = "rechecked", now.Result
+			}
+		}
+	}
+	return r, options.Subjects.HideError(r.compareEvidence(a, &verify.Attestation{Attestation: *again}, after, options), after)
+}
+
+func (r *Rechecked) note(v verify.Verdict, format string, args ...any) {
+	r.Verdict, r.Notes = r.Verdict.Worse(v), append(r.Notes, fmt.Sprintf(format, args...))
+}
+
+// compareEvidence says where the recheck had other material than the signer.
+func (r *Rechecked) compareEvidence(signed, again *verify.Attestation, after string, options Options) error {
+	if own, theirs := again.Search.Identifiers, signed.Search.Identifiers; own > 0 && own != theirs {
+		r.note(verify.Verified, "The signer searched for %s, and this check for %d.", ledger.Plural(theirs, "identifier"), own)
+	}
+	if own := again.Digest("before"); own != "" && signed.Digest("before") != "" && own != signed.Digest("before") {
+		r.note(verify.Inconclusive, "The earlier export is not the file that the signer had.")
+	}
+	for _, kind := range []string{"sidecar", "events", "anchors"} {
+		if signed.Digest(kind) != "" && again.Digest(kind) == "" {
+			r.note(verify.Verified, "The signer also had a file of the kind %q, whose search is taken on the signer's word.", kind)
+		}
+	}
+	if again.Digest("after") == signed.Digest("after") {
+		r.note(verify.Verified, "The ledger is the very file that is attested.")
+		return nil
+	}
+	// Whether to trust the signer is the caller's question. This one is whether the records are the signed ones.
+	assumed := *signed
+	assumed.Trusted = true
+	check := (&trial{Options: options}).afterOptions(options.Verify.Encoding)
+	check.Attestations = []*verify.Attestation{&assumed}
+	result, err := verify.Files(check, after)
+	if err != nil {
+		return err
+	}
+	if result.Verdict == verify.Failed {
+		r.note(verify.Failed, "The ledger is not the attested file, and fails when it is verified with the attestation.")
+	} else {
+		r.note(verify.Inconclusive, "The ledger is not the attested file, though it may be a later export. What was rechecked holds for this file only.")
+	}
+	return nil
+}

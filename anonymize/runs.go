@@ -1,0 +1,280 @@
+package anonymize
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+
+	"ledgerproof/formats"
+	"ledgerproof/verify"
+	"ledgerproof/verify/ledger"
+)
+
+// runKey stands for a run or, where the writer has no runs, for one record.
+type runKey struct {
+	tag     [8]byte
+	earlier int
+}
+
+// run is what became of the records of one earlier run.
+type run struct {
+	first             int // earlier position
+	name              string
+	records           int
+	redacted, deleted int
+	requested, held   bool
+}
+
+func (r *run) erased() bool { return r.redacted+r.deleted > 0 }
+
+func (c *comparison) hasRuns() bool { return c.description().Path(ledger.RoleRun) != nil }
+
+// description is that of the earlier export if there is one: an emptied export has none.
+func (t *trial) description() *ledger.Description { return cmp.Or(t.before, t.after).Description }
+
+func (c *comparison) runKey(d *verify.Digest, earlier int) runKey {
+	if c.hasRuns() || c.before == nil && c.after.Len() == 0 {
+		return runKey{tag: d.Run()}
+	}
+	return runKey{earlier: earlier}
+}
+
+func (c *comparison) runOf(earlier int) *run { return c.runs[c.runKey(c.earlier[earlier-1], earlier)] }
+
+// judgeRuns asks of each erased run whether it was the person's, and of each deleted record whether its whole run went.
+func (c *comparison) judgeRuns() error {
+	ordered := c.countRuns()
+	if err := c.readErasedRuns(); err != nil {
+		return err
+	}
+	changes, noun, unsure := &c.result.Changes, cmp.Or(c.description().RunName, "run"), 0
+	if !c.hasRuns() {
+		noun = "record"
+	}
+	for number, r := range ordered {
+		if !r.erased() && !r.requested {
+			continue
+		}
+		name := c.Subjects.Hide(r.name, "%s %d", noun, number+1)
+		if name == "" {
+			name = "[" + noun + " " + strconv.Itoa(number+1) + "]"
+		}
+		if changes.RunCount++; len(changes.Runs) < maxListed {
+			changes.Runs = append(changes.Runs, ledger.RunScope{Run: name, Found: r.found(), Records: r.records,
+				Erased: r.redacted + r.deleted, Requested: r.requested, HeldSubject: r.held})
+		}
+		switch {
+		case !r.erased() && r.records > 0:
+			c.report(ledger.NothingErased, "The request lists the %s %s, and nothing in it was erased.", noun, name)
+		case !c.wholeOrKept(r), r.held, r.requested, c.Subjects == nil:
+		case c.before != nil:
+			c.report(ledger.UnexplainedErasure, "The %s %s was %s. It held no identifier, and the request does not list it.", noun, name, r.found())
+		case r.deleted > 0:
+			c.report(ledger.UnexplainedErasure, "The %s %s was deleted. A seal cannot show that it was the person's, and the request does not list it.", noun, name)
+		default:
+			unsure++
+		}
+		if c.before == nil && !c.wholeOrKept(r) {
+			c.report(ledger.OtherChange, "%s of the %s %s went, and not a whole run.", ledger.Plural(r.deleted, "sealed record"), noun, name)
+		}
+	}
+	if unsure > 0 {
+		c.report(ledger.SealOnly, "Nothing shows that the text redacted in %s was the person's.", ledger.Plural(unsure, noun))
+	}
+	return nil
+}
+
+// wholeOrKept reports whether a run lost all of its records or none.
+func (c *comparison) wholeOrKept(r *run) bool {
+	return r.deleted == 0 || r.deleted == r.records && (c.hasRuns() || c.after.Len() == 0 && c.before == nil)
+}
+
+func (r *run) found() string {
+	switch {
+	case r.records == 0:
+		return "absent"
+	case r.deleted == r.records:
+		return "deleted"
+	case r.redacted == r.records:
+		return "redacted"
+	case r.erased():
+		return "partly redacted"
+	}
+	return "still present"
+}
+
+// countRuns returns the runs in the order of their first records, and then the requested ones that were never there.
+func (c *comparison) countRuns() (ordered []*run) {
+	find := func(key runKey, earlier int) *run {
+		if c.runs[key] == nil {
+			c.runs[key] = &run{first: earlier}
+			ordered = append(ordered, c.runs[key])
+		}
+		return c.runs[key]
+	}
+	for i, d := range c.earlier {
+		r := find(c.runKey(d, i+1), i+1)
+		if r.records++; c.fates[i+1]&deleted != 0 {
+			r.deleted++
+		} else if c.fates[i+1]&redacted != 0 {
+			r.redacted++
+		}
+	}
+	digester := verify.NewDigester(c.salt, c.description(), nil)
+	for _, name := range c.requested {
+		r := find(runKey{tag: digester.RunTag([]byte(name))}, 0)
+		r.name, r.requested = name, true
+	}
+	return ordered
+}
+
+func (c *comparison) runName(row *ledger.Row) string {
+	if !c.hasRuns() {
+		return row.ID()
+	}
+	return ledger.Identifier(row.Role(ledger.RoleRun))
+}
+
+// readErasedRuns searches the erased runs as they were. The other records are
+// unchanged, so the search of the later export has seen their text.
+func (c *comparison) readErasedRuns() error {
+	if c.before == nil {
+		return c.after.Each(func(position int) bool { return c.fateOf(position)&redacted != 0 }, func(row *ledger.Row, _ *ledger.Entry) error {
+			c.runOf(int(c.origin[row.Position])).name = c.runName(row)
+			return nil
+		})
+	}
+	c.search.packed = packedPieces{}
+	wanted := func(earlier int) bool { return c.runOf(earlier).erased() || c.fates[earlier]&^rehashed != 0 }
+	return c.before.Revisit(wanted, func() ledger.Visitor {
+		f, found, packed := c.Subjects.newFinder(), map[int]bool{}, packedPieces{}
+		held, names := map[*run]bool{}, map[*run]string{}
+		var dropped []ledger.Finding
+		return ledger.Visitor{Row: func(row *ledger.Row, _ *ledger.Entry) {
+			r := c.runOf(row.Position)
+			if f.collect(&row.Value, found) {
+				held[r] = true
+				packed.addErased(f, row, c.fates[row.Position])
+			}
+			if row.Position == r.first {
+				names[r] = c.runName(row)
+			}
+			if c.fates[row.Position] == deleted && !c.wholeOrKept(r) {
+				dropped = append(dropped, c.about(row, ledger.NewFinding(ledger.OtherChange,
+					"This record of the earlier export is gone, and it did not go with a whole run.")))
+			}
+		}, Commit: func() error {
+			for r := range held {
+				r.held = true
+			}
+			for r, name := range names {
+				r.name = name
+			}
+			for _, finding := range dropped {
+				c.add(finding)
+			}
+			maps.Copy(c.foundBefore, found)
+			maps.Copy(c.search.packed, packed)
+			clear(held)
+			clear(names)
+			clear(packed)
+			dropped = dropped[:0]
+			return nil
+		}}
+	})
+}
+
+// addErased notes the values of an erased record that held the person and were not stored as their text.
+func (p packedPieces) addErased(f *finder, row *ledger.Row, became fate) {
+	for i := range row.Items {
+		v := &row.Items[i]
+		if stored := row.Stored(v); became&(redacted|deleted) != 0 && stored != v && v.Kind == formats.String && f.holds(v) {
+			p.add(stored.Text)
+		}
+	}
+}
+
+// pin fixes what the erasure left, and carries on the doubts that it put out of sight.
+func (c *comparison) pin() {
+	pins := c.result.Pins
+	for position, earlier := range c.pairs {
+		if c.fates[earlier]&redacted != 0 && !c.after.At(position).Has(ledger.Holds) {
+			c.keptHashes++
+		}
+		// A new link on a record whose hash cannot hold is fixed by nothing else.
+		if f := c.fates[earlier]; f&redacted != 0 || f&rehashed != 0 && !c.after.At(position).Has(ledger.Holds) {
+			pins.Redacted = verify.AppendPin(pins.Redacted, &c.after.record(position).digest, position)
+		}
+	}
+	for i, d := range c.earlier {
+		if id := d.ID(); c.fates[i+1] == deleted {
+			pins.Deleted = append(pins.Deleted, id[:]...)
+			if number, known := c.numberOf(i + 1); known {
+				pins.DeletedNumbers = append(pins.DeletedNumbers, ledger.Range{From: number, To: number})
+			}
+		}
+	}
+	pins.DeletedNumbers = verify.JoinRanges(pins.DeletedNumbers)
+	for _, tally := range c.result.Before.Tallies {
+		if tally.Severity == ledger.Doubt && c.hides(tally.Code) {
+			pins.Carried = append(pins.Carried, tally.Code)
+		}
+	}
+	c.pinColumns()
+	for name := range c.fields {
+		c.result.Changes.Fields = append(c.result.Changes.Fields, c.Subjects.Hide(name, "field %d", c.description().Index(name)+1))
+	}
+	slices.Sort(c.result.Changes.Fields)
+}
+
+// numberOf returns an earlier record's sequence number. A sealed database without doubts had no gap in them.
+func (c *comparison) numberOf(earlier int) (number int64, known bool) {
+	if c.before == nil {
+		return int64(earlier), c.result.Before.Container.IsDatabase() && c.Verify.Seal.Verdict == verify.Verified
+	}
+	e := c.before.At(earlier)
+	return e.Seq, e.Has(ledger.HasSeq)
+}
+
+// hides reports whether the erasure could hide a doubt that the earlier export had.
+func (c *comparison) hides(code ledger.Code) bool {
+	if c.before == nil {
+		return true // a seal does not say which records its doubts were about
+	}
+	if c.after.Total(code) == 0 && !aboutEvidence(code) {
+		return true
+	}
+	wholeFile := code == ledger.KeyMissing || code == ledger.NoHashHolds || code == ledger.ColumnMissing
+	for earlier, f := range c.fates {
+		// A gap stays in sight, and so does a link of a record that is still there.
+		erased := f&deleted != 0 && code != ledger.Gap || f&redacted != 0 && !code.Explain().Gap
+		if erased && (c.before.Names(code, c.before.Index(earlier)) || wholeFile && !c.held(earlier)) {
+			return true
+		}
+	}
+	return false
+}
+
+// aboutEvidence is true of the doubts that come from a seal or attestation, and not from the ledger.
+func aboutEvidence(code ledger.Code) bool {
+	return code == ledger.SealUntrusted || code == ledger.SealRedacted || code == ledger.AttestationMisfit
+}
+
+// pinUncompared fixes the records that look redacted, when nothing says which were.
+func (c *comparison) pinUncompared() {
+	for position := 1; position <= c.after.Len(); position++ {
+		if r := c.after.record(position); r.textRedacted {
+			c.result.Pins.Redacted = verify.AppendPin(c.result.Pins.Redacted, &r.digest, position)
+		}
+	}
+	c.pinColumns()
+}
+
+func (c *comparison) pinColumns() {
+	for i, f := range c.after.Description.Fields {
+		if !c.after.has(f.Name) {
+			c.result.Pins.Omitted = append(c.result.Pins.Omitted, i)
+		}
+	}
+}
