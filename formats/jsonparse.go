@@ -58,7 +58,7 @@ func (p *Parser) first(data []byte) (Value, int, error) {
 	p.data, p.open, p.values, p.Repeated = data, p.open[:0], 0, nil
 	p.input = *bytes.NewBuffer(data)
 	p.decoder.Reset(&p.input, lenient...)
-	err := p.value(nil, p.decoder.PeekKind(), 0)
+	err := p.value(nil, 0)
 	end := int(p.decoder.InputOffset())
 	if err == nil {
 		return p.open[0], end, nil
@@ -73,11 +73,11 @@ func (p *Parser) first(data []byte) (Value, int, error) {
 }
 
 // value reads one value onto p.open.
-func (p *Parser) value(name []byte, kind jsontext.Kind, depth int) error {
+func (p *Parser) value(name []byte, depth int) error {
 	if p.values++; p.values > MaxValues {
 		return errManyValues
 	}
-	if kind == '{' || kind == '[' {
+	if kind := p.peek(); kind == '{' || kind == '[' {
 		return p.composite(name, kind == '{', depth)
 	}
 	raw, err := p.decoder.ReadValue()
@@ -102,6 +102,27 @@ func (p *Parser) value(name []byte, kind jsontext.Kind, depth int) error {
 	return nil
 }
 
+// more and peek look at the next bytes, where those settle it, since PeekKind
+// costs as much as reading a token. The tokeniser still checks every byte.
+func (p *Parser) more() bool {
+	if at := int(p.decoder.InputOffset()); at < len(p.data) && p.data[at] == ',' {
+		return true
+	}
+	kind := p.decoder.PeekKind()
+	return kind != '}' && kind != ']'
+}
+
+func (p *Parser) peek() jsontext.Kind {
+	if at := int(p.decoder.InputOffset()); at+2 < len(p.data) && p.data[at] == ':' {
+		if c := p.data[at+1]; c > ' ' {
+			return jsontext.Kind(c)
+		} else if c = p.data[at+2]; c > ' ' {
+			return jsontext.Kind(c)
+		}
+	}
+	return p.decoder.PeekKind()
+}
+
 func (p *Parser) push(kind Kind, name, text []byte, items []Value) {
 	p.open = append(p.open, Value{})
 	v := &p.open[len(p.open)-1]
@@ -116,16 +137,16 @@ func (p *Parser) composite(name []byte, object bool, depth int) error {
 		return err
 	}
 	start := len(p.open)
-	for kind := p.decoder.PeekKind(); kind != '}' && kind != ']'; kind = p.decoder.PeekKind() {
+	for p.more() {
 		var member []byte
 		if object {
 			raw, err := p.decoder.ReadValue()
 			if err != nil {
 				return err
 			}
-			member, kind = p.unquote(raw), p.decoder.PeekKind()
+			member = p.unquote(raw)
 		}
-		if err := p.value(member, kind, depth+1); err != nil {
+		if err := p.value(member, depth+1); err != nil {
 			return err
 		}
 	}

@@ -54,6 +54,15 @@ func (p *sqlParser) skipBlank() {
 
 // peek returns the first byte of the next token.
 func (p *sqlParser) peek() byte {
+	if p.at < len(p.data) && p.err == nil {
+		if c := p.data[p.at]; c > ' ' && c != '-' && c != '/' {
+			return c
+		}
+	}
+	return p.peekPastBlank()
+}
+
+func (p *sqlParser) peekPastBlank() byte {
 	if p.skipBlank(); p.at == len(p.data) {
 		p.runOut()
 	}
@@ -149,6 +158,7 @@ func (p *sqlParser) literal(depth int) (Kind, []byte) {
 	switch c := p.peek(); {
 	case c == '\'':
 		return String, p.quoted(c)
+	case isDigit(c):
 	case p.keyword("NULL"):
 		return Null, nil
 	case depth < 4 && p.keyword("replace"):

@@ -1,8 +1,6 @@
 package ledger
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"hash/maphash"
 	"sync/atomic"
 )
@@ -20,19 +18,6 @@ func TagOf(text []byte) Tag {
 	}
 	return Tag(max(maphash.Bytes(seed, text), 1))
 }
-
-// Hex is a SHA-256 digest in lower-case hex.
-type Hex [64]byte
-
-// Sum returns the SHA-256 of text.
-func Sum(text []byte) (digest Hex) {
-	sum := sha256.Sum256(text)
-	hex.Encode(digest[:], sum[:])
-	return digest
-}
-
-// Is reports whether the digest is this text.
-func (h *Hex) Is(text []byte) bool { return string(h[:]) == string(text) }
 
 // Flags hold what is known about a record.
 type Flags uint32

@@ -3,7 +3,6 @@ package ledger
 import (
 	"crypto/hmac"
 	"crypto/sha256"
-	"encoding/hex"
 	"hash"
 )
 
@@ -39,6 +38,6 @@ func (k *Keyring) Sign(text []byte) (digest Hex) {
 	k.macs[0].Reset()
 	k.macs[0].Write(text)
 	k.sum = k.macs[0].Sum(k.sum[:0])
-	hex.Encode(digest[:], k.sum)
+	digest.set(k.sum)
 	return digest
 }

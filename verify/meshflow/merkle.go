@@ -54,8 +54,7 @@ func (w *worker) checkProof(row *ledger.Row, e *ledger.Entry, s *step, proof *fo
 	if !e.Has(ledger.Holds) {
 		return
 	}
-	w.leaf = w.preimage.withLink(w.leaf[:0], nil)
-	leaf, goesOn := ledger.Sum(w.leaf), false
+	leaf, goesOn := w.digest.Finish(w.preimage.text[w.preimage.linkEnd:]), false
 	node := &leaf
 	for level := range siblings.Items {
 		if sibling := siblings.Items[level].Text; index%2 == 0 {

@@ -14,6 +14,9 @@ import (
 // hashedTexts are the hashed fields after "blocked", in the order of the preimage.
 var hashedTexts = []int{inputTask, nodeID, outputContent, prevHash, runID, stepID, timestamp, verdict}
 
+var memberStarts = []string{`, "input_task": `, `, "node_id": `, `, "output_content": `, `, "prev_hash": `,
+	`, "run_id": `, `, "step_id": `, `, "timestamp": `, `, "verdict": `}
+
 // preimage is a row's hashed text, with the place where the link goes.
 type preimage struct {
 	text               []byte
@@ -22,12 +25,12 @@ type preimage struct {
 
 func (p *preimage) build(row *ledger.Row) {
 	text := append(append(p.text[:0], `{"blocked": `...), row.Fields[blocked].Text...)
-	for _, field := range hashedTexts {
+	for i, field := range hashedTexts {
 		value := row.Fields[field].Text
 		if field == inputTask || field == outputContent {
 			value = first200(value)
 		}
-		text = append(append(append(text, `, "`...), row.Description.Fields[field].Name...), `": `...)
+		text = append(text, memberStarts[i]...)
 		start := len(text)
 		if text = formats.AppendString(text, value, formats.EscapeNonASCII); field == prevHash {
 			p.linkStart, p.linkEnd = start+1, len(text)-1
@@ -61,7 +64,8 @@ func first200(text []byte) []byte {
 type worker struct {
 	*checker
 	preimage preimage
-	leaf     []byte
+	// digest has the text before the link, which the hash and the leaf share.
+	digest ledger.Prefix
 	tree     tree
 	last     lastRoots
 }
@@ -109,8 +113,10 @@ func (w *worker) check(row *ledger.Row, e *ledger.Entry) {
 }
 
 func (w *worker) holds(row *ledger.Row) bool {
-	w.preimage.build(row)
-	digest := ledger.Sum(w.preimage.text)
+	p := &w.preimage
+	p.build(row)
+	w.digest.Start(p.text[:p.linkStart])
+	digest := w.digest.Finish(p.text[p.linkStart:])
 	return digest.Is(row.Fields[entryHash].Text)
 }
 
