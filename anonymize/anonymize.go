@@ -122,7 +122,7 @@ func (c *copying) checkCopy() error {
 		return errors.New("the erasure would remove the ledger's doubts with the text, and the copy would verify; " +
 			"settle them first, or erase the writer's own file")
 	case verdict == verify.Failed && !c.KeepHashes && c.before.Summary.Attested == 0:
-		return errors.New("the chain cannot be recomputed around the ledger's doubts, or around a count or root stored beside it; add --keep-hashes")
+		return errors.New("the chain cannot be recomputed around the ledger's doubts without turning them into failures; add --keep-hashes")
 	}
 	return nil
 }
@@ -148,57 +148,4 @@ func (c *copying) erasure() ledger.Erasure {
 			return row.Raw
 		},
 	}
-}
-
-func (c *copying) write(out *os.File) (err error) {
-	source, erasure := c.before, c.erasure()
-	change := func(row *ledger.Row) { erasure.Erase(row) }
-	if !c.KeepHashes {
-		if change, err = source.Checker.(ledger.Rehasher).Rehash(erasure); err != nil {
-			return err
-		}
-	}
-	w, err := source.Table().File.NewRewriter()
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, w.Close()) }()
-	err = source.Each(nil, func(row *ledger.Row, _ *ledger.Entry) error {
-		mark := row.Mark()
-		if change(row); row.Mark() == mark {
-			return nil
-		}
-		if values := storedChanges(row); values != nil {
-			return w.Change(row.Table, row.Index, row.Record, values)
-		}
-		return nil
-	})
-	if err == nil {
-		err = c.eraseOtherTables(w)
-	}
-	if err != nil {
-		return err
-	}
-	return w.Save(out)
-}
-
-func (c *copying) eraseOtherTables(w formats.Rewriter) error {
-	d := c.before.Description
-	tables, err := otherTables(c.before.Table())
-	for _, t := range tables {
-		// Statistics hold samples of indexed values, so only the counters are passed over.
-		if err != nil || t.Named("sqlite_sequence") {
-			continue
-		}
-		err = eachRecord(t, func(index int, r *formats.Record) error {
-			if c.eraser.all = c.inRuns(runColumn(d, &r.Value)); !c.eraser.all && !c.eraser.holds(&r.Value) {
-				return nil
-			}
-			if values := c.eraser.eraseOther(d, r); values != nil {
-				return w.Change(t, index, r, values)
-			}
-			return nil
-		})
-	}
-	return err
 }

@@ -18,6 +18,7 @@ const (
 	deleted
 	// unread is set until the values are compared, where the digests do not say enough.
 	unread
+	pinned
 )
 
 // comparison pairs the records of the later export with the earlier ones, or with a seal's.
@@ -33,7 +34,8 @@ type comparison struct {
 	fields   map[string]bool
 	runs     map[runKey]*run
 	// lacking are the members that only one of the exports has.
-	lacking map[string]bool
+	lacking   map[string]bool
+	newHashes *ledger.Lookup
 }
 
 func (t *trial) compare() (*comparison, error) {

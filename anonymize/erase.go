@@ -112,10 +112,9 @@ func (e *eraser) eraseName(object *formats.Value, place int) {
 	member.Name = []byte(name)
 }
 
-// eraseOther returns the new values for a row of another table, or nil. Nothing
+// eraseOther sets the new values for a row of another table. Nothing
 // describes such a row, so its ids and times are told by their names and form.
-func (e *eraser) eraseOther(d *ledger.Description, r *formats.Record) []*formats.Value {
-	var values []*formats.Value
+func (e *eraser) eraseOther(d *ledger.Description, r *formats.Record, values []*formats.Value) {
 	for i := range r.Items {
 		v, name := r.Items[i].Clone(), strings.ToLower(string(r.Items[i].Name))
 		if field := d.Index(name); field >= 0 && !d.Fields[field].Group.Erasable() {
@@ -128,11 +127,9 @@ func (e *eraser) eraseOther(d *ledger.Description, r *formats.Record) []*formats
 			changed = true
 		}}).eraseStrings(&v, false)
 		if changed {
-			values = slices.Grow(values, len(r.Items))[:len(r.Items)]
 			values[i] = &v
 		}
 	}
-	return values
 }
 
 // storedChanges returns the values to store for the members of a row that have changed since it was loaded, or nil.

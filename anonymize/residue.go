@@ -97,7 +97,12 @@ func (t *trial) searchBeside(f *finder, kind, path string) error {
 		table.Claim(nil)
 		tables = append(tables, table)
 	}
-	return t.searchFile(f, file, " of the "+kind+" file", tables, nil)
+	first := len(t.listed)
+	err = t.searchFile(f, file, " of the "+kind+" file", tables, nil)
+	for i := range t.listed[first:] {
+		t.listed[first+i].Ledger = kind
+	}
+	return err
 }
 
 func (t *trial) searchFile(f *finder, file *formats.File, of string, tables []*formats.Table, extents []formats.Extent) error {

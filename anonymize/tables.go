@@ -19,6 +19,7 @@ func (c *comparison) compareTables() error {
 	if err != nil {
 		return err
 	}
+	c.newHashes = c.after.ByHash()
 	later, err := otherTables(c.after.Table())
 	alike := c.after.Table().Name != "" && c.before.Summary.Container.IsDatabase() == c.after.Summary.Container.IsDatabase()
 	for i, was := range earlier {
@@ -100,11 +101,25 @@ func (c *comparison) compareTable(was, now *formats.Table, name string, alike bo
 		if queue := successors[key]; len(queue) > 0 {
 			successor, successors[key] = &queue[0], queue[1:]
 		}
-		if alike {
+		if alike && (successor == nil || !c.followsHeads(&row.Value, successor)) {
 			c.judgeRow(&row.Value, successor, theirs, row.place+" of the earlier table "+name)
 		}
 	}
 	return err
+}
+
+// followsHeads takes each record's old hash in a row for its new one, and reports whether the row is then unchanged.
+func (c *comparison) followsHeads(was, now *formats.Value) bool {
+	for place, from := range pairMembers(was, now, false) {
+		if place < 0 || from < 0 {
+			continue
+		}
+		position := c.newHashes.First(ledger.TagOf(now.Items[place].Text))
+		if position > 0 && c.origin[position] > 0 && c.before.At(int(c.origin[position])).Hash == ledger.TagOf(was.Items[from].Text) {
+			was.Items[from].Text = now.Items[place].Text
+		}
+	}
+	return rowTag(was.Items) == rowTag(now.Items)
 }
 
 func (c *comparison) judgeRow(was, now *formats.Value, theirs bool, place string) {

@@ -16,6 +16,8 @@ type Rewriter interface {
 	// Change gives new values to the record with an index in its table.
 	// values has one for each of the record's members; nil keeps that member.
 	Change(t *Table, index int, record *Record, values []*Value) error
+	// ChangeWrapper gives new values, by their old ones, to hashes in the JSON around the records.
+	ChangeWrapper(renamed map[string]string) error
 	// Save writes the copy. Text comes out as UTF-8 and is otherwise kept byte
 	// for byte. A database is rebuilt, so that no old value stays in it.
 	Save(out io.Writer) error
@@ -31,13 +33,14 @@ func (f *File) NewRewriter() (Rewriter, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &textRewriter{source: f.Source, File: spool, texts: bufio.NewWriter(spool)}, nil
+	return &textRewriter{source: f.Source, wrapper: &f.Wrapper, File: spool, texts: bufio.NewWriter(spool)}, nil
 }
 
 // textRewriter spools the changed records, as tables may come in any order.
 type textRewriter struct {
 	*scratch.File
 	source  *Source
+	wrapper *Value
 	texts   *bufio.Writer
 	spooled int64
 	edits   []textEdit
@@ -46,8 +49,36 @@ type textRewriter struct {
 type textEdit struct{ old, spooled Extent }
 
 func (w *textRewriter) Change(t *Table, _ int, record *Record, values []*Value) error {
-	n, err := w.texts.Write(t.Rewritten(record, values))
-	w.edits = append(w.edits, textEdit{Extent{record.Offset, int64(len(record.Raw))}, Extent{w.spooled, int64(n)}})
+	return w.edit(Extent{record.Offset, int64(len(record.Raw))}, t.Rewritten(record, values))
+}
+
+// ChangeWrapper goes by the text. A record that has such a hash has been changed already, and Save keeps to that.
+func (w *textRewriter) ChangeWrapper(renamed map[string]string) (err error) {
+	wrapper := AppendJSON(nil, w.wrapper)
+	for old, now := range renamed {
+		if quoted := []byte(`"` + old + `"`); bytes.Contains(wrapper, quoted) {
+			err = errors.Join(err, w.editEach(quoted, []byte(`"`+now+`"`)))
+		}
+	}
+	return err
+}
+
+func (w *textRewriter) editEach(old, now []byte) (err error) {
+	var window []byte
+	for at := int64(0); at < w.source.Size() && err == nil; {
+		window, err = w.source.read(window[:0], at, blockSize+len(old))
+		if i := bytes.Index(window, old); i >= 0 {
+			at, err = at+int64(i+len(old)), w.edit(Extent{at + int64(i), int64(len(old))}, now)
+		} else {
+			at += int64(blockSize)
+		}
+	}
+	return err
+}
+
+func (w *textRewriter) edit(old Extent, text []byte) error {
+	n, err := w.texts.Write(text)
+	w.edits = append(w.edits, textEdit{old, Extent{w.spooled, int64(n)}})
 	w.spooled += int64(n)
 	return err
 }
@@ -60,11 +91,11 @@ func (w *textRewriter) Save(out io.Writer) error {
 	buffered, at := bufio.NewWriterSize(struct{ io.Writer }{out}, blockSize), int64(0)
 	_, err := buffered.Write(utf8BOM[:w.source.bom])
 	for _, edit := range append(w.edits, textEdit{old: Extent{Offset: w.source.Size()}}) {
-		if err == nil {
+		if err == nil && edit.old.Offset >= at {
 			_, err = buffered.ReadFrom(io.MultiReader(io.NewSectionReader(w.source, at, edit.old.Offset-at),
 				io.NewSectionReader(w.File, edit.spooled.Offset, edit.spooled.Size)))
+			at = edit.old.Offset + edit.old.Size
 		}
-		at = edit.old.Offset + edit.old.Size
 	}
 	return errors.Join(err, buffered.Flush(), w.source.Unchanged())
 }

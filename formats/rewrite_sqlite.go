@@ -122,6 +122,8 @@ func (w *databaseRewriter) Change(t *Table, index int, record *Record, values []
 	return unwritable(errors.Join(err, stmt.Exec()))
 }
 
+func (*databaseRewriter) ChangeWrapper(map[string]string) error { return nil }
+
 func (w *databaseRewriter) Save(out io.Writer) error {
 	path := filepath.Join(w.dir, "rebuilt")
 	name := Text(FileURI(path))

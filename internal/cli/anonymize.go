@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -155,13 +154,9 @@ func sealCopy(path string, out *scratch.Output, signed *verify.Attestation, sign
 }
 
 func stillHolding(a *ledger.Attestation) (names []string) {
-	residue := func(beside string) bool {
+	residue := func(kind string) bool {
 		return slices.ContainsFunc(a.Findings, func(f ledger.Finding) bool {
-			_, file, _ := strings.Cut(f.Message, " of the ")
-			if !strings.HasPrefix(file, "events file") && !strings.HasPrefix(file, "anchors file") {
-				file = "after"
-			}
-			return (f.Code == ledger.LiveResidue || f.Code == ledger.FileResidue) && strings.HasPrefix(file, beside)
+			return (f.Code == ledger.LiveResidue || f.Code == ledger.FileResidue) && cmp.Or(f.Ledger, "after") == kind
 		})
 	}
 	for _, input := range a.Inputs {

@@ -18,6 +18,13 @@ type Rehasher interface {
 	Rehash(Erasure) (func(*Row), error)
 }
 
+// Summariser is a Rehasher whose writer stores heads or roots beside the records.
+type Summariser interface {
+	// Summaries returns each such value for the chain with these hashes, by position less one.
+	// The list has the same length and order for any hashes.
+	Summaries(hashes []string) []string
+}
+
 // Erasure is what happens to the rows of a copy.
 type Erasure struct {
 	// Erase redacts a freshly loaded row with Row.Replace, and reports whether

@@ -2,6 +2,7 @@ package recipe
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"ledgerproof/formats"
@@ -108,12 +109,27 @@ func (c *checker) judgeSummary(s Summary, code ledger.Code) (tested int, err err
 	return tested, err
 }
 
-// merkleRoot hashes the texts of the hashes in pairs, with zeros beside an odd one, until one is left.
 func (c *checker) merkleRoot() (string, error) {
 	level := make([]string, c.Len())
 	err := c.Revisit(nil, func() ledger.Visitor {
 		return ledger.Visitor{Row: func(row *ledger.Row, _ *ledger.Entry) { level[row.Position-1] = string(row.Hash()) }}
 	})
+	return rootOf(level), err
+}
+
+// Summaries returns the head of each chain, and the Merkle root.
+func (c *checker) Summaries(hashes []string) []string {
+	values, seen := []string{rootOf(slices.Clone(hashes))}, map[ledger.Tag]bool{}
+	for position := c.Len(); position >= 1; position-- {
+		if chain := c.chainOf(position); !seen[chain] {
+			values, seen[chain] = append(values, hashes[position-1]), true
+		}
+	}
+	return values
+}
+
+// rootOf hashes the texts of the hashes in pairs, with zeros beside an odd one, until one is left.
+func rootOf(level []string) string {
 	for len(level) > 1 {
 		if len(level)%2 == 1 {
 			level = append(level, strings.Repeat("0", len(ledger.Hex{})))
@@ -124,5 +140,5 @@ func (c *checker) merkleRoot() (string, error) {
 		}
 		level = level[:len(level)/2]
 	}
-	return level[0], err
+	return level[0]
 }
