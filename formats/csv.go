@@ -14,6 +14,8 @@ var errAfterQuote = errors.New("there is text after a closing quote")
 type csvRows struct {
 	singleTable
 	delimiter byte
+	// spaced is set if a space follows every delimiter.
+	spaced bool
 	// digestLast is set if the rows end in a 64-digit hash, where a cut shows.
 	digestLast bool
 }
@@ -39,7 +41,7 @@ func (c *csvRows) parse(b *Batch, t *Table) {
 	names := t.columnNames()
 	for b.consumed < len(b.data) {
 		start := b.consumed
-		cells, end, err := splitRow(b, start, c.delimiter)
+		cells, end, err := splitRow(b, start, c.delimiter, c.spaced)
 		unterminated := end == len(b.data)
 		if unterminated && !b.final && !errors.Is(err, ErrLimit) {
 			return
@@ -75,7 +77,7 @@ func (c *csvRows) endsInShortDigest(cells []Value) bool {
 }
 
 // splitRow reads the cells from an offset up to the end of their row.
-func splitRow(b *Batch, at int, delimiter byte) (cells []Value, end int, err error) {
+func splitRow(b *Batch, at int, delimiter byte, spaced bool) (cells []Value, end int, err error) {
 	data, first, lineEnd := b.data, len(b.cells), -1
 	for {
 		if len(b.cells)-first == MaxColumns {
@@ -105,7 +107,9 @@ func splitRow(b *Batch, at int, delimiter byte) (cells []Value, end int, err err
 		if end == lineEnd {
 			return b.cells[first:], end, err
 		}
-		at = end + 1
+		if at = end + 1; spaced && at < len(data) && data[at] == ' ' {
+			at++
+		}
 	}
 }
 

@@ -22,6 +22,7 @@ var (
 // header is a row that might name the columns.
 type header struct {
 	delimiter  byte
+	spaced     bool
 	start, end int
 	cells      []Value
 	names      int     // cells that look like names, less those that do not
@@ -53,7 +54,7 @@ func openCSV(f *File) (containerReader, error) {
 		seen[foldName(name)] = true
 		t.Columns = append(t.Columns, Column{Name: name})
 	}
-	rows := &csvRows{singleTable: singleTable{t}, delimiter: h.delimiter}
+	rows := &csvRows{singleTable: singleTable{t}, delimiter: h.delimiter, spaced: h.spaced}
 	rows.digestLast = len(h.below) >= len(h.cells) && digestCell.Match(h.below[len(h.cells)-1].Text)
 	newTextReader(t, rows, int64(h.end), 1+countLines(head[:h.end]))
 	return rows, nil
@@ -99,7 +100,7 @@ func findHeader(b *Batch) (header, error) {
 }
 
 func readHeader(b *Batch, start int, delimiter byte) header {
-	cells, end, err := splitRow(b, start, delimiter)
+	cells, end, err := splitRow(b, start, delimiter, false)
 	if err != nil {
 		return header{}
 	}
@@ -115,10 +116,18 @@ func readHeader(b *Batch, start int, delimiter byte) header {
 		}
 	}
 	for at, tries := h.end, 0; h.names >= 2 && at < len(b.data) && blank(h.below) && tries < maxTitleLines; tries++ {
-		h.below, end, _ = splitRow(b, at, delimiter)
+		h.below, end, _ = splitRow(b, at, delimiter, false)
+		if h.spaced = allSpaced(h.cells) && len(h.below) > 1 && allSpaced(h.below[:2]); h.spaced {
+			h.below, end, _ = splitRow(b, at, delimiter, true)
+		}
 		at = skipLineEnd(b.data, end)
 	}
 	return h
+}
+
+// allSpaced reports whether each cell but the first starts with a space.
+func allSpaced(cells []Value) bool {
+	return !slices.ContainsFunc(cells[1:], func(cell Value) bool { return !bytes.HasPrefix(cell.Text, []byte(" ")) })
 }
 
 func hasHash(cells []Value) bool {

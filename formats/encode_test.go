@@ -27,7 +27,7 @@ func TestEncodedTextReadsBack(t *testing.T) {
 	defer func() { _ = conn.Close() }()
 	readsBack := func(picks []byte) bool {
 		v := awkwardText(picks)
-		cells, _, err := splitRow(&Batch{data: AppendCSVCell(nil, &v, ';')}, 0, ';')
+		cells, _, err := splitRow(&Batch{data: AppendCSVCell(nil, &v, ';')}, 0, ';', false)
 		parser := sqlParser{Batch: &Batch{data: append(AppendSQLLiteral(nil, &v), ')')}}
 		_, parsed := parser.literal(0)
 		literal, bound := throughSQLite(t, conn, &v)

@@ -92,6 +92,7 @@ func TestEveryContainerGivesTheSameRecords(t *testing.T) {
 		"csv in gzip":    zipped("\ufeff" + csv),
 		"csv title":      "Log, second quarter\n\n" + strings.Replace(csv, "id,text,n", " ID ,text, N", 1) + ",,\n",
 		"csv semicolons": "sep=;\r\nid;text;n\r\n1;\"é \"\"q\"\" it's\r\nx\";1,5\r\n2;\"\";",
+		"csv spaced":     "id, text, n\n1, \"é \"\"q\"\" it's\r\nx\", 1.5\n2, , \n",
 		"csv cr":         "id\ttext\tn\r1\t\"é \"\"q\"\" it's\r\nx\"\t1.5\r2\t\t\r",
 		"iterdump":       dump("'é \"q\" it''s\r\nx'"),
 		"dump replace":   dump(`replace(replace('é "q" it''s\r(\n0)x','\r',char(13)),'(\n0)',char(10))`),

@@ -67,7 +67,7 @@ func FuzzStringsAgainstEncodingJSON(f *testing.F) {
 func FuzzCSVAgainstEncodingCSV(f *testing.F) {
 	f.Add("a,\"b \"\"c\"\"\nd\",,\"\"\nnext")
 	f.Fuzz(func(t *testing.T, text string) {
-		cells, _, err := splitRow(&Batch{data: []byte(text)}, 0, ',')
+		cells, _, err := splitRow(&Batch{data: []byte(text)}, 0, ',', false)
 		// The library drops CR before LF and skips blank lines.
 		want, libraryErr := csv.NewReader(strings.NewReader(text)).Read()
 		if libraryErr != nil || strings.Contains(text, "\r") || text[0] == '\n' || errors.Is(err, ErrLimit) {

@@ -106,7 +106,7 @@ func (t *Table) Rewritten(record *Record, values []*Value) []byte {
 	case SQLite:
 		return nil
 	case CSV:
-		return rewriteCSV(record.Raw, values, t.File.reader.(*csvRows).delimiter)
+		return rewriteCSV(record.Raw, values, t.File.reader.(*csvRows))
 	case Dump:
 		return rewriteInsert(record.Raw, values)
 	}
@@ -115,9 +115,12 @@ func (t *Table) Rewritten(record *Record, values []*Value) []byte {
 	return s.finish()
 }
 
-func rewriteCSV(raw []byte, values []*Value, delimiter byte) []byte {
-	s := &splicer{text: raw}
-	for _, v := range values {
+func rewriteCSV(raw []byte, values []*Value, rows *csvRows) []byte {
+	s, delimiter := &splicer{text: raw}, rows.delimiter
+	for i, v := range values {
+		if rows.spaced && i > 0 && s.at < len(raw) && raw[s.at] == ' ' {
+			s.at++
+		}
 		start := s.at
 		if s.at < len(raw) && raw[s.at] == '"' {
 			_, s.at = (&Batch{data: raw}).unquote(s.at, '"')

@@ -97,9 +97,9 @@ func (r *Row) decodeFlag(v *formats.Value) {
 		return
 	}
 	switch string(v.Text) {
-	case "0", "f", "false", "False", "FALSE":
+	case "0", "0.0", "f", "false", "False", "FALSE":
 		r.Replace(v, formats.Boolean(false))
-	case "1", "t", "true", "True", "TRUE":
+	case "1", "1.0", "t", "true", "True", "TRUE":
 		r.Replace(v, formats.Boolean(true))
 	}
 }
