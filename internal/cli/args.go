@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -40,6 +41,12 @@ func mend(app *cli.App, args []string) ([]string, error) {
 		return nil, fmt.Errorf("%w; see `ledgerproof %s --help`", err, strings.Join(mended[1:], " "))
 	}
 	return slices.Concat(mended, flags, []string{"--"}, operands), nil
+}
+
+// The help would spell each repeatable flag twice, though its usage says that it may be repeated.
+func init() {
+	describe, again := cli.FlagStringer, regexp.MustCompile(` \[ --.* \]\t`)
+	cli.FlagStringer = func(f cli.Flag) string { return again.ReplaceAllString(describe(f), "\t") }
 }
 
 func mendCommands(commands []*cli.Command) {
