@@ -53,7 +53,7 @@ func TestInstall(t *testing.T) {
 			"bash-completion/completions/ledgerproof":    "--hmac-key-file",
 			"zsh/vendor-completions/_ledgerproof":        "#compdef ledgerproof",
 			"fish/vendor_completions.d/ledgerproof.fish": "-l hmac-key-file",
-			"doc/ledgerproof/THIRD_PARTY_NOTICES.txt":    "Bitstream",
+			"doc/ledgerproof/THIRD_PARTY_NOTICES.txt":    "SIL OPEN FONT LICENSE",
 		} {
 			contains(t, read(t, root, "usr/share", path), part)
 		}

@@ -101,9 +101,12 @@ func (l *Ledger) attempt(target Target, p plan, judge func(*verify.Summary) erro
 	if written.Guarded, err = l.write(out, &p); err != nil {
 		return nil, fmt.Errorf("cannot write %s: %w", target.Path, err)
 	}
-	// The copy is checked as its next reader will: with the keys, and nothing else of this file.
+	// The seal is left out: its failures could stand in for one that the copy has lost.
 	o := l.source.Options
-	checked, err := verify.Open(verify.Options{Writer: o.Writer, Keys: o.Keys, Progress: o.Progress}, out.Name())
+	if p.wanted != nil {
+		o.Attestations = nil // they speak of the whole ledger
+	}
+	checked, err := verify.Open(verify.Options{Writer: o.Writer, Keys: o.Keys, Attestations: o.Attestations, Progress: o.Progress}, out.Name())
 	if err != nil {
 		cause := strings.TrimPrefix(err.Error(), out.Name()+": ")
 		return nil, fmt.Errorf("%w: as %s the copy cannot be read back (%s); %s", ErrRefused, p.Container.Title(), cause, l.exactForm())

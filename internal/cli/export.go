@@ -63,6 +63,9 @@ func (s *session) printCopy(c *cli.Context, written *browse.Copy, remark string)
 		s.paragraph("  - ", "An apostrophe was put before "+ledger.Plural(written.Guarded, "cell")+
 			" that a spreadsheet would run as a formula, so a seal will see those as changed. JSON is the exact form.")
 	}
+	if source := written.Ledger; source.Holding == 0 && source.Records > 0 && (source.Container.HasColumns() || copied.Container.HasColumns()) {
+		s.paragraph("  - ", "No hash could be recomputed, so nothing shows that the copy kept all that they need. Keep the original.")
+	}
 	if copied.Container == formats.SQLite && written.Run != "" {
 		s.paragraph("  - ", "A database cannot say that it holds only one run, so the others may be reported as deleted.")
 	}

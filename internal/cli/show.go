@@ -97,9 +97,10 @@ func (s *session) showRecords(c *cli.Context) (err error) {
 	if filter.Record == "" {
 		return s.printRecords(listing, marks, filter.Run != "")
 	}
+	findings := byPosition(listing.Findings)
 	return listing.Matches(func(r *browse.Record) error {
-		s.printRecord(r, listing.Findings, marks)
-		return nil
+		s.printRecord(r, findings[r.Position], marks)
+		return s.outputError()
 	})
 }
 
@@ -133,14 +134,20 @@ func (s *session) printRecords(listing *browse.Listing, marks *legend, oneRun bo
 	return err
 }
 
+func byPosition(findings []ledger.Finding) map[int][]ledger.Finding {
+	index := map[int][]ledger.Finding{}
+	for _, f := range findings {
+		index[f.Position] = append(index[f.Position], f)
+	}
+	return index
+}
+
 // printRecord prints every field, and what was found about the record.
 func (s *session) printRecord(r *browse.Record, findings []ledger.Finding, marks *legend) {
 	s.line("")
 	s.heading("", "Record %s (position %s, step %s): %s", r.Record, ledger.Thousands(r.Position), ledger.Thousands(r.Step), integrityWord(r.Integrity))
 	for _, f := range findings {
-		if f.Position == r.Position {
-			s.paragraph("  "+string(f.Severity)+": ", f.Message)
-		}
+		s.paragraph("  "+string(f.Severity)+": ", f.Message)
 	}
 	fields, _ := r.Fields.Collect() // they are in memory
 	labels, widest := make([]string, len(fields)), 0
@@ -194,7 +201,7 @@ func (s *session) showStep(c *cli.Context) error {
 	s.printCheck(m.Check)
 	marks := newLegend(m.Roles)
 	defer s.printLegend(marks)
-	s.printRecord(m.Step, m.Findings, marks)
+	s.printRecord(m.Step, byPosition(m.Findings)[m.Step.Position], marks)
 	s.line("")
 	s.heading("", "State of %s after step %s of %s", strings.TrimSpace(m.RunName+" "+m.Total.ID), ledger.Thousands(step), ledger.Thousands(m.Steps))
 	t := s.newTable(column{title: "NODE", least: 10}, column{title: "LATEST STEP", right: true},

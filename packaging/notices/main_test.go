@@ -14,7 +14,7 @@ func TestNoticesCoverWhatIsLinkedAndNoMore(t *testing.T) {
 		"\nGo go1.":                       true,
 		"\ngithub.com/urfave/cli/v2 v":    true,
 		"\ngithub.com/ncruces/go-sqlite3": true,
-		": LICENSE-DejaVu\n":              true,
+		"SIL OPEN FONT LICENSE":           true,
 		"github.com/rogpeppe/go-internal": false, // only tests use it
 	} {
 		if bytes.Contains(text, []byte(part)) != want {
