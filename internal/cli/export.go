@@ -66,8 +66,8 @@ func (s *session) printCopy(c *cli.Context, written *browse.Copy, remark string)
 	if source := written.Ledger; source.Holding == 0 && source.Records > 0 && (source.Container.HasColumns() || copied.Container.HasColumns()) {
 		s.paragraph("  - ", "No hash could be recomputed, so nothing shows that the copy kept all that they need. Keep the original.")
 	}
-	if copied.Container == formats.SQLite && written.Run != "" {
-		s.paragraph("  - ", "A database cannot say that it holds only one run, so the others may be reported as deleted.")
+	if copied.Container == formats.SQLite && copied.Verdict != written.Verdict {
+		s.paragraph("  - ", "A database claims to hold the whole ledger, so the records that this one never had count as missing. JSON makes no such claim.")
 	}
 	for _, tally := range copied.Tallies {
 		if about := tally.Code.Explain(); copied.Verdict == verify.Inconclusive && tally.Severity == ledger.Doubt {

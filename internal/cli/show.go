@@ -107,6 +107,7 @@ func (s *session) showRecords(c *cli.Context) (err error) {
 func (s *session) printRecords(listing *browse.Listing, marks *legend, oneRun bool) error {
 	s.line("")
 	actorIsRun := slices.Equal(listing.Description.Path(ledger.RoleActor), listing.Description.Path(ledger.RoleRun))
+	bare := listing.Roles["actor"]+listing.Roles["tool"]+listing.Roles["output"] == ""
 	t := s.newTable(
 		marks.column("run", column{title: strings.ToUpper(listing.RunName), least: 9, absent: oneRun}),
 		column{title: "STEP", right: true},
@@ -119,11 +120,16 @@ func (s *session) printRecords(listing *browse.Listing, marks *legend, oneRun bo
 		marks.column("tokens", column{title: "TOKENS", right: true, spare: 5}),
 		column{title: "INTEGRITY"},
 		marks.column("output", column{title: "OUTPUT", least: 16, spare: 3}),
+		column{title: "FIELDS", least: 16, absent: !bare},
 	)
 	err := listing.Matches(func(r *browse.Record) error {
 		cell := func(role ledger.Role) string { return preview(r.Roles[role]) }
+		var fields string
+		if bare {
+			fields = otherFields(listing.Description, r, marks)
+		}
 		return t.add(r.Run.String(), strconv.Itoa(r.Step), r.Record, timeValueCell(r.Roles[ledger.RoleTime]), cell(ledger.RoleActor), cell(ledger.RoleTool),
-			cell(ledger.RoleOutcome), cell(ledger.RoleCost), cell(ledger.RoleTokens), integrityWord(r.Integrity), cell(ledger.RoleOutput))
+			cell(ledger.RoleOutcome), cell(ledger.RoleCost), cell(ledger.RoleTokens), integrityWord(r.Integrity), cell(ledger.RoleOutput), fields)
 	})
 	if t.rows == 0 {
 		clear(marks.used)
@@ -132,6 +138,18 @@ func (s *session) printRecords(listing *browse.Listing, marks *legend, oneRun bo
 		s.line("%s of %s.", ledger.Thousands(t.rows), ledger.Plural(listing.Records, "record"))
 	}
 	return err
+}
+
+// otherFields previews a record whose writer does not say what its fields mean.
+func otherFields(d *ledger.Description, r *browse.Record, marks *legend) string {
+	var parts []string
+	fields, _ := r.Fields.Collect() // they are in memory
+	for _, f := range fields {
+		if i := d.Index(f.Name); i < 0 || d.Fields[i].Roles == nil && d.Fields[i].Group != ledger.GroupHashes {
+			parts = append(parts, marks.mark(f.Name, f.Cover)+"="+cut(f.Value.String(), 120))
+		}
+	}
+	return cut(strings.Join(parts, " "), 120)
 }
 
 func byPosition(findings []ledger.Finding) map[int][]ledger.Finding {
