@@ -16,7 +16,7 @@ const (
 	maxLedgersInDetail = 8
 	maxRowsInPDF       = 60
 	maxRunsInPDF       = 20
-	maxFindingsInPDF   = 160
+	maxFindingsInPDF   = 120
 )
 
 // composer words a report as a document.
@@ -138,6 +138,9 @@ func (c *composer) coverLedger(s *section, l *verify.Summary) {
 		fact("Read as", formatOf(l)+either(c.Rules.Rotated || len(c.Result.Inputs) < 2, "", ", with "+ledger.Plural(len(c.Result.Inputs)-1, "more file"))).within(1))
 	if !c.Rules.Rotated && len(c.Result.Inputs) > 0 {
 		s.add(fact("SHA-256", digest(c.Result.Inputs[0].SHA256)))
+	}
+	if l.Head != "" {
+		s.add(fact("Head", digest(l.Head)))
 	}
 	if p := l.Population; p != nil && !p.Total.First.IsZero() {
 		s.add(fact("Stated times", periodFound(p)))

@@ -35,7 +35,7 @@ func (r *Report) MainLimit() string {
 		limit = "Completeness is not established: nothing outside the file pins it, so records cut from the end would not show."
 	}
 	if unprotected != nil {
-		limit += " No hash covers " + someOf(unprotected, 10) + "."
+		limit += either(len(read) > 1, " In one or more, no hash covers ", " No hash covers ") + someOf(unprotected, 10) + "."
 	}
 	return limit
 }
@@ -87,7 +87,7 @@ func limitsOf(l *verify.Summary) (limits []statement) {
 	return limits
 }
 
-// limits gives each limit once, and names the files that it holds for.
+// limits gives each limit once, under the names of the files that it holds for.
 func (c *composer) limits() section {
 	s := section{title: "Limits", sheet: "Limits"}
 	var limits []statement
@@ -100,12 +100,21 @@ func (c *composer) limits() section {
 			holdsFor[limit] = append(holdsFor[limit], l.Name)
 		}
 	}
+	var groups []string
+	limitsFor := map[string][]block{}
 	for _, limit := range limits {
-		if names := holdsFor[limit]; c.several {
-			limit.value = fmt.Sprintf("%s In %s.", limit.value, either(len(names) == len(c.ledgers), "every file", someOf(names, 2)))
+		group := strings.Join(holdsFor[limit], "\x00")
+		if limitsFor[group] == nil {
+			groups = append(groups, group)
 		}
-		s.add(limit)
+		limitsFor[group] = append(limitsFor[group], limit)
 	}
 	s.add(unchecked("The scope", "Only the files of section 3 were examined: not the live system, its backups, or how it is run."))
+	for _, group := range groups {
+		if names := strings.Split(group, "\x00"); c.several {
+			s.add(heading{text: either(len(names) == len(c.ledgers), "Every file", someOf(names, 7))})
+		}
+		s.add(limitsFor[group]...)
+	}
 	return s
 }

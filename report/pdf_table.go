@@ -72,7 +72,10 @@ func (t *table) set(p *page, values []any, base style, numeric []bool) (row setR
 
 // setBelow adds the columns that get a line of their own.
 func (t *table) setBelow(p *page, row *setRow, values []any) {
-	x := row.cells[either(row.cells[0].right, 1, 0)].x
+	x := row.cells[0].x
+	if row.cells[0].width < belowLabel { // a position stands clear
+		x = row.cells[1].x
+	}
 	for i, c := range t.columns {
 		if text := textOf(values[i], 0); c.below && text != "" {
 			width, s := p.right-x-belowLabel, cellStyle

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"ledgerproof/formats"
 	"ledgerproof/verify"
 	"ledgerproof/verify/ledger"
 )
@@ -32,7 +33,7 @@ func (c *composer) engagement() section {
 }
 
 func formatOf(l *verify.Summary) string {
-	return joined(", ", l.WriterTitle, l.Container.Title(), either(l.Table == "", "", "table "+l.Table))
+	return joined(", ", l.WriterTitle, l.Container.Title(), prefixed(either(l.Container == formats.JSON, "array ", "table "), l.Table))
 }
 
 func (c *composer) inputs() section {

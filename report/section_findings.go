@@ -91,6 +91,8 @@ func procedureResult(l *verify.Summary, p ledger.Procedure) any {
 		return marked{joined(" ", strings.Join(found, ", ")+".", p.Skipped), worst}
 	case p.Skipped != "":
 		return "Not performed. " + p.Skipped
+	case p.Tested == 0:
+		return "There was nothing to test."
 	}
 	return marked{"No exception.", sound}
 }
@@ -153,7 +155,7 @@ func (c *composer) exceptions() section {
 		s.add(heading{text: "By kind", basis: computed}, kinds)
 	}
 	for _, tally := range tallies {
-		c.describeFindings(&s, tally, min(40, max(3, maxFindingsInPDF/len(tallies))))
+		c.describeFindings(&s, tally, min(40, max(1, maxFindingsInPDF/len(tallies))))
 		if tally.Listed < tally.Total {
 			all.note += fmt.Sprintf(" Only the first %s of %s with the code %s are listed.", ledger.Thousands(tally.Listed), ledger.Thousands(tally.Total), tally.Code)
 		}
@@ -177,7 +179,7 @@ func (c *composer) describeFindings(s *section, tally ledger.Tally, room int) {
 	}
 	s.add(c.byLedger(findingsTable(len(shown), func(i int) *ledger.Finding { return shown[i] }), func(i int) string { return shown[i].Ledger }))
 	if len(shown) < tally.Total {
-		s.add(remark(fmt.Sprintf("These are the first %d of %s. The workbook's sheet Exceptions has %s.", len(shown), ledger.Thousands(tally.Total),
+		s.add(remark(fmt.Sprintf("This lists the first %d of %s. The workbook's sheet Exceptions has %s.", len(shown), ledger.Thousands(tally.Total),
 			either(tally.Listed == tally.Total, "all of them", "the first "+ledger.Thousands(tally.Listed)+"; the rest were counted, and are listed nowhere"))))
 	}
 }
