@@ -146,7 +146,7 @@ func (c *composer) coverLedger(s *section, l *verify.Summary) {
 		s.add(fact("Stated times", periodFound(p)))
 	}
 	if l.Seal != nil {
-		s.add(fact("Seal", sealHeadline(l.Seal)).within(2))
+		s.add(fact("Seal", sealHeadline(l)).within(2))
 	} else if len(l.Pins) > 0 {
 		s.add(fact("Pinned from outside", strings.Join(l.Pins, " ")).within(2))
 	}

@@ -108,10 +108,11 @@ func (p *page) bookmark(title string, level int) {
 	p.Bookmark(bodyStyle.printable(title), level, max(0, p.y-4))
 }
 
-// drawBlocks keeps a heading with the start of what it heads.
+// drawBlocks keeps a heading with the start of what it heads, and leaves no last line alone.
 func (p *page) drawBlocks(blocks []block) {
 	for i, b := range blocks {
-		if _, isHeading := b.(heading); isHeading {
+		_, isHeading := b.(heading)
+		if _, isStatement := b.(statement); isHeading || isStatement && i == len(blocks)-2 {
 			p.need(p.opening(blocks[i:]))
 		}
 		b.draw(p)

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"ledgerproof/verify/ledger"
@@ -72,8 +73,11 @@ func (t *table) set(p *page, values []any, base style, numeric []bool) (row setR
 
 // setBelow adds the columns that get a line of their own.
 func (t *table) setBelow(p *page, row *setRow, values []any) {
+	if len(row.cells) == 0 {
+		return
+	}
 	x := row.cells[0].x
-	if row.cells[0].width < belowLabel { // a position stands clear
+	if row.cells[0].right && len(row.cells) > 1 { // a position stands clear
 		x = row.cells[1].x
 	}
 	for i, c := range t.columns {
@@ -90,14 +94,33 @@ func (t *table) setBelow(p *page, row *setRow, values []any) {
 	}
 }
 
+// printed returns the table without the rows that do not fit, and the columns that are then empty.
+func (t *table) printed() *table {
+	short := *t
+	short.count, short.columns = either(t.most > 0, min(t.count, t.most), t.count), slices.Clone(t.columns)
+	filled := make([]bool, len(t.columns))
+	for i := range short.count {
+		for at, value := range t.row(i) {
+			filled[at] = filled[at] || !isEmpty(value)
+		}
+	}
+	for at := range short.columns {
+		if !filled[at] && short.count > 0 {
+			short.columns[at].share = 0
+		}
+	}
+	return &short
+}
+
 // setRows returns the header, and then the rows that the PDF prints.
 func (t *table) setRows(p *page) []setRow {
+	t = t.printed()
 	titles, numeric := make([]any, len(t.columns)), t.numeric()
 	for i, c := range t.columns {
 		titles[i] = c.title
 	}
 	rows := []setRow{t.set(p, titles, style{bold, 7.5, navy}, numeric)}
-	for i := range either(t.most > 0, min(t.count, t.most), t.count) {
+	for i := range t.count {
 		values := t.row(i)
 		row := t.set(p, values, either(t.total && i == t.count-1, cellStyle.strong(), cellStyle), numeric)
 		t.setBelow(p, &row, values)

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -22,17 +23,18 @@ type record struct {
 func (d *Draft) gatherRecords(l *verify.Ledger) (verify.Hooks, error) {
 	return verify.Hooks{Finish: func() error {
 		wanted := func(position int) bool { return d.settings.Records || l.At(position).Has(ledger.IsRedacted) }
-		slots := map[int]int{}
+		var positions []int
 		for position := 1; position <= l.Len(); position++ {
 			if wanted(position) {
-				slots[position] = len(slots)
+				positions = append(positions, position)
 			}
 		}
-		records := make([]record, len(slots))
+		records := make([]record, len(positions))
 		d.records[l.Summary] = records
 		return l.Revisit(wanted, func() ledger.Visitor {
 			return ledger.Visitor{Row: func(row *ledger.Row, e *ledger.Entry) {
-				records[slots[row.Position]] = record{
+				slot, _ := slices.BinarySearch(positions, row.Position)
+				records[slot] = record{
 					position: row.Position, id: row.ID(), run: ledger.Identifier(row.Role(ledger.RoleRun)), place: row.Place(),
 					time: verify.StepOf(row).Time, entry: *e,
 					hash: ledger.Digest(&formats.Value{Text: row.Hash()}), link: ledger.Digest(row.Role(ledger.RoleLink)),

@@ -11,8 +11,6 @@ import (
 	"ledgerproof/verify/recipe"
 )
 
-func verdictFact(v verify.Verdict) string { return "verdict " + string(v) }
-
 // factsOf leaves out file names, ids and messages, and sorts, so that renamed
 // files, masked ids and a later release's wording give the same facts.
 func factsOf(result *verify.Result) []string {
@@ -34,7 +32,14 @@ func factsOf(result *verify.Result) []string {
 		facts = append(facts, fmt.Sprintf("%s findings=%x", fact, places.Sum(nil)))
 	}
 	slices.Sort(facts)
-	return slices.Insert(facts, 0, verdictFact(result.Verdict))
+	return slices.Insert(facts, 0, "verdict "+string(result.Verdict))
+}
+
+// sameTotals compares facts less the digest of the findings, which a shortened list cannot give.
+func sameTotals(a, b string) bool {
+	a, _, _ = strings.Cut(a, " findings=")
+	b, _, _ = strings.Cut(b, " findings=")
+	return a == b
 }
 
 func digestOf(facts []string) string {
@@ -141,5 +146,5 @@ func relianceOf(result *verify.Result) string {
 			}
 		}
 	}
-	return fmt.Sprintf("%s%s and %s", ledger.Plural(keys, "key"), fit, ledger.Plural(trusted, "trusted statement"))
+	return joined(" and ", either(keys == 0, "no key", ledger.Plural(keys, "key"))+fit, either(trusted == 0, "", fmt.Sprint("trust in ", trusted, " of the seals and attestations")))
 }

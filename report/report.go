@@ -141,7 +141,7 @@ func Decode(payload []byte) (*Report, error) {
 	r := &statement.Predicate
 	known := slices.Contains([]verify.Verdict{verify.Verified, verify.Inconclusive, verify.Failed}, r.Verdict)
 	if !known || r.Result == nil || r.Result.Verdict != r.Verdict || slices.Contains(r.Result.Ledgers, nil) ||
-		r.ResultDigest != digestOf(r.Facts) || len(r.Facts) == 0 || r.Facts[0] != verdictFact(r.Verdict) {
+		r.ResultDigest != digestOf(r.Facts) || !slices.EqualFunc(r.Facts, factsOf(r.Result), sameTotals) {
 		return nil, errors.New("its statement contradicts itself")
 	}
 	return r, nil

@@ -168,6 +168,14 @@ func TestCompareContradictsAFalseResult(t *testing.T) {
 	}
 }
 
+func TestDecodeRefusesAResultThatIsNotTheDigested(t *testing.T) {
+	r := reportOn(t, Settings{}, verify.Options{}, editedSample)
+	r.Result.Ledgers[0].Failed = 0
+	if _, err := Decode(payloadOf(t, signed(t, r).JSON)); err == nil {
+		t.Error("it was accepted")
+	}
+}
+
 func TestErasureIsDrawnWhole(t *testing.T) {
 	r := reportOn(t, Settings{}, verify.Options{}, redactedSample)
 	before, after := strings.Repeat("b", 64), strings.Repeat("a", 64)

@@ -75,7 +75,7 @@ func describeOutcome(s *section, name string, e *Erasure, use verify.Attestation
 		declaration("Signed on", a.Time), fact("Made with", a.Program))
 	for _, claim := range a.Claims {
 		mark := map[ledger.ClaimResult]ledger.Severity{ledger.Consistent: sound, ledger.NotCheckable: ledger.Doubt, ledger.Contradicted: ledger.Failure}[claim.Result]
-		s.add(statement{label: capital(claim.Result), value: claim.Text, mark: mark, basis: either(claim.Result == ledger.NotCheckable, notChecked, computed)})
+		s.add(statement{label: capital(claim.Result), value: "Claim: " + claim.Text, mark: mark, basis: either(claim.Result == ledger.NotCheckable, notChecked, computed)})
 	}
 	for _, tally := range a.Tallies {
 		s.add(statement{label: ledger.Plural(tally.Total, string(tally.Severity)), value: tally.Code.Explain().Title + " (" + string(tally.Code) + ").", mark: tally.Severity, basis: computed})
@@ -131,7 +131,7 @@ func describeChanges(s *section, name string, a *ledger.Attestation) {
 		return
 	}
 	s.add(heading{text: name + "scope", basis: computed}, &table{count: len(changes.Runs), most: maxRunsInPDF, inWords: true,
-		columns: []column{{title: "Run", share: 30}, {title: "Found", share: 17}, {title: "Records", share: 10}, {title: "Erased here", share: 13},
+		columns: []column{{title: "Run", share: 30}, {title: "Found", share: 17}, {title: "Records", share: 10}, {title: "Affected", share: 13},
 			{title: "Requested", share: 13}, {title: "Held the person", share: 17}},
 		row: func(i int) []any {
 			run := changes.Runs[i]
@@ -196,5 +196,5 @@ func describeRequest(s *section, name string, a *ledger.Attestation) {
 	declareEach(s, "Recipients (Art. 19)", r.Recipients, func(r ledger.Recipient) string {
 		return joined("; ", r.Who, prefixed("told ", r.Told), prefixed("not told: ", r.WhyNot))
 	})
-	s.add(declaration("Declarant", joined(", ", r.Declarant, r.DeclarantRole, string(r.Declared))))
+	s.add(declaration("Declarant", r.Declarant), declaration("Declarant's role", r.DeclarantRole), declaration("Declared on", r.Declared))
 }

@@ -132,16 +132,20 @@ func (c *composer) describeCompleteness(s *section, l *verify.Summary) {
 	reference := c.Engagement.Reference
 	s.add(declaration("Source of the reference", SignOff{reference.Source, reference.Date}.String()))
 	if seal := l.Seal; seal != nil {
-		s.add(fact("Seal", sealHeadline(seal)), fact("Seal fingerprint", digest(seal.Fingerprint)),
-			factf("Against the seal", "Of %s sealed, %s unchanged, %s changed and %s missing; %s not yet sealed.", ledger.Plural(seal.Sealed, "record"),
-				ledger.Thousands(seal.Unchanged), ledger.Thousands(seal.Changed), ledger.Thousands(seal.Missing), ledger.Thousands(seal.Unsealed)),
+		s.add(fact("Seal", sealHeadline(l)), fact("Seal fingerprint", digest(seal.Fingerprint)))
+	}
+	if seal := l.Seal; isSealed(l) {
+		s.add(factf("Against the seal", "Of %s sealed, %s unchanged, %s changed and %s missing; %s not yet sealed.", ledger.Plural(seal.Sealed, "record"),
+			ledger.Thousands(seal.Unchanged), ledger.Thousands(seal.Changed), ledger.Thousands(seal.Missing), ledger.Thousands(seal.Unsealed)),
 			unchecked("Before the seal", "A seal shows nothing about changes made before it."))
 	}
 }
 
-func sealHeadline(seal *verify.SealUse) string {
+func sealHeadline(l *verify.Summary) string {
+	seal := l.Seal
 	if !seal.Trusted {
 		return "A seal was given, but is not trusted and pins nothing."
 	}
-	return fmt.Sprintf("%s of %s unchanged since %s, sealed by %s.", ledger.Thousands(seal.Unchanged), ledger.Plural(seal.Sealed, "sealed record"), seal.Time, seal.Signer)
+	return fmt.Sprintf("%s of %s unchanged since %s, sealed by %s.", ledger.Thousands(seal.Unchanged), ledger.Plural(seal.Sealed, "sealed record"), seal.Time, seal.Signer) +
+		either(seal.Unchanged < seal.Sealed && l.Verdict == verify.Verified && len(l.Attestations) > 0, " An attestation accounts for the rest.", "")
 }

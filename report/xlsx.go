@@ -13,6 +13,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"ledgerproof/internal/scratch"
+	"ledgerproof/verify/ledger"
 )
 
 // workbook draws a document as worksheets. Its first error sticks.
@@ -105,7 +106,7 @@ func statementRows(s section) (rows [][]any) {
 			}
 		case *table:
 			for i := 0; b.inWords && i < b.count; i++ {
-				rows = append(rows, []any{topic.text, i + 1, b.wordRow(i), string(topic.basis)})
+				rows = append(rows, []any{topic.text, ledger.Thousands(i + 1), b.wordRow(i), string(topic.basis)})
 			}
 		}
 	}
@@ -241,7 +242,7 @@ func (w *workbook) drawSummary() {
 	s.addAcross(3, 34, cellFormat{role: noteCell}, "Section numbers refer to report.pdf. The sheets here hold the same sections, with every row. "+noAssurance)
 	lastCount := firstCount + len(counts) - 1
 	s.addChart(cellName(1, s.rows+2), "Records by result", &excelize.Chart{
-		Type: excelize.Bar, Dimension: excelize.ChartDimension{Width: 860, Height: 260}, Legend: excelize.ChartLegend{Position: "none"},
+		Type: excelize.Bar, Dimension: excelize.ChartDimension{Width: 1000, Height: 260}, Legend: excelize.ChartLegend{Position: "none"},
 		XAxis: excelize.ChartAxis{ReverseOrder: true}, YAxis: excelize.ChartAxis{None: true}, PlotArea: excelize.ChartPlotArea{ShowVal: true},
 		Series: []excelize.ChartSeries{{Name: s.area(1, firstCount, firstCount), Categories: s.area(1, firstCount, lastCount), Values: s.area(2, firstCount, lastCount), Fill: solid(steel)}},
 	})
