@@ -3,7 +3,6 @@ module ledgerproof
 go 1.26.0
 
 require (
-	codeberg.org/go-fonts/dejavu v0.4.0 // indirect
 	codeberg.org/go-fonts/liberation v0.6.0 // indirect
 	github.com/beevik/etree v1.7.0 // indirect
 	github.com/coregx/ahocorasick v0.3.1 // indirect
