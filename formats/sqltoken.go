@@ -176,7 +176,7 @@ func (p *sqlParser) literal(depth int) (Kind, []byte) {
 		}
 		return String, []byte{byte(code)}
 	case depth < 4 && p.keyword("unistr"):
-		return String, AppendUnescaped(nil, p.arguments(1, depth)[0])
+		return String, p.unistr(p.arguments(1, depth)[0])
 	case c|0x20 == 'x' && p.keyword("X") && p.peek() == '\'':
 		blob, err := hex.AppendDecode(nil, p.quoted('\''))
 		if err != nil {
@@ -185,6 +185,20 @@ func (p *sqlParser) literal(depth int) (Kind, []byte) {
 		return Blob, blob
 	}
 	return p.number()
+}
+
+// unistr takes the two escapes that the shell writes. SQLite and JSON read any other differently.
+func (p *sqlParser) unistr(text []byte) []byte {
+	for at := 0; at < len(text); at++ {
+		if text[at] != '\\' {
+			continue
+		}
+		if _, isUnit := codeUnit(text[at:]); !isUnit && !bytes.HasPrefix(text[at+1:], []byte{'\\'}) {
+			p.refuse()
+		}
+		at++
+	}
+	return AppendUnescaped(nil, text)
 }
 
 func (p *sqlParser) arguments(count, depth int) (args [3][]byte) {
