@@ -118,6 +118,10 @@ func (c *composer) meaning() string {
 		return fmt.Sprintf("This is the worst verdict of %s: %s.", ledger.Plural(len(c.ledgers), "file"), strings.Join(counts, ", ")) +
 			either(c.Verdict == verify.Verified, " No inconsistency was found by the procedures of section 7.", "")
 	}
+	inFile := func(t ledger.Tally) bool { return t.Severity == ledger.Failure && t.Code != ledger.ExpectationMissed }
+	if c.Verdict == verify.Failed && !slices.ContainsFunc(c.tallies, inFile) {
+		return "The ledger, or its seal, differs from the reference that was given."
+	}
 	if c.Verdict != verify.Verified || len(c.read) == 0 {
 		return c.Verdict.Meaning()
 	}

@@ -168,6 +168,8 @@ type chart struct {
 	title  string
 	rows   int
 	series []int
+	// step is the distance between grid lines.
+	step int
 }
 
 func (t *table) withRows(rows [][]any) *table {

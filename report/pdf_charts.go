@@ -106,9 +106,8 @@ func axisStep(most int) int {
 	}
 }
 
-func (a activity) draw(p *page) {
-	const height = 32.0
-	p.need(activityHeight)
+// busiest returns the most records in one span, and at least 1.
+func (a activity) busiest() int {
 	most := 1
 	for _, span := range a.Activity {
 		sum := 0
@@ -117,6 +116,13 @@ func (a activity) draw(p *page) {
 		}
 		most = max(most, sum)
 	}
+	return most
+}
+
+func (a activity) draw(p *page) {
+	const height = 32.0
+	p.need(activityHeight)
+	most := a.busiest()
 	step := axisStep(most)
 	steps := (most + step - 1) / step
 	left, base, unit := p.left+p.measure(smallStyle, ledger.Thousands(steps*step))+2, p.y+3+height, height/float64(steps*step)

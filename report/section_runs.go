@@ -143,7 +143,7 @@ func (c *composer) activityTable() *table {
 			rows, names = append(rows, row), append(names, l.Name)
 		}
 		if t.chart == nil && len(rows) > 0 {
-			t.chart = &chart{title: t.title + either(c.several, ": "+l.Name, ""), rows: len(rows), series: series}
+			t.chart = &chart{title: t.title + either(c.several, ": "+l.Name, ""), rows: len(rows), series: series, step: axisStep(activity{p}.busiest())}
 		}
 	}
 	return c.byLedger(t.withRows(rows), func(i int) string { return names[i] })

@@ -73,7 +73,7 @@ func (s *sheet) drawHead(t *table, widths []float64, part string) {
 func (s *sheet) drawChart(t *table) {
 	first, last := headerRow+1, headerRow+min(t.chart.rows, rowsPerSheet)
 	chart := &excelize.Chart{Type: excelize.ColStacked, Dimension: excelize.ChartDimension{Width: 760, Height: 340}, Legend: excelize.ChartLegend{Position: "bottom"},
-		XAxis: excelize.ChartAxis{Alignment: excelize.Alignment{TextRotation: -45}}}
+		XAxis: excelize.ChartAxis{Alignment: excelize.Alignment{TextRotation: -45}}, YAxis: excelize.ChartAxis{MajorUnit: float64(t.chart.step)}}
 	for i, at := range t.chart.series {
 		chart.Series = append(chart.Series, excelize.ChartSeries{Name: s.area(at+1, headerRow, headerRow), Categories: s.area(1, first, last),
 			Values: s.area(at+1, first, last), Fill: solid(seriesColours[i%len(seriesColours)])})

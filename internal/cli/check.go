@@ -132,7 +132,12 @@ func (s *session) checkReport(c *cli.Context, path string, file *sign.File) erro
 
 func claimOfReport(r *report.Report) *signedClaim {
 	lines := []string{fmt.Sprintf("Report %s, on %s in %s.", r.ID, ledger.Plural(r.Result.Records, "record"), ledger.Plural(len(r.Result.Ledgers), "ledger"))}
-	for _, input := range r.Result.Inputs {
+	const most = 10
+	for i, input := range r.Result.Inputs {
+		if i == most {
+			lines = append(lines, fmt.Sprintf("Examined %s, which --json lists", ledger.Plural(len(r.Result.Inputs)-most, "more file")))
+			break
+		}
 		lines = append(lines, fmt.Sprintf("Examined %s (%s), SHA-256 %s", input.Name, input.Kind, input.SHA256))
 	}
 	for _, tally := range r.Result.Tallies {
