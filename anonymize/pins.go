@@ -14,8 +14,7 @@ func (c *comparison) pin() {
 		if c.fates[earlier]&redacted != 0 && !c.after.At(position).Has(ledger.Holds) {
 			c.keptHashes++
 		}
-		// A new link on a record whose hash cannot hold is fixed by nothing else.
-		if f := c.fates[earlier]; f&redacted != 0 || f&rehashed != 0 && !c.after.At(position).Has(ledger.Holds) {
+		if c.needsPin(position) {
 			c.fates[earlier] |= pinned
 			pins.Redacted = verify.AppendPin(pins.Redacted, &c.after.record(position).digest, position)
 		}
@@ -39,6 +38,14 @@ func (c *comparison) pin() {
 		c.result.Changes.Fields = append(c.result.Changes.Fields, c.Subjects.Hide(name, "field %d", c.description().Index(name)+1))
 	}
 	slices.Sort(c.result.Changes.Fields)
+}
+
+// needsPin is true of a redacted record, and of one whose hash or link nothing else can vouch for now.
+func (c *comparison) needsPin(position int) bool {
+	f, e := c.fateOf(position), c.after.At(position)
+	// Some writers store a record's hash only as the next one's link.
+	holdsOldHash := c.after.Description.Hash != nil && e.Has(ledger.AfterGap) && c.fateOf(position-1)&redacted != 0
+	return f&redacted != 0 || f&rehashed != 0 && !e.Has(ledger.Holds) || holdsOldHash
 }
 
 // numberOf returns an earlier record's sequence number. A sealed database without doubts had no gap in them.

@@ -6,6 +6,7 @@ import (
 
 	"ledgerproof/verify"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/recipe"
 )
 
 // Rechecked is what somebody else could repeat of an attestation.
@@ -39,15 +40,7 @@ func OnTrust(a *verify.Attestation) []RecheckedClaim {
 // Recheck repeats as much of an attestation as the given files allow. The
 // search needs only the erased export and the identifiers. before may be empty.
 func Recheck(a *verify.Attestation, before, after string, options Options) (*Rechecked, error) {
-	options.Request = &ledger.Request{}
-	if a.Declared != nil {
-		options.Request.Runs = slices.Clone(a.Declared.Runs)
-	}
-	for _, run := range a.Changes.Runs {
-		if run.Requested {
-			options.Request.Runs = append(options.Request.Runs, run.Run)
-		}
-	}
+	adopt(a, &options)
 	again, err := Attest(before, after, options)
 	if err != nil {
 		return nil, err
@@ -70,6 +63,31 @@ func Recheck(a *verify.Attestation, before, after string, options Options) (*Rec
 		}
 	}
 	return r, options.Subjects.HideError(r.compareEvidence(a, &verify.Attestation{Attestation: *again}, after, options), after)
+}
+
+// adopt takes from the attestation what its signer had: the requested runs, the rules, and trust in the seal that it names.
+func adopt(a *verify.Attestation, options *Options) {
+	options.Request = &ledger.Request{}
+	if a.Declared != nil {
+		options.Request.Runs = slices.Clone(a.Declared.Runs)
+	}
+	for _, run := range a.Changes.Runs {
+		if run.Requested {
+			options.Request.Runs = append(options.Request.Runs, run.Run)
+		}
+	}
+	if seal := options.Verify.Seal; seal != nil && seal.Signature.Intact && !seal.Unexpected() && seal.Fingerprint == a.Seal {
+		options.Verify.Seal = new(*seal)
+		options.Verify.Seal.Trusted = true
+	}
+	if options.Verify.Writer != nil {
+		return
+	}
+	if w, err := recipe.Parse([]byte(a.Recipe)); err == nil {
+		options.Verify.Writer = w
+	} else {
+		options.Verify.Writer, _ = verify.WriterNamed(a.Writer) // else the file says who wrote it
+	}
 }
 
 func (r *Rechecked) note(v verify.Verdict, format string, args ...any) {

@@ -43,7 +43,8 @@ func relyOn(attestations []*Attestation, seal *Seal) Extension {
 
 func (r *reliance) sameRules(a *Attestation) bool {
 	d := r.Description
-	return a.Writer == d.Name && (a.Recipe == d.Recipe || a.Recipe == RecipeDigest(d.Recipe))
+	// An empty array does not say who wrote it.
+	return r.Writer == ledger.Writer(nobody{}) || a.Writer == d.Name && (a.Recipe == d.Recipe || a.Recipe == RecipeDigest(d.Recipe))
 }
 
 func (r *reliance) visitor() ledger.Visitor {
@@ -124,6 +125,8 @@ func (r *reliance) accountFor(f *ledger.Finding, e *ledger.Entry) *pinned {
 	switch f.Code {
 	case ledger.RedactedRecord, ledger.RedactionOutOfPlace, ledger.HashMismatch, ledger.SignatureMismatch, ledger.StaleParent, ledger.ExportAltered:
 		return r.first(r.pinned, func(p *pinned) bool { return e != nil && p.matches(f.Index()) })
+	case ledger.BrokenLink:
+		return r.first(r.pinned, func(p *pinned) bool { return e != nil && r.Description.Hash != nil && p.fixesLink(r.Ledger, f.Index()) })
 	case ledger.NoHashHolds:
 		return r.first(r.pinned, func(p *pinned) bool { return p.found > 0 && r.Count(ledger.Attested) == r.Len() })
 	case ledger.Gap, ledger.Slice:

@@ -45,6 +45,16 @@ func (p *pinned) count() int { return len(p.Pins.Redacted) / pinSize }
 
 func (p *pinned) matches(index int) bool { return *p.matched.At(index) != 0 }
 
+// fixesLink reports whether a record and the one before it are both as pinned, and were neighbours then.
+func (p *pinned) fixesLink(l *Ledger, index int) bool {
+	pinnedAt := func(index int) int {
+		_, position := p.pin(int(*p.matched.At(index)) - 1)
+		return position
+	}
+	previous := l.Index(max(1, l.Position(index)-1))
+	return p.matches(index) && p.matches(previous) && pinnedAt(previous)+1 == pinnedAt(index)
+}
+
 func (p *pinned) upheld() bool { return p.Verdict == ledger.Upheld }
 
 func (p *pinned) visitor(d *ledger.Description) ledger.Visitor {
