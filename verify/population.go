@@ -51,11 +51,11 @@ type Run struct {
 // Marks count records by what was found about them.
 type Marks struct {
 	// Unchecked records have no hash that was recomputed.
-	Unchecked int `json:"unchecked,omitempty"`
-	Failed    int `json:"failed,omitempty"`
-	Doubted   int `json:"doubted,omitempty"`
-	Gaps      int `json:"gaps,omitempty"`
-	Redacted  int `json:"redacted,omitempty"`
+	Unchecked int `json:"unchecked,omitzero"`
+	Failed    int `json:"failed,omitzero"`
+	Doubted   int `json:"doubted,omitzero"`
+	Gaps      int `json:"gaps,omitzero"`
+	Redacted  int `json:"redacted,omitzero"`
 }
 
 // Count adds a record.

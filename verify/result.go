@@ -59,10 +59,10 @@ type Summary struct {
 	Writer      string            `json:"writer,omitempty"`
 	WriterTitle string            `json:"writerTitle,omitempty"`
 	Recipe      string            `json:"recipe,omitempty"`
-	Inferred    bool              `json:"inferred,omitempty"`
+	Inferred    bool              `json:"inferred,omitzero"`
 	Container   formats.Container `json:"container,omitempty"`
 	Table       string            `json:"table,omitempty"`
-	Keys        int               `json:"keys,omitempty"`
+	Keys        int               `json:"keys,omitzero"`
 
 	Records int `json:"records"`
 	// Holding counts the records whose hash was recomputed and matches.
@@ -99,7 +99,7 @@ type Coverage struct {
 	Protection string `json:"protection"`
 	By         string `json:"by,omitempty"`
 	// Sealed is set if a trusted seal fixes the field as well.
-	Sealed bool `json:"sealed,omitempty"`
+	Sealed bool `json:"sealed,omitzero"`
 }
 
 // SealUse says what a seal showed.
@@ -177,4 +177,13 @@ func (v Verdict) Meaning() string {
 		Inconclusive: "Nothing shows an edit, but the hashes cannot rule one out: the writer itself could have produced what was found.",
 		Failed:       "The file holds something that the untouched writer cannot have produced.",
 	}[v]
+}
+
+// Meaning is that of the verdict, unless an attestation stands in for some hashes.
+func (s *Summary) Meaning() string {
+	if rest := s.Records - s.Holding; s.Verdict == Verified && rest > 0 {
+		return "No inconsistency was found. The hash of " + ledger.Plural(rest, "record") + " could not be recomputed" +
+			map[bool]string{true: "; there the verdict relies on an erasure attestation.", false: "."}[s.Attested > 0]
+	}
+	return s.Verdict.Meaning()
 }

@@ -25,7 +25,7 @@ type SealStatement struct {
 	Writer  string    `json:"writer"`
 	// Recipe is the text of the recipe that the ledger was read by.
 	Recipe    string            `json:"recipe,omitempty"`
-	Inferred  bool              `json:"inferred,omitempty"`
+	Inferred  bool              `json:"inferred,omitzero"`
 	Container formats.Container `json:"container"`
 	Verdict   Verdict           `json:"verdict"`
 	// Doubts are those that the ledger had when it was sealed.
@@ -37,7 +37,7 @@ type SealStatement struct {
 	// the names of further members. Others is not complete if OthersCapped is set.
 	Fields       []string `json:"fields"`
 	Others       []string `json:"others"`
-	OthersCapped bool     `json:"othersCapped,omitempty"`
+	OthersCapped bool     `json:"othersCapped,omitzero"`
 	// Table is the SHA-256 of the table's base64 text.
 	Table string `json:"table"`
 }

@@ -77,9 +77,11 @@ func (c *Comparison) finish() error {
 	l := c.ledger
 	l.Result.Inputs = append(l.Result.Inputs, Input{c.seal.Input, "seal"})
 	if use := l.Summary.Seal; use.Trusted {
-		l.Summary.Limits = slices.Insert(l.Summary.Limits, 0, fmt.Sprintf(
-			"The seal shows nothing about changes before %s, or about the %s that it does not hold. For those, the limits below apply.",
-			use.Time, ledger.Plural(use.Unsealed, "record")))
+		limit := "The seal shows nothing about changes before " + use.Time
+		if use.Unsealed > 0 {
+			limit += ", or about the " + ledger.Plural(use.Unsealed, "record") + " not yet sealed"
+		}
+		l.Summary.Limits = slices.Insert(l.Summary.Limits, 0, limit+". For those, the writer's own limits apply.")
 	}
 	return c.seal.source.Unchanged()
 }

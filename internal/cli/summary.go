@@ -43,7 +43,7 @@ func (s *session) printLedger(l *verify.Summary, findings []ledger.Finding) {
 		s.paragraph("", "This file could not be read: "+l.Error+".")
 		return
 	}
-	s.paragraph("", l.Verdict.Meaning())
+	s.paragraph("", l.Meaning())
 	s.line("")
 	s.line("  Ledger   %s, %s", l.WriterTitle, l.Container.Title())
 	s.line("  Records  %s, of which %s match their recomputed hash", ledger.Thousands(l.Records), ledger.Thousands(l.Holding))

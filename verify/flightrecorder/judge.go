@@ -199,7 +199,7 @@ func (j *judge) describeWork() {
 		position = j.parent(position)
 	}
 	j.HeadPins = fmt.Sprintf("A head pins trace_id, timestamp, agent_id, tool_name and tool_args of %s of %s, and no verdict, result or prompt.",
-		ledger.Plural(pinned, "record"), ledger.Thousands(j.Len()))
+		ledger.Thousands(pinned), ledger.Plural(j.Len(), "record"))
 }
 
 // parent returns the position of the row that a row links to, or 0.

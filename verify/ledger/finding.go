@@ -30,7 +30,7 @@ type Finding struct {
 	// Record is the writer's id, and Position counts from 1 in chain order.
 	// A finding about the whole file has neither.
 	Record     string `json:"record,omitempty"`
-	Position   int    `json:"position,omitempty"`
+	Position   int    `json:"position,omitzero"`
 	Place      string `json:"place,omitempty"`
 	Field      string `json:"field,omitempty"`
 	Message    string `json:"message"`

@@ -138,8 +138,8 @@ func (j *judge) describeWork() {
 		}
 	}
 	j.Procedures = slices.Concat(j.Procedures, procedures)
-	j.HeadPins = fmt.Sprintf("A head pins the hashed fields of the %s that its links lead back through, of %s, and no other field.",
-		ledger.Plural(j.pinnedByHead(), "record"), ledger.Thousands(j.Len()))
+	j.HeadPins = fmt.Sprintf("A head pins %s of %s, those that its links lead back through, and only their hashed fields.",
+		ledger.Thousands(j.pinnedByHead()), ledger.Plural(j.Len(), "record"))
 }
 
 func (j *judge) pinnedByHead() int {
