@@ -42,7 +42,10 @@ func checkFiles(files []*formats.File, options *Options) (*Ledger, error) {
 		}
 		tables = append(tables, t)
 	}
-	return checkTables(files, tables, chosen.writer, options)
+	if options.Writer != nil {
+		return checkTables(files, tables, chosen.writer, options)
+	}
+	return checkChosen(files, tables, chosen.writer, options)
 }
 
 func inFile(f *formats.File, files []*formats.File, err error) error {
@@ -56,6 +59,9 @@ func inFile(f *formats.File, files []*formats.File, err error) error {
 func chooseAmong(files []*formats.File, options *Options) (choice, error) {
 	if options.Writer != nil {
 		return choice{writer: options.Writer}, nil
+	}
+	if w := sealedRecipe(files[0], options); w != nil {
+		return choice{writer: w}, nil
 	}
 	largest := slices.MaxFunc(files, func(a, b *formats.File) int { return int(a.Source.Size() - b.Source.Size()) })
 	chosen, err := choose(largest, options)
@@ -88,10 +94,7 @@ func choose(f *formats.File, options *Options) (choice, error) {
 			unknown = append(unknown, t)
 		}
 	}
-	if best.writer != nil {
-		return best, nil
-	}
-	return best, errNoLedger
+	return infer(unknown, best, options)
 }
 
 // knownWriter returns the main writer of a table, or else the built-in recipe that has its fields and fits best.
@@ -109,7 +112,7 @@ func knownWriter(t *formats.Table, options *Options) (best choice, err error) {
 		return choice{t, nobody{}, 1}, nil
 	}
 	for _, w := range recipe.Builtin() {
-		if !w.Recognise(t, sample) {
+		if options.NoBuiltinRecipes || w.FieldsFound(t, sample) < 1 {
 			continue
 		}
 		fit, err := w.Fit(t, options.Keys)

@@ -23,6 +23,8 @@ type Options struct {
 	Stdin    io.Reader
 	// Writer fixes the writer, so that the file cannot choose its own rules.
 	Writer ledger.Writer
+	// NoBuiltinRecipes leaves to inference the ledgers that a built-in recipe would take.
+	NoBuiltinRecipes bool
 	// Table names the table or array to read, where a file has several ledgers.
 	Table string
 	// Rotated makes all the files one chain.

@@ -14,6 +14,9 @@ var (
 	ExtraMember = define("extra-member", Doubt, "Records carry a member that their hash does not cover",
 		"The other records are hashed whole, so this member could have been added later.",
 		"The writer adds the member after hashing, or hashes a fixed list of fields.", askVendor)
+	Unchained = define("unchained", Doubt, "No hash covers the links",
+		"Each record is hashed alone, so records could have been removed, added or moved, and the links rewritten.",
+		"The writer was made that way.", askSeal)
 	SummaryDiffers = define("summary-differs", Doubt, "What looks like a stored count or head does not fit the records",
 		"Records could have been removed from the end.", "The member means something else, or speaks of a larger ledger.", askWhole)
 	ForeignRecipe = define("foreign-recipe", Doubt, "The ledger has a known writer's fields and another's hashes",

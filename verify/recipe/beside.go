@@ -1,7 +1,6 @@
 package recipe
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -41,18 +40,13 @@ func (c *checker) judgeSummaries() error {
 	return nil
 }
 
-var (
-	countName = regexp.MustCompile(`(?i)^((entry|entries|record|records|event|events|chain)_?)?(count|length)$|^(total|num)_?(entries|records|events)$`)
-	headName  = regexp.MustCompile(`(?i)^(chain_?)?(head|tip|last|latest|final)_?(hash|digest)?$`)
-)
-
 // guessSummaries goes by names alone, so what it finds can give no more than a doubt.
 func guessSummaries(wrapper *formats.Value, oneChain bool) (summaries []Summary) {
 	for _, member := range wrapper.Items {
 		path := memberPath(wholeRecord, string(member.Name))
-		if _, raw := readDigest(member.Text); raw != nil && oneChain && headName.Match(member.Name) {
+		if _, raw := readDigest(member.Text); raw != nil && oneChain && headNames.at(path) {
 			summaries = append(summaries, Summary{Head: path})
-		} else if member.PlainInteger() && countName.Match(member.Name) {
+		} else if member.PlainInteger() && countNames.at(path) {
 			summaries = append(summaries, Summary{Count: path})
 		}
 	}

@@ -98,9 +98,9 @@ func (w *recordChecker) check(row *ledger.Row, e *ledger.Entry) {
 		}
 	}
 	if seq := row.Role(ledger.RoleSequence); seq.Kind == formats.String {
-		number, err := strconv.ParseInt(string(seq.Text), 10, 64)
+		number, ok := sequenceNumber(seq)
 		e.Seq = number
-		e.Set(ledger.HasSeq, err == nil)
+		e.Set(ledger.HasSeq, ok)
 	}
 	if w.chains != nil {
 		*w.chains.At(row.Index) = ledger.TagOf(w.chain.in(row).Text)
@@ -118,6 +118,15 @@ func (w *recordChecker) check(row *ledger.Row, e *ledger.Entry) {
 	if w.implied {
 		w.previous.Text = append(w.previous.Text[:0], hash.Text...)
 	}
+}
+
+// sequenceNumber also reads the digits that an export has turned into text.
+func sequenceNumber(v *formats.Value) (int64, bool) {
+	if v.Kind != formats.String {
+		return v.Int()
+	}
+	number, err := strconv.ParseInt(string(v.Text), 10, 64)
+	return number, err == nil
 }
 
 func (c *checker) isHeader(row *ledger.Row) bool {
@@ -170,6 +179,10 @@ func (r *Recipe) geneses() []*formats.Value {
 	texts := r.Genesis
 	if zeros := strings.Repeat("0", 64); texts == nil {
 		texts = []string{"", zeros, "genesis", "GENESIS", "Genesis", "0", r.Hash.Prefix + zeros, zeros + zeros}
+		for _, label := range []string{"", "genesis", "GENESIS"} {
+			sum := ledger.Sum([]byte(label))
+			texts = append(texts, r.Hash.Prefix+string(sum[:]))
+		}
 	}
 	var links []*formats.Value
 	for _, genesis := range texts {

@@ -38,7 +38,7 @@ var encodings = []encoding{
 
 var digestPrefix = regexp.MustCompile(`^(?:[A-Za-z][\w-]{0,19}:){1,2}|^0x|^(?i:sha\d+)[-=_]`)
 
-// readDigest returns how a text is encoded and its bytes, or nil if it does not look like a digest.
+// readDigest returns the prefix and length of a text and its bytes, or nil if it does not look like a digest.
 func readDigest(text []byte) (form Hash, raw []byte) {
 	const shortest, longest = 16, 180
 	if len(text) < shortest || len(text) > longest {
@@ -47,39 +47,48 @@ func readDigest(text []byte) (form Hash, raw []byte) {
 	form.Prefix = string(digestPrefix.Find(text))
 	body := string(text[len(form.Prefix):])
 	for _, e := range encodings {
-		raw, err := e.decode(body)
-		whole, isHex := len(raw) == sha256.Size || len(raw) == sha512.Size, strings.HasPrefix(e.name, "hex")
-		if err != nil || !whole && (!isHex || len(body) < shortest || len(raw) > sha256.Size) || string(e.append(nil, raw)) != body {
-			continue
-		}
-		if e.name != "hex" {
-			form.Encoding = e.name
-		}
-		if !whole {
+		switch raw := e.read(body); {
+		case len(raw) == sha256.Size || len(raw) == sha512.Size:
+			return form, raw
+		case e.name == "hex" && len(raw) >= shortest/2 && len(raw) < sha256.Size:
 			form.Length = len(body)
+			return form, raw
 		}
-		return form, raw
 	}
 	return form, nil
+}
+
+// read returns the bytes of a text that is exactly as the encoding writes them, or nil.
+func (e encoding) read(text string) []byte {
+	if raw, err := e.decode(text); err == nil && string(e.append(nil, raw)) == text {
+		return raw
+	}
+	return nil
 }
 
 // digester computes one kind of digest on one goroutine.
 type digester struct {
 	states []hash.Hash // one for each key
 	sum    []byte
+	// slowness is how many times as long as SHA-256 it takes.
+	slowness int
 }
 
 func newDigester(digest string, keys [][]byte) digester {
 	name, keyed := strings.CutPrefix(cmp.Or(digest, "sha256"), "hmac-")
+	d := digester{slowness: map[string]int{"sha256": 1, "sha512": 3, "sha3-256": 5}[name]}
 	if !keyed {
-		return digester{states: []hash.Hash{algorithms[name]()}}
+		d.states = []hash.Hash{algorithms[name]()}
+		return d
 	}
-	var d digester
 	for _, key := range keys {
 		d.states = append(d.states, hmac.New(algorithms[name], key))
 	}
 	return d
 }
+
+// work is what one digest counts against the budget of a search.
+func (d *digester) work(length int) int { return d.slowness * (1 + length/256) }
 
 func (d *digester) digest(key int, preimage []byte) []byte {
 	state := d.states[key]

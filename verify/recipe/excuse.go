@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"unicode/utf8"
 
@@ -13,18 +12,18 @@ import (
 )
 
 // excuse reports a doubt in place of a mismatch, if there is ground for one.
-type excuse func(*hasher, subject, *ledger.Entry) bool
+type excuse func(*hasher, subject) bool
 
 // excuses knows that an inferred recipe is proved only for records like those
 // that hold. A record of another kind may follow a rule that was never seen.
 func (c *checker) excuses(holds, fails ledger.Flags) (excuse, error) {
 	if !c.Inferred {
-		return func(*hasher, subject, *ledger.Entry) bool { return false }, nil
+		return func(*hasher, subject) bool { return false }, nil
 	}
 	proved, failing, err := c.countTraits(holds, fails)
 	systematic := c.systematicMisfit(holds, fails)
-	return func(h *hasher, s subject, _ *ledger.Entry) bool {
-		if name := extraMember(h, s); name != "" {
+	return func(h *hasher, s subject) bool {
+		if name := extraMember(h, s, h.place.in(s.row)); name != "" {
 			s.row.Report(ledger.ExtraMember, "The hash holds only without the member %.60q.", name)
 			return true
 		}
@@ -33,7 +32,7 @@ func (c *checker) excuses(holds, fails ledger.Flags) (excuse, error) {
 		if h.Preimage.wholeObject() != nil {
 			needed = 3
 		}
-		for _, t := range c.traits(s.row) {
+		for _, t := range traitsOf(s.row) {
 			if proved[t] == 0 && t.kind == hasVersion {
 				novel += needed
 			} else if proved[t] == 0 && t.kind == hasValues && failing[t] > 1 {
@@ -76,7 +75,7 @@ func (p *Part) wholeObject() *Part {
 }
 
 // extraMember names a member without which the record holds, or the first of those that the recipe does not list.
-func extraMember(h *hasher, s subject) string {
+func extraMember(h *hasher, s subject, wanted *formats.Value) string {
 	const mostTried = 64
 	object := &s.row.Value
 	if whole := h.Preimage.wholeObject(); whole != nil {
@@ -87,7 +86,7 @@ func extraMember(h *hasher, s subject) string {
 		for _, member := range members {
 			s.row.Replace(member, formats.Value{})
 		}
-		return h.holds(s)
+		return h.matches(s, wanted) && !wanted.Empty()
 	}
 	if h.Preimage.wholeObject() == nil || object.Kind != formats.Object {
 		return ""
@@ -119,14 +118,12 @@ const (
 	hasValues // name is a kind of value that JSON libraries spell differently
 )
 
-var versionName = regexp.MustCompile(`(?i)version|^v$|^alg|schema|key_?id|^kid$`)
-
-func (c *checker) traits(row *ledger.Row) []trait {
+func traitsOf(row *ledger.Row) []trait {
 	var traits []trait
 	values := map[string]bool{}
 	for i := range row.Items {
 		v := &row.Items[i]
-		if versionName.Match(v.Name) {
+		if versionNames.has(string(v.Name)) {
 			traits = append(traits, trait{hasVersion, fmt.Sprintf("%s=%.40s", v.Name, v.Text)})
 		}
 		if v.Kind == formats.Null {
@@ -136,7 +133,7 @@ func (c *checker) traits(row *ledger.Row) []trait {
 		}
 		noteValues(v, values)
 	}
-	for i, f := range c.Description.Fields {
+	for i, f := range row.Description.Fields {
 		if row.Fields[i] == formats.None {
 			traits = append(traits, trait{lacksMember, f.Name})
 		}
@@ -183,7 +180,7 @@ func (c *checker) countTraits(holds, fails ledger.Flags) (proved, failing map[tr
 		if e.Has(holds) {
 			counts = proved
 		}
-		for _, t := range c.traits(row) {
+		for _, t := range traitsOf(row) {
 			if len(counts) < mostTraits || counts[t] > 0 {
 				counts[t]++
 			}

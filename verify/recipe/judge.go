@@ -34,6 +34,9 @@ func (c *checker) Judge() (err error) {
 			return err
 		}
 	}
+	if c.Count(ledger.Holds) > 0 && !c.hashesLink() {
+		c.Report(0, ledger.Unchained, "The link does not go into the hash.")
+	}
 	c.describeWork()
 	return c.judgeSummaries()
 }
@@ -93,7 +96,7 @@ func (c *checker) accuse(i int, holds, fails ledger.Flags) error {
 					c.Link).Recomputed = string(row.Hash())
 			case c.implied && c.parent(row.Position) == 0 && (c.AnyGenesis || c.numberedLater(row.Position)):
 				row.Report(ledger.Slice, "No known genesis gives the first record's hash: the start of the chain is missing, or this record was edited.")
-			case excuse(h, s, e):
+			case excuse(h, s):
 			case stored.Empty():
 				row.Report(ledger.HashMissing, "%s is empty or missing.", h.Field).Field = h.Field
 			case h.keyed():
@@ -138,7 +141,7 @@ func (c *checker) describeWork() {
 	}
 	links := ledger.Procedure{Name: "Follow each link", Tested: c.Len(),
 		Formula: "Each record links to the hash of the one before it, the first to the genesis, and none occurs twice.",
-		Codes:   []ledger.Code{ledger.BrokenLink, ledger.MissingParent, ledger.Fork, ledger.Restart, ledger.Slice, ledger.DuplicateRecord}}
+		Codes:   []ledger.Code{ledger.BrokenLink, ledger.MissingParent, ledger.Fork, ledger.Restart, ledger.Slice, ledger.DuplicateRecord, ledger.Unchained}}
 	if c.implied && c.Count(ledger.Holds) == 0 {
 		links.Tested, links.Skipped = 0, "No link is stored, and no hash was reproduced."
 	}

@@ -112,8 +112,6 @@ func (n *node) value(s subject) *formats.Value {
 		v = &formats.Value{Kind: formats.String, Text: n.line(s.row)}
 	case n.Field == "":
 		v = &formats.Value{Kind: formats.String, Text: n.appendComposite(nil, s)}
-	case n.Convert == "stored":
-		v = s.row.Stored(n.place.in(s.row))
 	default:
 		v = n.place.in(s.row)
 	}

@@ -67,6 +67,11 @@ func (w *Writer) Complete() bool { return w.recipe.Hash.Preimage != nil }
 
 // Recognise asks for the hash and for three quarters of the fields that are not optional.
 func (w *Writer) Recognise(t *formats.Table, sample []formats.Record) bool {
+	return w.FieldsFound(t, sample) >= 0.75
+}
+
+// FieldsFound returns the share of the needed fields that a table has; 0 if it lacks the hash.
+func (w *Writer) FieldsFound(t *formats.Table, sample []formats.Record) float64 {
 	r := w.recipe
 	var needed []string
 	optional := map[string]bool{}
@@ -84,15 +89,24 @@ func (w *Writer) Recognise(t *formats.Table, sample []formats.Record) bool {
 	} else if len(needed) > 3 {
 		needed = slices.DeleteFunc(needed, func(name string) bool { return name == r.Link }) // the order can supply it
 	}
-	return ledger.CountNames(t, sample, splitPath(anchor)[0]) == 1 && 4*ledger.CountNames(t, sample, needed...) > 3*len(needed)-1
+	if hasAnchor := ledger.CountNames(t, sample, splitPath(anchor)[0]); hasAnchor == 0 || len(needed) == 0 {
+		return float64(hasAnchor)
+	}
+	return float64(ledger.CountNames(t, sample, needed...)) / float64(len(needed))
 }
 
-// sampleRows reads the first records of a table by a description, and leaves the table as it was.
-func sampleRows(t *formats.Table, d *ledger.Description, count int) ([]*ledger.Row, error) {
+// borrow gives a table's columns the names and types of a description, until giveBack.
+func borrow(t *formats.Table, d *ledger.Description) (giveBack func()) {
+	before := slices.Clone(t.Columns)
 	if t.Columns != nil {
-		defer copy(t.Columns, slices.Clone(t.Columns))
 		t.Claim(d.Columns())
 	}
+	return func() { copy(t.Columns, before) }
+}
+
+// sampleRows reads the first records of a table by a description.
+func sampleRows(t *formats.Table, d *ledger.Description, count int) ([]*ledger.Row, error) {
+	defer borrow(t, d)()
 	sample, err := t.Sample(count)
 	rows := make([]*ledger.Row, len(sample))
 	for i := range sample {
@@ -137,3 +151,6 @@ func (r *Recipe) linked(row *ledger.Row, link *formats.Value) subject {
 	}
 	return subject{row, link}
 }
+
+// Keyed reports whether the chain's hash needs a key.
+func (w *Writer) Keyed() bool { return w.recipe.Hash.keyed() }

@@ -1,0 +1,115 @@
+package recipe
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"ledgerproof/formats"
+	"ledgerproof/verify/ledger"
+)
+
+// complete adds what no hash can prove: the id, the roles and what is erasable.
+// It goes by the first record, so that the recipe stays the same as the ledger grows.
+func (u *Unknown) complete(r *Recipe, v *view) {
+	r.Version, r.Name, r.Title, r.Inferred, r.AnyGenesis = Version, "inferred", "An unknown writer", true, true
+	anchor, first := v.column(cmp.Or(r.Hash.Field, r.Link)), 0
+	if header := v.rows[0]; len(v.rows) > 1 && anchor.values[0].Missing() && (r.Link == "" || v.column(r.Link).values[0].Missing()) {
+		own := slices.IndexFunc(header.Items, func(m formats.Value) bool { return v.rows[1].Get(string(m.Name)) == formats.None })
+		if own >= 0 && r.Hash.Field != "" {
+			r.Header, first = string(header.Items[own].Name), 1
+		}
+	}
+	columns := slices.DeleteFunc(v.columns(), func(c *column) bool { return c.values[first] == formats.None || len(splitPath(c.path)) > 2 })
+	r.ID = guessID(columns, r.Order)
+	r.Roles = guessRoles(r, columns, first)
+	r.Erasable = guessErasable(r, columns, first)
+	for _, f := range v.fields {
+		read := slices.ContainsFunc(r.paths(), func(path string) bool { return splitPath(path)[0] == f.Name })
+		// A table has every column from the start, and only there does the type of an unnamed member matter.
+		if own := v.rows[first].Get(f.Name); own != formats.None || read || f.kind() == "json" && hasJSONText(v, f.Name) {
+			if first > 0 && !own.Missing() {
+				f.Type = f.kind()
+			}
+			r.Fields = append(r.Fields, f)
+		}
+	}
+	for _, path := range r.paths() {
+		if name := splitPath(path)[0]; !slices.ContainsFunc(r.Fields, func(f Field) bool { return f.Name == name }) {
+			r.Fields = append(r.Fields, Field{name, "any?"})
+		}
+	}
+}
+
+func hasJSONText(v *view, name string) bool {
+	return slices.ContainsFunc(v.rows, func(row *ledger.Row) bool { return row.Stored(row.Get(name)).Kind == formats.String })
+}
+
+func guessID(columns []*column, order string) string {
+	for _, likely := range idNames {
+		for _, c := range columns {
+			if likely.at(c.path) && c.unique() && (len(splitPath(c.path)) == 1 || likely.has("uuid")) {
+				return c.path
+			}
+		}
+	}
+	return order
+}
+
+func guessRoles(r *Recipe, columns []*column, first int) map[string]string {
+	// A copy of a value that no hash covers is not the one to report on.
+	trial := *r
+	for _, c := range columns {
+		trial.Erasable = append(trial.Erasable, c.path)
+	}
+	d := describe(&trial)
+	covered := func(c *column) bool {
+		return d.Fields[d.Index(splitPath(c.path)[0])].Cover != ledger.CoverNone
+	}
+	ranked := slices.Concat(slices.DeleteFunc(slices.Clone(columns), func(c *column) bool { return !covered(c) }), columns)
+	roles := map[string]string{}
+	for role, likeliest := range roleNames {
+		for _, likely := range likeliest {
+			if i := slices.IndexFunc(ranked, func(c *column) bool { return likely.at(c.path) && suits(role, c.values[first]) }); i >= 0 {
+				roles[role] = ranked[i].path
+				break
+			}
+		}
+	}
+	return roles
+}
+
+func suits(role string, v *formats.Value) bool {
+	switch role {
+	case "time":
+		_, ok := ledger.ParseTime(v)
+		return ok
+	case "cost":
+		return v.Kind == formats.Number
+	case "input", "output":
+		return true
+	}
+	// Reports show these values, so they must be names and not sentences.
+	return v.Kind == formats.Null || v.Kind == formats.String && (role == "actor" || !strings.Contains(string(v.Text), " "))
+}
+
+// guessErasable takes all text but ids, times, hashes and words from a short list.
+func guessErasable(r *Recipe, columns []*column, first int) (erasable []string) {
+	fixed := []string{r.ID, r.Order, r.Link, r.ChainPer, r.Hash.Field, r.Roles["time"], r.Roles["run"], r.Roles["tool"], r.Roles["outcome"]}
+	holdsFixed := func(path string) bool {
+		return slices.ContainsFunc(fixed, func(other string) bool { return strings.HasPrefix(other, path+".") })
+	}
+	for _, c := range columns {
+		v, names := c.values[first], splitPath(c.path)
+		_, isTime := ledger.ParseTime(v)
+		switch {
+		case len(names) > 1 && !holdsFixed(memberPath(wholeRecord, names[0])):
+		case slices.Contains(fixed, c.path), isTime, v.Kind == formats.Number, v.Kind == formats.Bool:
+		case signatureNames.at(c.path), hashNames.at(c.path):
+		case holdsFixed(c.path) && c.path != r.Roles["input"]:
+		case !fixedNames.at(c.path) || c.path == r.Roles["actor"]:
+			erasable = append(erasable, c.path)
+		}
+	}
+	return append(erasable, otherFields)
+}

@@ -1,0 +1,246 @@
+package recipe
+
+import (
+	"cmp"
+	"slices"
+
+	"ledgerproof/formats"
+	"ledgerproof/verify/ledger"
+)
+
+// layout is a guess at which fields make the chain. Its Recipe lacks the preimage.
+type layout struct {
+	Recipe
+	cost int
+	size int // of the digest, in bytes
+	// linked is set if stored links were seen to point at stored hashes.
+	linked bool
+	// otherLinks are copies of the link, of which one may be the hashed one.
+	otherLinks []string
+	// further is set while one of Also is looked for, which need not cover the link.
+	further bool
+}
+
+// layoutsOf lists the guesses, the likeliest first.
+func layoutsOf(columns []*column) []*layout {
+	digests := slices.DeleteFunc(slices.Clone(columns), func(c *column) bool { return c.digest == nil })
+	if l := linkedLayout(columns, digests); l != nil {
+		return []*layout{l}
+	}
+	var layouts []*layout
+	order := orderOf(columns, nil)
+	for _, c := range digests {
+		if !c.unique() && !linkNames.at(c.path) {
+			continue
+		}
+		implied, linkOnly := &layout{cost: 4, size: c.size}, &layout{cost: 6, size: c.size}
+		implied.Hash, linkOnly.Hash, linkOnly.Link = *c.digest, *c.digest, c.path
+		switch linkOnly.Hash.Field = ""; {
+		case linkNames.at(c.path):
+			linkOnly.cost, implied.cost = 0, 6
+		case chainHashNames.at(c.path):
+			implied.cost = 0
+		case hashNames.at(c.path):
+			implied.cost = 1
+		}
+		implied.Order, linkOnly.Order = order, order
+		layouts = append(layouts, implied, linkOnly)
+		// With no links to go by, only a hash can show that there are several chains.
+		if i := slices.IndexFunc(columns, func(c *column) bool { return chainNames.at(c.path) && !c.unique() && len(c.places()) > 1 }); i >= 0 {
+			several := *slices.MinFunc(layouts[len(layouts)-2:], func(a, b *layout) int { return a.cost - b.cost })
+			several.ChainPer = columns[i].path
+			layouts = slices.Insert(layouts, len(layouts)-2, &several)
+		}
+	}
+	slices.SortStableFunc(layouts, func(a, b *layout) int { return a.cost - b.cost })
+	const most = 4
+	return layouts[:min(len(layouts), most)]
+}
+
+// parentsBy returns, for each record, the other record whose hash its link is, or -1.
+func parentsBy(link *column, hashes map[string]int) (parents []int, count int) {
+	for i, v := range link.values {
+		parent, found := hashes[string(v.Text)]
+		if found && parent != i {
+			count++
+		} else {
+			parent = -1
+		}
+		parents = append(parents, parent)
+	}
+	return parents, count
+}
+
+// linkedLayout finds the field whose values are those of a digest field in other records.
+func linkedLayout(columns, digests []*column) *layout {
+	var hash, link *column
+	var copies []string
+	best := 0
+	for _, h := range digests {
+		hashes := h.places()
+		for _, l := range columns {
+			switch score := linkScore(l, h, hashes); {
+			case score > best:
+				best, hash, link, copies = score, h, l, nil
+			case score > 0 && h == hash:
+				copies = append(copies, l.path)
+			}
+		}
+	}
+	if hash == nil {
+		return nil
+	}
+	parents, _ := parentsBy(link, hash.places())
+	return &layout{size: hash.size, linked: true, otherLinks: copies,
+		Recipe: Recipe{Hash: *hash.digest, Link: link.path, Order: orderOf(columns, parents), ChainPer: chainsOf(columns, link, parents)}}
+}
+
+// linkScore is 0 for a field that is no link to the hash. The hashes point at
+// the links as often as the links at the hashes, so names and direction decide.
+func linkScore(link, hash *column, hashes map[string]int) int {
+	parents, count := parentsBy(link, hashes)
+	named, records := linkNames.at(link.path), len(parents)
+	tooFewToTell := records == 1 && named && hashNames.at(hash.path) && !linkNames.at(hash.path)
+	if link == hash || !tooFewToTell && (count == 0 || !named && 3*count < records-1) {
+		return 0
+	}
+	backward := 0
+	for i, parent := range parents {
+		if parent >= 0 && parent < i {
+			backward++
+		}
+	}
+	score := 16*count + 1
+	for weight, holds := range map[int]bool{
+		8: named,
+		4: link.count(func(v *formats.Value) bool { return new(Recipe).isGenesis(v.Text) }) > 0,
+		2: 2*backward > count,
+		1: chainHashNames.at(hash.path),
+	} {
+		if holds {
+			score += weight
+		}
+	}
+	return score
+}
+
+// orderOf finds a field of whole numbers that counts along the chain.
+func orderOf(columns []*column, parents []int) string {
+	best, bestScore := "", 0
+	for _, c := range columns {
+		steps, falls := 0, 0
+		for i, v := range c.values {
+			parent := i - 1
+			if parents != nil {
+				parent = parents[i]
+			}
+			own, isNumber := sequenceNumber(v)
+			if parent < 0 || !isNumber {
+				continue
+			}
+			if before, _ := sequenceNumber(c.values[parent]); own == before+1 || parents == nil && own == before-1 {
+				steps++
+			} else if parents != nil && own <= before {
+				falls++
+			}
+		}
+		named := orderNames.at(c.path)
+		numbered := 2*c.count(func(v *formats.Value) bool { _, ok := sequenceNumber(v); return ok }) > len(c.values)
+		counts := steps > 1 && 2*steps >= len(c.values) && (parents != nil || c.unique())
+		if score := 2*steps + 1; numbered && falls <= len(c.values)/8 && (counts || named && c.unique()) {
+			if named {
+				score++
+			}
+			if score > bestScore {
+				best, bestScore = c.path, score
+			}
+		}
+	}
+	return best
+}
+
+// chainsOf finds a field with a chain for each of its values, if that explains more links than one chain does.
+func chainsOf(columns []*column, link *column, parents []int) string {
+	// A chain has no record with two children, stays within one value, and has one start.
+	starts, straight := 0, true
+	for i, parent := range parents {
+		if parent < 0 {
+			starts++
+		}
+		straight = straight && (parent < 0 || parent == i-1)
+	}
+	for _, c := range columns {
+		if starts < 2 || c.digest != nil || len(c.places()) < 2 || len(c.places()) == len(parents) {
+			continue
+		}
+		crossing, started, geneses := 0, map[string]bool{}, map[string]bool{}
+		for i, parent := range parents {
+			if value := string(c.values[i].Text); parent < 0 && !started[value] {
+				started[value], geneses[string(link.values[i].Text)] = true, true
+			} else if parent < 0 || value != string(c.values[parent].Text) {
+				crossing++
+			}
+		}
+		// Blocks one after another with starts of their own may be one chain with records cut out.
+		if len(started) > 1 && crossing <= min(1, len(parents)/8) && (!straight || len(geneses) == 1 && crossing == 0 && chainNames.at(c.path)) {
+			return c.path
+		}
+	}
+	return ""
+}
+
+var chainNames = namesLike(`tenant|chain|stream|org|workspace|account|project|ledger|partition|namespace`)
+
+// specimensIn pairs each sampled record with the link and the hash that it must give.
+func (l *layout) specimensIn(v *view) []*specimen {
+	rows := slices.Clone(v.rows)
+	if order := placeOf(v.d, l.Order); l.Order != "" {
+		slices.SortStableFunc(rows, func(a, b *ledger.Row) int {
+			first, _ := sequenceNumber(order.in(a))
+			second, _ := sequenceNumber(order.in(b))
+			return cmp.Compare(first, second)
+		})
+	}
+	var all []*specimen
+	last, chain, pair := map[string]*ledger.Row{}, placeOf(v.d, l.ChainPer), l.pairing(v.d)
+	for _, row := range rows {
+		key := string(chain.in(row).Text)
+		if s, ok := pair(last[key], row); ok {
+			if _, raw := readDigest(s.wanted.Text); raw != nil {
+				all = append(all, &s)
+			}
+		}
+		last[key] = row
+	}
+	return all
+}
+
+// pairing returns a function that makes a specimen from a record and the one before it, which may be nil.
+func (l *layout) pairing(d *ledger.Description) func(before, row *ledger.Row) (specimen, bool) {
+	hash, link, order := placeOf(d, l.Hash.Field), placeOf(d, l.Link), placeOf(d, l.Order)
+	return func(before, row *ledger.Row) (specimen, bool) {
+		s := specimen{subject{row, link.in(row)}, hash.in(row)}
+		if l.further || l.Link != "" && l.Hash.Field != "" {
+			return s, !s.wanted.Empty()
+		}
+		if before == nil {
+			return s, false
+		}
+		earlier, _ := sequenceNumber(order.in(before))
+		if later, _ := sequenceNumber(order.in(row)); later < earlier {
+			before, row = row, before
+		}
+		if l.Link == "" {
+			s = specimen{subject{row, hash.in(before)}, hash.in(row)}
+		} else {
+			s = specimen{subject{before, link.in(before)}, link.in(row)}
+		}
+		return s, !l.isGenesis(s.wanted.Text)
+	}
+}
+
+// specimen is a record, its link, and the hash that they must give.
+type specimen struct {
+	subject
+	wanted *formats.Value
+}

@@ -1,0 +1,232 @@
+package recipe
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"slices"
+	"sync"
+
+	"ledgerproof/formats"
+	"ledgerproof/verify/dialect"
+	"ledgerproof/verify/ledger"
+)
+
+// hit is a preimage that gives one record's hash.
+type hit struct {
+	*site
+	digest string
+	// envelope has hole in the place of body.
+	envelope, body *Part
+}
+
+// site is a record to search on, read one way, and the object in it whose members may be hashed.
+type site struct {
+	*layout
+	*specimen
+	view *view
+	cost int
+	// scope is that object's path. It is empty if the members come from several objects.
+	scope   string
+	columns []*column
+	// next and seen keep the search from trying the same bytes twice.
+	next []int // for each frame, the first treatment not yet tried
+	seen map[string]bool
+}
+
+// search looks for the preimage of one record. Each list of atoms gets a share of the
+// hashes that shrinks with each step of its cost, and the shares double from level to level.
+type search struct {
+	sites   []*site
+	keys    [][]byte
+	digests map[string]*digester
+	streams []*stream
+	scratch scratch
+	left    int // of the budget
+}
+
+var (
+	allFrames     = sync.OnceValue(frames)
+	allTreatments = sync.OnceValue(treatments)
+)
+
+// The costliest list of atoms, and the level at which even that has had the whole budget.
+const mostCost, lastLevel = 11, 44
+
+// find runs a search for each probe, side by side. The result does not depend on which is quicker.
+func find(probes [][]*site, keys [][]byte, budget int) *hit {
+	searches, hits := make([]*search, len(probes)), make([]*hit, len(probes))
+	for i, sites := range probes {
+		searches[i] = &search{sites: sites, keys: keys, digests: map[string]*digester{}, left: budget}
+	}
+	for level := range lastLevel {
+		var running sync.WaitGroup
+		for i, s := range searches {
+			running.Go(func() { hits[i] = s.runLevel(level) })
+		}
+		running.Wait()
+		if h := cmp.Or(hits...); h != nil {
+			return h
+		}
+	}
+	return nil
+}
+
+func (s *search) runLevel(level int) *hit {
+	// A dearer list starts later than its cost says, since making it takes as long as many hashes.
+	for _, at := range s.sites {
+		s.open(at, min(level/2, mostCost))
+	}
+	slices.SortStableFunc(s.streams, func(a, b *stream) int { return a.cost - b.cost })
+	for i, st := range s.streams {
+		for more := true; more && s.left > 0 && level >= st.cost && st.spent < 1<<max(0, level-st.cost*3/2); {
+			var h *hit
+			before := st.spent
+			if h, more = st.advance(s.left); h != nil {
+				return h
+			}
+			if s.left -= st.spent - before; !more {
+				s.streams[i] = nil
+			}
+		}
+	}
+	s.streams = slices.DeleteFunc(s.streams, func(st *stream) bool { return st == nil })
+	return nil
+}
+
+// open starts the streams of a site that cost no more than limit.
+func (s *search) open(at *site, limit int) {
+	if at.next == nil {
+		at.next, at.seen = make([]int, len(allFrames())), map[string]bool{}
+		if at.Hash.Field == "" && at.scope == wholeRecord {
+			line := &Part{Field: lineField, Style: Style{JSON: "go"}}
+			s.start(at, at.cost, &Part{Array: []*Part{}}, list{atoms: []atom{{line, at.write(line), true, never, true}}, bare: true})
+		}
+	}
+	for i, frame := range allFrames() {
+		for ; at.next[i] < len(allTreatments()) && s.left > 0; at.next[i]++ {
+			t := allTreatments()[at.next[i]]
+			cost := at.cost + frame.cost + t.cost
+			if cost > limit {
+				break
+			}
+			body := frame.block
+			atoms := at.atoms(&body, t)
+			for _, a := range atoms {
+				s.left -= 4 + len(a.text)/64
+			}
+			if key := fingerprint(i, &body, atoms); len(atoms) > 0 && !at.seen[key] {
+				at.seen[key] = true
+				at.markNovel(i, &body, atoms)
+				for _, l := range at.lists(&body, atoms) {
+					s.start(at, cost+l.cost, &body, l)
+				}
+			}
+		}
+	}
+}
+
+// markNovel notes which atoms no cheaper treatment of the frame has written alike.
+func (at *site) markNovel(frame int, body *Part, atoms []atom) {
+	for i := range atoms {
+		key := "atom " + fingerprint(frame, body, atoms[i:i+1])
+		atoms[i].novel, at.seen[key] = !at.seen[key], true
+	}
+	// Known atoms may come together in a new way.
+	if !slices.ContainsFunc(atoms, func(a atom) bool { return a.novel }) {
+		for i := range atoms {
+			atoms[i].novel = true
+		}
+	}
+}
+
+func fingerprint(frame int, body *Part, atoms []atom) string {
+	key := fmt.Append(nil, frame)
+	if d := dialect.ByName(body.JSON); body.Join == nil {
+		key = fmt.Append(key, d.Spaced, d.Sorts() && body.Object != nil)
+	}
+	for _, a := range atoms {
+		key = append(append(key, 0), a.text...)
+	}
+	sum := ledger.Sum(key)
+	return string(sum[:])
+}
+
+// start adds a stream for each envelope and digest that may go with a list.
+func (s *search) start(at *site, cost int, body *Part, l list) {
+	_, wanted := readDigest(at.wanted.Text)
+	open, separator, closing := l.punctuation(body)
+	selections := map[bool][]atom{false: at.withLink(l.atoms, false), true: at.withLink(l.atoms, true)}
+	for _, e := range envelopesFor(body) {
+		if cost+e.cost > mostCost || e.hasLink && at.further && at.Link == "" {
+			continue
+		}
+		s.left -= 16
+		atoms := selections[e.hasLink]
+		before, after, _ := bytes.Cut(at.write(e.part), []byte(*hole.Text))
+		for _, digest := range digestsOf(at.size, len(s.keys) > 0 && at.Hash.Field != "") {
+			if s.digests[digest.block] == nil {
+				s.digests[digest.block] = new(newDigester(digest.block, s.keys))
+			}
+			s.streams = append(s.streams, &stream{cost: cost + e.cost + digest.cost, atoms: atoms, ordered: l.ordered,
+				before: slices.Concat(before, open), separator: separator, after: slices.Concat(closing, after),
+				digest: s.digests[digest.block], wanted: wanted, scratch: &s.scratch,
+				found: func(members []*Part) *hit {
+					if l.bare {
+						return &hit{at, digest.block, e.part, members[0]}
+					}
+					return &hit{at, digest.block, e.part, body.holding(members...)}
+				}})
+		}
+	}
+}
+
+// write returns the bytes of a part for the site's record.
+func (at *site) write(p *Part) []byte {
+	written, _ := compile(p, at.view.d, at.Link).appendText(nil, at.subject)
+	return written
+}
+
+// holding returns a copy of p with other parts in its list.
+func (p *Part) holding(parts ...*Part) *Part {
+	filled := *p
+	switch {
+	case p.Join != nil:
+		filled.Join = parts
+	case p.Object != nil:
+		filled.Object = parts
+	case p.Array != nil:
+		filled.Array = parts
+	default:
+		filled.Set = parts
+	}
+	return &filled
+}
+
+// sitesOf lists the places to search in one record.
+func sitesOf(l *layout, v *view, s *specimen) []*site {
+	top := v.members(wholeRecord)
+	root := &site{layout: l, specimen: s, view: v, cost: l.cost + v.cost, scope: wholeRecord, columns: top}
+	sites, flat := []*site{root}, []*column{}
+	for _, c := range top {
+		if lookUp(&s.row.Value, splitPath(c.path)).Kind != formats.Object {
+			flat = append(flat, c)
+			continue
+		}
+		inner := *root
+		inner.scope, inner.columns = c.path, v.members(c.path)
+		// An object that holds the link, or most of the record, may be the record itself.
+		if !slices.ContainsFunc(inner.columns, func(c *column) bool { return linkNames.at(c.path) || roleNames["time"][0].at(c.path) }) {
+			inner.cost += 2
+		}
+		if signatureNames.at(c.path) {
+			continue
+		}
+		sites, flat = append(sites, &inner), append(flat, inner.columns...)
+	}
+	if mixed := *root; len(sites) > 1 {
+		mixed.scope, mixed.columns, mixed.cost = "", flat[:min(len(flat), mostMembers)], root.cost+4
+		sites = append(sites, &mixed)
+	}
+	return sites
+}

@@ -1,0 +1,159 @@
+package recipe
+
+import (
+	"bytes"
+	"slices"
+)
+
+// atom is one field, as a frame writes it for the probe record.
+type atom struct {
+	part *Part
+	text []byte
+	// It is usually hashed or usually not, and flip is the cost of the opposite.
+	usual bool
+	flip  int
+	// novel marks the atoms of which one must be chosen, as a cheaper stream tries the rest.
+	novel bool
+}
+
+// never is the cost of a choice that is not open.
+const never = 1000
+
+// jumpCost is the cost of taking a field out of turn.
+const jumpCost = 8
+
+// skipsPerHash is how many selections can be passed over in the time of one hash.
+const skipsPerHash = 4
+
+// stream tries the selections and orders of one list of atoms, the cheapest first.
+// It works on bytes alone, which is many times quicker than building each recipe.
+type stream struct {
+	cost                     int
+	atoms                    []atom
+	ordered                  bool // the order of the atoms is open
+	before, separator, after []byte
+	digest                   *digester
+	wanted                   []byte
+	// found turns the atoms that gave the wanted digest into a finding.
+	found func(members []*Part) *hit
+
+	depth, spent int
+	skipped      int
+	flips        []int // what the atoms from each on can cost at most
+	*scratch
+	stop int // the value of spent at which to give up
+}
+
+// scratch is the memory that the streams of one search take turns with.
+type scratch struct {
+	chosen []int
+	buffer []byte
+}
+
+// advance tries everything of the next cost, within an allowance. It reports whether more is left.
+func (s *stream) advance(allowance int) (h *hit, more bool) {
+	if s.flips == nil {
+		s.flips = make([]int, len(s.atoms)+1)
+		for i, a := range slices.Backward(s.atoms) {
+			s.flips[i] = s.flips[i+1] + a.flip%never
+		}
+	}
+	s.chosen, s.stop = s.chosen[:0], s.spent+allowance
+	if s.choose(0, s.depth) {
+		var members []*Part
+		for _, i := range s.chosen {
+			members = append(members, s.atoms[i].part)
+		}
+		return s.found(members), false
+	}
+	deepest := s.flips[0]
+	if s.depth++; s.ordered {
+		deepest += jumpCost * len(s.atoms)
+	}
+	return nil, s.depth <= deepest
+}
+
+// choose decides on the atoms from next on, at exactly the cost that is left.
+func (s *stream) choose(next, left int) bool {
+	unspent := left
+	if s.ordered {
+		unspent %= jumpCost
+	}
+	if s.spent > s.stop || left < 0 || unspent > s.flips[next] {
+		return false
+	}
+	if next == len(s.atoms) {
+		if !slices.ContainsFunc(s.chosen, func(i int) bool { return s.atoms[i].novel }) || left/jumpCost >= len(s.chosen) {
+			s.skipped++
+			s.spent += s.skipped / skipsPerHash
+			s.skipped %= skipsPerHash
+			return false
+		}
+		s.buffer = append(s.buffer[:0], s.before...)
+		return s.arrange(0, 0, left/jumpCost)
+	}
+	with, without := s.atoms[next].flip, 0
+	if s.atoms[next].usual {
+		with, without = without, with
+	}
+	s.chosen = append(s.chosen, next)
+	if s.choose(next+1, left-with) {
+		return true
+	}
+	s.chosen = s.chosen[:len(s.chosen)-1]
+	return s.choose(next+1, left-without)
+}
+
+// arrange writes the chosen atoms from place on, with exactly so many jumps.
+// Those before place are written, and the rest keep their order, going round from turn.
+func (s *stream) arrange(place, turn, jumps int) bool {
+	rest := s.chosen[place:]
+	if jumps >= len(rest) || s.spent > s.stop {
+		return false
+	}
+	if turn %= len(rest); jumps == 0 {
+		// Nothing is left to choose, which is by far the most frequent case.
+		for i := range rest {
+			s.write(place+i, rest[(turn+i)%len(rest)])
+		}
+		if !s.matches() {
+			return false
+		}
+		copy(rest, slices.Concat(rest[turn:], rest[:turn]))
+		return true
+	}
+	length := len(s.buffer)
+	for i := range rest {
+		left := jumps
+		if i != turn {
+			left--
+		}
+		taken := rest[i]
+		copy(rest[1:i+1], rest[:i])
+		rest[0], s.buffer = taken, s.buffer[:length]
+		if s.write(place, taken); s.arrange(place+1, i, left) {
+			return true
+		}
+		copy(rest[:i], rest[1:i+1])
+		rest[i] = taken
+	}
+	return false
+}
+
+func (s *stream) write(place, atom int) {
+	if place > 0 {
+		s.buffer = append(s.buffer, s.separator...)
+	}
+	s.buffer = append(s.buffer, s.atoms[atom].text...)
+}
+
+func (s *stream) matches() bool {
+	s.buffer = append(s.buffer, s.after...)
+	for key := range s.digest.states {
+		s.spent += s.digest.work(len(s.buffer))
+		if bytes.HasPrefix(s.digest.digest(key, s.buffer), s.wanted) {
+			return true
+		}
+	}
+	return false
+}
