@@ -110,6 +110,7 @@ func (r *run) read() error {
 			return err
 		}
 	}
+	r.orderParts()
 	r.Arrange()
 	return nil
 }
@@ -175,6 +176,7 @@ func (r *run) judge() error {
 	if r.Len() == 0 {
 		r.Report(0, ledger.NoRecords, "The file holds no records.")
 	}
+	r.reportMissingFiles()
 	r.excuseRespelledColumns()
 	r.reportUnused()
 	if err := r.reportOtherLedgers(); err != nil {

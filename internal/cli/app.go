@@ -31,6 +31,7 @@ func commands(s *session) []*cli.Command {
 		verifyCommand(s),
 		reportCommand(s),
 		checkCommand(s),
+		recipeCommand(s),
 		keyCommand(s),
 		engagementCommand(s),
 		sealCommand(s),
