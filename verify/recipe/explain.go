@@ -61,4 +61,3 @@ func (c *checker) explain(row *ledger.Row) (workings []Working) {
 	}
 	return workings
 }
-
