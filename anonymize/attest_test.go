@@ -59,6 +59,7 @@ func TestAttestChangesUnderCover(t *testing.T) {
 		"nothing":                 {"PRAGMA secure_delete=ON;", "live-residue nothing-erased"},
 		"a new table":             {redactRun + "CREATE TABLE mail(body); INSERT INTO mail VALUES(CAST('to " + zoeMail + "' AS BLOB));", "live-residue"},
 		"a view's text":           {redactRun + "CREATE VIEW v AS SELECT '" + zoeMail + "';", "live-residue"},
+		"a full-text index":       {redactRun + "CREATE VIEW ft AS SELECT 1; CREATE TABLE ft_data(id, block);", "not-searched"},
 		"a generated column":      {redactRun + "CREATE TABLE g(a, b AS (a||a));", "not-searched"},
 	} {
 		t.Run(name, func(t *testing.T) {

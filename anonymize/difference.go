@@ -26,7 +26,9 @@ func (c *comparison) differenceOf(old *formats.Value, row *ledger.Row) (d differ
 			return
 		}
 		shown := c.Subjects.memberName(record, place)
-		if c.before.has(name) != c.after.has(name) && !(c.before.Summary.Container.IsDatabase() && c.after.Summary.Container.IsDatabase()) {
+		// An export of rows may leave a column out. A database that lost one was changed.
+		databases := c.before.Summary.Container.IsDatabase() && c.after.Summary.Container.IsDatabase()
+		if c.before.has(name) != c.after.has(name) && !databases {
 			c.lacking[shown] = true
 			return
 		}

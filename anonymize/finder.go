@@ -173,7 +173,7 @@ func (f *finder) stands(pattern, start, end int, r reach) bool {
 	}
 	if r == looseBytes {
 		return !f.longer[around] && !f.longer[surroundings{pattern, around.before, 0}] && !f.longer[surroundings{pattern, 0, around.after}] &&
-			!insideHash(text, start, end, hexRun)
+			!insideHash(text, start, end, hexRun) && !insideBase64(text, start, end)
 	}
 	if around != (surroundings{pattern: pattern}) {
 		f.longer[around] = true
@@ -205,6 +205,13 @@ func insideHash(text []byte, start, end int, hashes *regexp.Regexp) bool {
 	return end-start < 32 && slices.ContainsFunc(hashes.FindAllIndex(text[from:min(end+window, len(text))], -1), func(hash []int) bool {
 		return from+hash[0] <= start && end <= from+hash[1]
 	})
+}
+
+// insideBase64 reports whether a short match has encoded data on both sides, where any few letters occur by chance.
+func insideBase64(text []byte, start, end int) bool {
+	const short, side = 8, 32
+	around := text[max(0, start-side):min(end+side, len(text))]
+	return end-start < short && span(around, &base64Digits) == end-start+2*side && span(around, &hexDigits) < side
 }
 
 var (

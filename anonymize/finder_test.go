@@ -65,6 +65,15 @@ func TestFind(t *testing.T) {
 	}
 }
 
+func TestFindInUnusedBytes(t *testing.T) {
+	noise := strings.Repeat("q1Zr8Kc0pXv7Lm2T", 3)
+	for text, want := range map[string]bool{"pythonAnnacommit": true, strings.Repeat("ab", 32) + "Anna" + noise: true, noise + "aNnA" + noise: false} {
+		if got := finderOf(t, "Anna").find([]byte(text), looseBytes) != nil; got != want {
+			t.Errorf("%q: got %v", text, got)
+		}
+	}
+}
+
 func TestFindUnderAnyLayers(t *testing.T) {
 	layers := []func(string) string{
 		func(s string) string { return string(formats.AppendString(nil, []byte(s), formats.EscapeNonASCII)) },

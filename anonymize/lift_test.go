@@ -1,6 +1,7 @@
 package anonymize_test
 
 import (
+	"errors"
 	"fmt"
 	"testing"
 
@@ -52,6 +53,21 @@ func TestAttestationHoldsAfterGrowth(t *testing.T) {
 		grown := data("erasure/" + name)
 		wantVerify(t, grown, with(attested(t, changed(t, before, earlier), changed(t, grown, earlier), about(zoe))), "")
 	}
+}
+
+func TestPendingRowMayGetItsOutcomeAfterTheErasure(t *testing.T) {
+	const prompt = "UPDATE audit_log SET input_prompt='[REDACTED]' WHERE id=1; PRAGMA secure_delete=ON; VACUUM"
+	done, pending := changed(t, data("samples/flightrecorder.db"), "UPDATE audit_log SET input_prompt='for Exempla' WHERE id=1"), ""
+	l := must(verify.Open(verify.Options{}, done))
+	check(t, errors.Join(l.Each(func(position int) bool { return position == 1 }, func(row *ledger.Row, _ *ledger.Entry) error {
+		l.Description.Rewind(row, 0)
+		pending = fmt.Sprintf("UPDATE audit_log SET policy_verdict='pending', result=NULL, execution_time_ms=NULL, content_hash='%s' WHERE id=1",
+			row.Get("content_hash").Text)
+		return nil
+	}), l.Close()))
+	was, later := changed(t, done, pending), changed(t, done, prompt)
+	attested(t, was, later, about("Exempla"))
+	wantVerify(t, later, with(attested(t, was, changed(t, was, prompt), about("Exempla"))), "")
 }
 
 func TestDeletedRunOfABatchedLedger(t *testing.T) {

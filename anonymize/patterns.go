@@ -12,18 +12,20 @@ import (
 
 // pattern is a kind of personal data that can be told by its form.
 type pattern struct {
-	name  string
-	form  *regexp.Regexp
-	valid func(match []byte) bool
+	name string
+	// digits is the fewest that a match has, which spares most texts the regular expression.
+	digits int
+	form   *regexp.Regexp
+	valid  func(match []byte) bool
 }
 
 // patterns are tried in order, and what one takes the next does not see.
 var patterns = [...]pattern{
-	{"e-mail addresses", regexp.MustCompile(`[\pL\pN._%+-]+@[\pL\pN-]+(\.[\pL\pN-]+)*\.\pL{2,}`), nil},
-	{"IBANs", regexp.MustCompile(`\b[A-Z]{2}\d{2}( ?[A-Z0-9]{4}){2,7}( ?[A-Z0-9]{1,3})?\b`), isIBAN},
-	{"card numbers", regexp.MustCompile(`\b[2-6]\d{3}([ -]?\d){9,15}\b`), passesLuhn},
-	{"IP addresses", regexp.MustCompile(`\b\d{1,3}(\.\d{1,3}){3}\b|\b[0-9a-fA-F]{1,4}(:[0-9a-fA-F]{0,4}){2,7}\b`), isAddress},
-	{"phone numbers", regexp.MustCompile(`\B\+\d([ ()./-]{0,2}\d){6,14}\b|(\B\(\d{2,5}\) ?|\b0\d{1,4}[ /-]|\b\d{3}[.-])\d{3,4}[ .-]?\d{3,4}\b`), nil},
+	{"e-mail addresses", 0, regexp.MustCompile(`[\pL\pN._%+-]+@[\pL\pN-]+(\.[\pL\pN-]+)*\.\pL{2,}`), nil},
+	{"IBANs", 8, regexp.MustCompile(`\b[A-Z]{2}\d{2}( ?[A-Z0-9]{4}){2,7}( ?[A-Z0-9]{1,3})?\b`), isIBAN},
+	{"card numbers", 13, regexp.MustCompile(`\b[2-6]\d{3}([ -]?\d){9,15}\b`), passesLuhn},
+	{"IP addresses", 4, regexp.MustCompile(`\b\d{1,3}(\.\d{1,3}){3}\b|\b[0-9a-fA-F]{1,4}(:[0-9a-fA-F]{0,4}){2,7}\b`), isAddress},
+	{"phone numbers", 7, regexp.MustCompile(`\B\+\d([ ()./-]{0,2}\d){6,14}\b|(\B\(\d{2,5}\) ?|\b0\d{1,4}[ /-]|\b\d{3}[.-])\d{3,4}[ .-]?\d{3,4}\b`), nil},
 }
 
 type patternCounts [len(patterns)]int
@@ -43,8 +45,13 @@ func (c *patternCounts) addText(text []byte) {
 	if hex || bytes.IndexByte(text, '@') < 0 && digits < fewestDigits {
 		return
 	}
-	text = uuids.ReplaceAll(formats.AppendUnescaped(nil, text), nil)
+	if text = formats.AppendUnescaped(nil, text); bytes.Count(text, []byte("-")) >= 4 {
+		text = uuids.ReplaceAll(text, nil)
+	}
 	for i, p := range patterns {
+		if digits < p.digits || p.digits == 0 && bytes.IndexByte(text, '@') < 0 {
+			continue
+		}
 		text = p.form.ReplaceAllFunc(text, func(match []byte) []byte {
 			if p.valid != nil && !p.valid(match) {
 				return match

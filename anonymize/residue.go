@@ -111,6 +111,9 @@ func (t *trial) searchFile(f *finder, file *formats.File, of string, tables []*f
 		if table.Computed && table.Columns != nil {
 			t.report(ledger.NotSearched, "The rows%s have computed columns, and reading them would run the file's own code.", in)
 		}
+		if table.Computed && slices.ContainsFunc(tables, func(o *formats.Table) bool { return o.Named(table.Name+"_data") || o.Named(table.Name+"_segments") }) {
+			t.report(ledger.NotSearched, "The full-text index%s keeps words in a packed form. Rebuild or drop it.", in)
+		}
 		err := eachRecord(table, func(index int, r *formats.Record) error {
 			extents = appendExtent(extents, r)
 			t.reportMembers(f, &r.Value, " in "+table.Place(index, r)+in, func(finding ledger.Finding) ledger.Finding {

@@ -81,19 +81,11 @@ func (s *session) attest(c *cli.Context, options anonymize.Options) error {
 	if err != nil {
 		return err
 	}
-	path, err := required(c, "out")
-	if err != nil {
-		return err
-	}
-	out, err := scratch.NewOutput(path, c.Bool("force"), inputPaths(c)...)
+	out, signer, err := s.signedOutput(c)
 	if err != nil {
 		return err
 	}
 	defer out.Discard()
-	signer, err := s.signer(c)
-	if err != nil {
-		return err
-	}
 	erase := showProgress(&options.Verify)
 	attestation, err := anonymize.Attest(c.String("before"), after, options)
 	if erase(); err != nil {
@@ -108,5 +100,5 @@ func (s *session) attest(c *cli.Context, options anonymize.Options) error {
 	}
 	s.conclude(verify.OutcomeVerdict(attestation.Verdict))
 	return s.printErasure(c, &erasureResult{Attestation: attestation,
-		Written: []writtenFile{{"attestation", options.Subjects.Hide(path, "--out"), signed.Fingerprint}}})
+		Written: []writtenFile{{"attestation", options.Subjects.Hide(out.Path, "--out"), signed.Fingerprint}}})
 }

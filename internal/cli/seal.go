@@ -26,19 +26,11 @@ func sealCommand(s *session) *cli.Command {
 }
 
 func (s *session) seal(c *cli.Context) error {
-	path, err := required(c, "out")
-	if err != nil {
-		return err
-	}
-	out, err := scratch.NewOutput(path, c.Bool("force"), inputPaths(c)...)
+	out, signer, err := s.signedOutput(c)
 	if err != nil {
 		return err
 	}
 	defer out.Discard()
-	signer, err := s.signer(c)
-	if err != nil {
-		return err
-	}
 	options, err := verifyOptions(c)
 	if err != nil {
 		return err
@@ -67,10 +59,10 @@ func (s *session) seal(c *cli.Context) error {
 			Result      *verify.Result `json:",inline"`
 			Seal        string         `json:"seal"`
 			Fingerprint string         `json:"fingerprint"`
-		}{result, path, fingerprint})
+		}{result, out.Path, fingerprint})
 	}
 	s.heading(verify.Verified, "SEALED  %s of %s", ledger.Plural(result.Records, "record"), result.Ledgers[0].Name)
-	s.line("  Seal         %s", path)
+	s.line("  Seal         %s", out.Path)
 	s.line("  Signer       %s", sign.Name(signer.Chain[0]))
 	s.line("  Fingerprint  %s", fingerprint)
 	s.line("  Verdict      %s", result.Verdict)
@@ -78,6 +70,21 @@ func (s *session) seal(c *cli.Context) error {
 	s.line("")
 	s.paragraph("", "Keep the fingerprint where the ledger's operator cannot change it. The seal shows nothing about changes before today.")
 	return nil
+}
+
+// signedOutput starts --out and finds who signs it, so that a mistake in either shows before any work.
+func (s *session) signedOutput(c *cli.Context) (out *scratch.Output, signer ledger.Signer, err error) {
+	path, err := required(c, "out")
+	if err == nil {
+		err = scratch.CheckOutput(path, c.Bool("force"), inputPaths(c)...)
+	}
+	if err == nil {
+		signer, err = s.signer(c)
+	}
+	if err == nil {
+		out, err = scratch.NewOutput(path, c.Bool("force"))
+	}
+	return out, signer, err
 }
 
 // sealFlags compare a ledger with a seal.
