@@ -64,9 +64,10 @@ func (c *csvRows) parse(b *Batch, t *Table) {
 		default:
 			for i := range cells {
 				cells[i].Name = names[i]
-				typeCell(&cells[i], t.Columns[i].Type)
+				TypeCell(&cells[i], t.Columns[i].Type)
 			}
 			b.addRecord(Value{Kind: Object, Items: cells[:len(cells):len(cells)]}, start, end)
+			b.Records[len(b.Records)-1].OpenEnded = unterminated
 		}
 	}
 }
@@ -179,7 +180,8 @@ var (
 	groupMark      = regexp.MustCompile(`[^-\d]`)
 )
 
-func typeCell(cell *Value, kind CellType) {
+// TypeCell gives a cell's text its type, however a spreadsheet has spelled a number.
+func TypeCell(cell *Value, kind CellType) {
 	if kind == TextCell {
 		return
 	}

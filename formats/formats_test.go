@@ -176,7 +176,7 @@ func TestNumbersAsSpreadsheetsSpellThem(t *testing.T) {
 		{IntegerCell, "1,234", "1234"}, {IntegerCell, "12 345", "12345"}, {OptionalCell, "", "null"}, {TextCell, "", `""`},
 	} {
 		cell := Text(c.cell)
-		if typeCell(&cell, c.kind); string(AppendJSON(nil, &cell)) != c.want {
+		if TypeCell(&cell, c.kind); string(AppendJSON(nil, &cell)) != c.want {
 			t.Errorf("%q: got %s, want %s", c.cell, AppendJSON(nil, &cell), c.want)
 		}
 	}

@@ -52,6 +52,8 @@ type Record struct {
 	Line   int
 	// Repeated is a member name that occurs twice in one object of the record.
 	Repeated []byte
+	// OpenEnded marks a CSV's last row if no line end follows: its last cell may be cut.
+	OpenEnded bool
 }
 
 // Broken is a line or row that is no record.

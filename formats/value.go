@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"math"
+	"regexp"
 	"strconv"
 )
 
@@ -120,4 +121,15 @@ func (v *Value) Clone() Value {
 		}
 	}
 	return clone
+}
+
+var programmersName = regexp.MustCompile(`^[A-Za-z_][\w-]{0,59}$|^\d{1,6}$`)
+
+// Label returns a member name or index for a message. A name that no programmer
+// would choose may be content, such as an address used as a key, and becomes "*".
+func Label(name string) string {
+	if programmersName.MatchString(name) {
+		return name
+	}
+	return "*"
 }

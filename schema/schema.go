@@ -123,7 +123,7 @@ func violations(e *jsonschema.ValidationError, path string, found []Violation) [
 	} else if keyword == "additionalProperties" {
 		// The library lists the names in map order.
 		names := strings.Split(strings.TrimSuffix(strings.TrimPrefix(e.Message, keyword+" "), " not allowed"), ", ")
-		rule += fmt.Sprintf(": %.80s is not a listed member", slices.Min(names))
+		rule += fmt.Sprintf(": '%s' is not a listed member", formats.Label(strings.Trim(slices.Min(names), "'")))
 	}
 	for step := range strings.SplitSeq(e.InstanceLocation, "/") {
 		path = join(path, step)
@@ -132,10 +132,10 @@ func violations(e *jsonschema.ValidationError, path string, found []Violation) [
 }
 
 func join(path, step string) string {
-	if path == "" || step == "" {
-		return path + step
+	if step == "" {
+		return path
 	}
-	return path + "." + step
+	return strings.TrimPrefix(path+"."+formats.Label(step), ".")
 }
 
 func libraryValue(v *formats.Value) any {

@@ -210,6 +210,11 @@ func retype(f *ledger.Field, v *formats.Value) *formats.Value {
 	if v.Kind != formats.String || len(v.Text) == 0 || !f.Loose && f.Cell < formats.NumberCell {
 		return v
 	}
+	if f.Cell >= formats.NumberCell {
+		cell := *v
+		formats.TypeCell(&cell, f.Cell)
+		return new(cell)
+	}
 	if number, ok := formats.ParseNumber(v.Text); ok {
 		return new(number)
 	}

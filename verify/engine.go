@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -130,7 +131,7 @@ func (r *run) recordChecks() ledger.Visitor {
 			return
 		}
 		if row.Repeated != nil {
-			row.Report(ledger.DuplicateKey, "The member %.60q occurs twice.", row.Repeated)
+			row.Report(ledger.DuplicateKey, "The member %q occurs twice.", formats.Label(string(row.Repeated)))
 		}
 		validate(row, row.Description.Schema, ledger.SchemaViolation)
 		if r.options.Schema != nil {
@@ -146,6 +147,9 @@ func validate(row *ledger.Row, s *schema.Schema, code ledger.Code) {
 	}
 	violations := s.Validate(&row.Value)
 	for _, v := range violations[:min(len(violations), 10)] {
+		if top, _, _ := strings.Cut(v.Path, "."); row.OpenEnded && code == ledger.SchemaViolation && top == string(row.Items[len(row.Items)-1].Name) {
+			row.Abort(errors.New("the file ends inside its last cell, so it is cut off; ask for a complete copy"))
+		}
 		subject := "The record"
 		if v.Path = fmt.Sprintf("%.120s", v.Path); v.Path != "" {
 			subject = v.Path

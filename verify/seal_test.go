@@ -105,6 +105,31 @@ func TestWhatASealMakesOfLaterExports(t *testing.T) {
 	}
 }
 
+func TestASealKnowsHowTheShellRoundsATie(t *testing.T) {
+	export := func(duration string) string {
+		s := loadSample(t, "samples/meshflow.json")
+		s.records[0].Get("duration_ms").Text = []byte(duration)
+		return saveRecords(t, s.records)
+	}
+	seal := must(openSeal(t, sealBytes(t, verify.Options{}, export("108292.3583984375"))))
+	seal.Container = formats.CSV
+	for duration, want := range map[string]verify.Verdict{"108292.358398437": verify.Verified, "108292.358398436": verify.Failed} {
+		if got := must(verify.Files(verify.Options{Seal: seal}, export(duration))).Verdict; got != want {
+			t.Errorf("%s: %s", duration, got)
+		}
+	}
+}
+
+func TestASealNamesARebuiltTail(t *testing.T) {
+	s := loadSample(t, "samples/proofchain.json")
+	seal := must(openSeal(t, sealBytes(t, verify.Options{}, testdata("samples/proofchain.json"))))
+	id := s.records[len(s.records)-1].Get("envelopeId")
+	edit(id)
+	if got := accused(must(verify.Files(verify.Options{Seal: seal}, saveRecords(t, s.records)))); !slices.Equal(got, []string{string(id.Text)}) {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestAnAlteredSealNeverVerifies(t *testing.T) {
 	path := testdata("samples/meshflow.json")
 	whole := sealBytes(t, verify.Options{}, path)

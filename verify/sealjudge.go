@@ -129,9 +129,10 @@ func (c *Comparison) judgeRecords(use *SealUse) {
 	c.found = make([]bool, c.seal.Records+1)
 	// Without sequence numbers, only the seal says where a record belongs.
 	placed := l.Count(ledger.HasSeq) == 0
-	lastSealed, matched, extra := 0, 0, 0
+	lastSealed, matched, extra, endFound := 0, 0, 0, false
 	for position := 1; position <= l.Len(); position++ {
 		if m := c.matches.At(l.Index(position)); m.Sealed != 0 {
+			endFound = endFound || int(m.Sealed) == c.seal.Records
 			if lastSealed, matched = position, matched+1; m.Extra {
 				extra++
 			}
@@ -146,8 +147,8 @@ func (c *Comparison) judgeRecords(use *SealUse) {
 	for position := 1; position <= l.Len(); position++ {
 		m := c.matches.At(l.Index(position))
 		switch m.Changed &^= c.Blind; {
-		case m.Sealed == 0 && placed && position < lastSealed:
-			l.Report(position, ledger.SealChanged, "The record was not there when the records around it were sealed.")
+		case m.Sealed == 0 && placed && (position < lastSealed || !endFound && position <= c.seal.Records):
+			l.Report(position, ledger.SealChanged, "The record is not the one that the seal has in this place.")
 		case m.Sealed == 0:
 			use.Unsealed++
 		case placed && m.Sealed <= previous:

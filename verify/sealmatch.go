@@ -1,7 +1,9 @@
 package verify
 
 import (
+	"math"
 	"slices"
+	"strconv"
 
 	"ledgerproof/formats"
 	"ledgerproof/verify/ledger"
@@ -77,7 +79,7 @@ func (m *matcher) match(row *ledger.Row, result *Match) error {
 	mark := row.Mark()
 	defer row.Restore(mark)
 	equal := func() bool { return m.digester.Digest(row) == sealed }
-	if row.Uncaret(equal) || row.Guarded(equal) {
+	if row.Uncaret(equal) || row.Guarded(equal) || m.roundedOtherwise(row, equal) {
 		return nil
 	}
 	for form := 0; row.Description.Rewind != nil && row.Description.Rewind(row, form); form++ {
@@ -88,6 +90,30 @@ func (m *matcher) match(row *ledger.Row, result *Match) error {
 	}
 	result.Changed, result.Redacted = own.Differs(&sealed), TextRedacted(row)
 	return nil
+}
+
+// roundedOtherwise tries each long number with its 15th digit one off: the
+// sqlite3 shell's CSV does not round a tie as C does.
+func (m *matcher) roundedOtherwise(row *ledger.Row, equal func() bool) bool {
+	if row.Table.Container != formats.CSV && m.seal.Container != formats.CSV {
+		return false
+	}
+	for i := range row.Items {
+		v := retype(&row.Description.Others, &row.Items[i])
+		f, isNumber := v.Float()
+		if !isNumber || v.PlainInteger() || f == 0 {
+			continue
+		}
+		rounded, _ := strconv.ParseFloat(strconv.FormatFloat(f, 'e', 14, 64), 64)
+		unit, mark := math.Pow10(int(math.Floor(math.Log10(math.Abs(f))))-14), row.Mark()
+		for _, other := range []float64{rounded - unit, rounded + unit} {
+			if row.Replace(&row.Items[i], formats.Value{Kind: formats.Number, Text: formats.AppendFloat(nil, other)}); equal() {
+				return true
+			}
+			row.Restore(mark)
+		}
+	}
+	return false
 }
 
 // find returns the sealed record with the same id, trying the likely position first.

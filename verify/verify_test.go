@@ -8,7 +8,9 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -274,6 +276,40 @@ func TestRoundedDurationsAreOneDoubt(t *testing.T) {
 	result := must(verify.Files(verify.Options{Stdin: &out}, "-"))
 	if result.Verdict != verify.Inconclusive || len(result.Findings) != 1 || !strings.Contains(result.Findings[0].Message, "execution_time_ms") {
 		t.Errorf("got %v", result.Findings)
+	}
+}
+
+func TestSmallChangesToRealFiles(t *testing.T) {
+	replace := func(old, replacement string) func(string) string {
+		return func(text string) string { return strings.Replace(text, old, replacement, 1) }
+	}
+	cut := func(count int) func(string) string {
+		return func(text string) string { return strings.TrimSpace(text)[:len(strings.TrimSpace(text))-count] }
+	}
+	for name, c := range map[string]struct {
+		file   string
+		change func(string) string
+		want   string
+	}{
+		"no last line end":  {"meshflow/shell-csv-carets.csv", cut(0), "verified"},
+		"cut in a hash":     {"meshflow/writer-csv.csv", cut(9), "cut off"},
+		"total is infinite": {"meshflow/trace-json.json", replace(`"cost_usd": 0.00298`, `"cost_usd": Infinity`), "failed"},
+		"count is text":     {"meshflow/trace-json.json", replace(`"steps": 8`, `"steps": "8"`), "failed"},
+		"key is an address": {"samples/meshflow.json", replace(`"metadata": {}`, `"metadata": {"a@example.com":1,"a@example.com":2}`), `member "*" occurs twice`},
+		"object became text": {"samples/proofchain.json", func(text string) string {
+			object := regexp.MustCompile(`\{"agentId[^}]*\}`).FindString(text)
+			return strings.Replace(text, object, strconv.Quote(object), 1)
+		}, "failed"},
+	} {
+		text := c.change(string(must(os.ReadFile(testdata(c.file)))))
+		result, err := verify.Files(verify.Options{Stdin: strings.NewReader(text)}, "-")
+		got := fmt.Sprint(err)
+		if err == nil {
+			got = fmt.Sprint(result.Verdict, result.Findings)
+		}
+		if !strings.Contains(got, c.want) {
+			t.Errorf("%s: got %s", name, got)
+		}
 	}
 }
 

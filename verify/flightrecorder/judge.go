@@ -39,20 +39,20 @@ type judge struct {
 
 // judgeRounding knows a CSV in which a spreadsheet has rounded every duration.
 func (j *judge) judgeRounding() error {
-	rounded := func(e *ledger.Entry) bool { return e.Has(timed) && e.Has(ledger.HoldsInPart) }
+	rounded := func(e *ledger.Entry) bool { return e.Has(timed) && e.Has(shortDuration) && e.Has(ledger.HoldsInPart) }
 	count := 0
 	for position := 1; position <= j.Len() && j.Table().Container == formats.CSV; position++ {
 		if e := j.At(position); rounded(e) {
 			count++
-		} else if e.Has(timed) && e.Has(ledger.Holds) {
+		} else if e.Has(timed) && (e.Has(ledger.Holds) || !e.Has(shortDuration)) {
 			return nil
 		}
 	}
-	if count < 2 {
+	if count < 3 {
 		return nil
 	}
 	j.Withdraw(ledger.HashMismatch)
-	j.Report(0, ledger.NoHashHolds, "No content_hash holds that covers a duration: the column execution_time_ms has lost the writer's form.")
+	j.Report(0, ledger.NoHashHolds, "No content_hash holds that covers a duration: a spreadsheet rounded the column execution_time_ms, or each of those rows was edited.")
 	h := new(hasher)
 	return j.Each(func(position int) bool { return j.At(position).Has(contentFails) && !rounded(j.At(position)) },
 		func(row *ledger.Row, _ *ledger.Entry) error {

@@ -15,6 +15,7 @@ func (c *checker) Worker() func(*ledger.Row, *ledger.Entry) {
 		e.Set(versionD, bytes.HasSuffix(f[timestamp].Text, []byte("+00:00")))
 		e.Set(pending, f[verdict].Is("pending"))
 		e.Set(timed, f[verdict].Is("allowed") && f[duration].Kind == formats.Number && !f[contentHash].Missing())
+		e.Set(shortDuration, len(f[duration].Text) < 14)
 		e.Set(noContentHash, f[contentHash].Missing())
 		e.Set(ledger.IsRedacted, f[prompt].Is(ledger.Redacted))
 		if e.Hash != 0 {

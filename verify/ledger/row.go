@@ -77,7 +77,7 @@ func (r *Row) Load(record *formats.Record) {
 		}
 		if r.Fields[i] = member; fields[i].Flag && member.Kind != formats.Bool {
 			r.decodeFlag(member)
-		} else if fields[i].JSON && member.Kind == formats.String {
+		} else if fields[i].JSON && member.Kind == formats.String && (!r.Description.NativeJSON || r.Table.Columns != nil) {
 			r.decodeJSON(member)
 		}
 	}

@@ -84,6 +84,8 @@ type Description struct {
 	// Rewind, if set, turns a row into an earlier form from which the writer
 	// honestly updates it in place. It reports whether there is a form of that number.
 	Rewind func(row *Row, form int) bool
+	// NativeJSON is set if the JSON fields are text only in a table, which cannot nest.
+	NativeJSON bool
 	// ReadsOn makes a broken line a finding, and not an error.
 	ReadsOn bool
 

@@ -66,8 +66,8 @@ type worker struct {
 	preimage preimage
 	// digest has the text before the link, which the hash and the leaf share.
 	digest ledger.Prefix
-	tree     tree
-	last     lastRoots
+	tree   tree
+	last   lastRoots
 }
 
 // Worker returns stage one.

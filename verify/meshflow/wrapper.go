@@ -34,9 +34,7 @@ func (j *judge) judgeWrapper() error {
 		differs[name] = differs[name] || !summary.Get(name).Missing() && len(summary.Get(name).Items) != j.Len()
 	}
 	for name, total := range map[string]float64{"steps": float64(j.Len()), "total_cost_usd": cost, "total_tokens": tokens} {
-		// The writer rounds to six places. A total that is not finite says nothing.
-		stated, ok := summary.Get(name).Float()
-		differs[name] = ok && !math.IsInf(total, 0) && math.Abs(stated-total) > 0.51e-6+1e-12*math.Abs(total)
+		differs[name] = !agrees(summary.Get(name), total)
 	}
 	for _, name := range []string{"run_id", "steps", "nodes", "verdicts", "total_tokens", "total_cost_usd"} {
 		if differs[name] {
@@ -44,6 +42,18 @@ func (j *judge) judgeWrapper() error {
 		}
 	}
 	return err
+}
+
+// agrees allows for the writer's rounding to six places, and for a re-save that turns what is not finite into null.
+func agrees(stated *formats.Value, total float64) bool {
+	f, isNumber := stated.Float()
+	switch {
+	case stated.Kind == formats.Absent:
+		return true
+	case math.IsNaN(total) || math.IsInf(total, 0):
+		return !isNumber || math.IsNaN(f) || math.Abs(f) >= math.MaxFloat64
+	}
+	return isNumber && math.Abs(f-total) <= 0.51e-6+1e-12*math.Abs(total)
 }
 
 func number(v *formats.Value) float64 {

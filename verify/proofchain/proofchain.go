@@ -39,7 +39,7 @@ const (
 
 var description = sync.OnceValue(func() *ledger.Description {
 	return (&ledger.Description{
-		Name: "proofchain", Title: "ProofChain", Table: "envelopes", RunName: "session",
+		Name: "proofchain", Title: "ProofChain", Table: "envelopes", RunName: "session", NativeJSON: true,
 		Limits: []string{
 			"Whoever has the key to verify can also sign, and can rebuild envelopes while count, head, events and anchors still match.",
 			"Envelopes cut from between two equal contentHash values leave no trace.",
