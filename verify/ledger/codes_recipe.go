@@ -17,6 +17,9 @@ var (
 	Unchained = define("unchained", Doubt, "No hash covers the links",
 		"Each record is hashed alone, so records could have been removed, added or moved, and the links rewritten.",
 		"The writer was made that way.", askSeal)
+	NewestFirst = define("newest-first", Doubt, "The chain runs backwards",
+		"The file lists the whole chain from its end, and has no sequence numbers. The last record of the file is not the head.",
+		"The export is sorted newest first.", "Ask for an export in the order of writing.")
 	SummaryDiffers = define("summary-differs", Doubt, "What looks like a stored count or head does not fit the records",
 		"Records could have been removed from the end.", "The member means something else, or speaks of a larger ledger.", askWhole)
 	ForeignRecipe = define("foreign-recipe", Doubt, "The ledger has a known writer's fields and another's hashes",

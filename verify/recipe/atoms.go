@@ -53,7 +53,7 @@ func (at *site) atoms(body *Part, t treatment) []atom {
 			add(p, false, 2)
 		case storageNames.has(name), name == "id" && v.Kind == formats.Number, hashNames.has(name), v.Empty():
 			add(p, true, 1)
-		case slices.ContainsFunc(usualOrder, func(n names) bool { return n.has(name) }):
+		case roleNames["time"][0].has(name), roleNames["tool"][1].has(name):
 			add(p, true, 3)
 		default:
 			add(p, true, 2)

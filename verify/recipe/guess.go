@@ -66,7 +66,7 @@ func guessRoles(r *Recipe, columns []*column, first int) map[string]string {
 	covered := func(c *column) bool {
 		return d.Fields[d.Index(splitPath(c.path)[0])].Cover != ledger.CoverNone
 	}
-	ranked := slices.Concat(slices.DeleteFunc(slices.Clone(columns), func(c *column) bool { return !covered(c) }), columns)
+	ranked := slices.Concat(slices.DeleteFunc(slices.Clone(columns), func(c *column) bool { return !covered(c) || c.values[first].Missing() }), columns)
 	roles := map[string]string{}
 	for role, likeliest := range roleNames {
 		for _, likely := range likeliest {

@@ -108,3 +108,9 @@ func replaced(lines []string, position int, old, with string) []string {
 	lines[position-1] = strings.Replace(lines[position-1], old, with, 1)
 	return lines
 }
+
+func reversed(lines []string) []string {
+	lines = slices.Clone(lines)
+	slices.Reverse(lines)
+	return lines
+}

@@ -10,7 +10,7 @@ import (
 
 // The bounds of a search, counted in hashes of a short text so that every machine gets the same result.
 const (
-	FullSearch  = 12_000_000
+	FullSearch  = 10_000_000
 	QuickSearch = FullSearch / 16
 )
 
@@ -237,41 +237,4 @@ func (m *model) recipe() Recipe {
 		}
 	}
 	return r
-}
-
-// furtherHashes explains the other digests of each record: a keyed signature, or a hash of content that the chain's hash covers in its place.
-func (u *Unknown) furtherHashes(r *Recipe, v *view) (also []Hash) {
-	const most = 3
-	chain := v.column(cmp.Or(r.Hash.Field, r.Link)).places()
-	only := *u
-	only.views = []*view{v}
-	for _, c := range v.columns() {
-		isCopy := func(v *formats.Value) bool { _, found := chain[string(v.Text)]; return found }
-		if c.digest == nil || !c.unique() && !contentNames.at(c.path) || c.count(isCopy) > 0 || len(also) == most ||
-			!hashNames.at(c.path) || c.size != 32 && macNames.at(c.path) && len(u.keys) == 0 {
-			continue
-		}
-		l := &layout{size: c.size, further: true, Recipe: Recipe{Link: r.Link, Hash: *c.digest}}
-		m := only.solve([]*layout{l}, u.budget/32)
-		switch {
-		case m != nil && 2*len(m.left()) < len(m.specimens):
-			also = append(also, m.recipe().Hash)
-		case c.size == 32 && macNames.at(c.path) && len(u.keys) == 0 && r.Hash.Field != "":
-			// This is a guess, which the check will not rely on without a key.
-			l.Hash.Digest, l.Hash.Preimage = "hmac-sha256", &Part{Field: r.Hash.Field}
-			also = append(also, l.Hash)
-		case c.size == 32 && macNames.at(c.path), contentNames.at(c.path) && leavesContent(r, v):
-			also = append(also, l.Hash)
-		}
-	}
-	return also
-}
-
-// leavesContent reports whether the chain's hash leaves out an object or a text that may be what a further hash is for.
-func leavesContent(r *Recipe, v *view) bool {
-	trial := *r
-	trial.Inferred, trial.Fields = true, v.fields
-	return slices.ContainsFunc(describe(&trial).Fields, func(f *ledger.Field) bool {
-		return f.Cover == ledger.CoverNone && !fixedNames.has(f.Name) && !signatureNames.has(f.Name)
-	})
 }

@@ -105,6 +105,7 @@ func TestRulesOfInference(t *testing.T) {
 		{"any genesis", honest, "verified"},
 		{"slice by its numbers", honest[3:], "inconclusive slice@1"},
 		{"deletion", slices.Delete(slices.Clone(honest), 4, 5), "failed broken-link@5"},
+		{"newest first", reversed(listed(9, 0, "")), "inconclusive newest-first@0"},
 		{"extra member", replaced(honest, 4, "{", `{"approved":true,`), "inconclusive extra-member@4"},
 		{"header line", slices.Insert(slices.Clone(honest), 0, `{"format":"audit"}`), "verified"},
 		{"optional field beyond the sample", listed(400, 390, ""), "verified"},

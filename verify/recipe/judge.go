@@ -141,7 +141,7 @@ func (c *checker) describeWork() {
 	}
 	links := ledger.Procedure{Name: "Follow each link", Tested: c.Len(),
 		Formula: "Each record links to the hash of the one before it, the first to the genesis, and none occurs twice.",
-		Codes:   []ledger.Code{ledger.BrokenLink, ledger.MissingParent, ledger.Fork, ledger.Restart, ledger.Slice, ledger.DuplicateRecord, ledger.Unchained}}
+		Codes:   []ledger.Code{ledger.BrokenLink, ledger.MissingParent, ledger.Fork, ledger.Restart, ledger.Slice, ledger.DuplicateRecord, ledger.Unchained, ledger.NewestFirst}}
 	if c.implied && c.Count(ledger.Holds) == 0 {
 		links.Tested, links.Skipped = 0, "No link is stored, and no hash was reproduced."
 	}

@@ -181,15 +181,14 @@ func chainsOf(columns []*column, link *column, parents []int) string {
 				crossing++
 			}
 		}
-		// Blocks one after another with starts of their own may be one chain with records cut out.
-		if len(started) > 1 && crossing <= min(1, len(parents)/8) && (!straight || len(geneses) == 1 && crossing == 0 && chainNames.at(c.path)) {
+		// Blocks one after another may be one chain that was restarted, or had a record cut out.
+		blocks := crossing == 0 && (chainNames.at(c.path) || len(geneses) > 2)
+		if len(started) > 1 && crossing <= min(1, len(parents)/8) && (!straight || blocks) {
 			return c.path
 		}
 	}
 	return ""
 }
-
-var chainNames = namesLike(`tenant|chain|stream|org|workspace|account|project|ledger|partition|namespace`)
 
 // specimensIn pairs each sampled record with the link and the hash that it must give.
 func (l *layout) specimensIn(v *view) []*specimen {

@@ -46,6 +46,10 @@ func (c *checker) follows(position int) bool {
 
 // judgeLinks applies the rules for links that all recipes share.
 func (c *checker) judgeLinks() {
+	if c.Inferred && c.Order == "" && c.isNewestFirst() {
+		c.Report(0, ledger.NewestFirst, "Each record links to the one after it.")
+		return
+	}
 	byHash, bent := c.ByHash(), false
 	for position := 1; position <= c.Len(); position++ {
 		e, first := c.At(position), c.parent(position) == 0
@@ -65,6 +69,15 @@ func (c *checker) judgeLinks() {
 			c.Report(position, ledger.DuplicateRecord, "The record at position %d is the same record.", twin)
 		}
 	}
+}
+
+func (c *checker) isNewestFirst() bool {
+	for position := 1; position < c.Len(); position++ {
+		if link := c.At(position).Link; link == 0 || link != c.At(position+1).Hash {
+			return false
+		}
+	}
+	return c.Len() > 2
 }
 
 func (c *checker) judgeBentLink(position int, byHash *ledger.Lookup) {

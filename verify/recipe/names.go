@@ -43,6 +43,7 @@ var (
 	macNames       = namesLike(`(^|_)(sig|signature|hmac|mac)$|^hmac`)
 	contentNames   = namesLike(`^(content|record|entry|event|data|body|payload|leaf)_(hash|digest)$`)
 	orderNames     = namesLike(`(^|_)(seq|seqno|sequence|index|idx|height|position|serial|counter)(_(no|num|number|id))?$|^(id|rowid|n|i|number)$`)
+	chainNames     = namesLike(`tenant|chain|stream|org|workspace|account|project|ledger|partition|namespace`)
 	versionNames   = namesLike(`version|^v$|^alg|schema|key_?id|^kid$`)
 	typeNames      = namesLike(`(^|_)(type|kind)$|^event$`)
 	countNames     = namesLike(`^((entry|entries|record|records|event|events|chain)_)?(count|length)$|^(total|num)_(entries|records|events)$`)

@@ -55,6 +55,12 @@ func (f *fitter) unexplained(c candidate, among []*specimen) []*specimen {
 // cannot tell apart the dialects, or the fields that it happens to lack.
 func (f *fitter) fit(h *hit) candidate {
 	listed := f.refine(candidate{h.envelope, h.body, ""})
+	if parts := listed.body.Join; len(parts) == 1 {
+		alone := candidate{listed.envelope, parts[0], listed.emptyLink}
+		if len(f.misfits(alone, f.specimens)) <= len(f.misfits(listed, f.specimens)) {
+			return alone
+		}
+	}
 	if body := f.asWholeRecord(h.body); body != nil {
 		// It says more: that no member may be added.
 		whole := f.refine(candidate{h.envelope, body, ""})

@@ -26,11 +26,6 @@ func TestRulesOfThePlainChain(t *testing.T) {
 		line, hash := plainRecord(n, link)
 		return strings.Replace(line, fmt.Sprintf(`"prev_hash":%q,`, link), "", 1), hash
 	})
-	reversed := func(lines []string) []string {
-		lines = slices.Clone(lines)
-		slices.Reverse(lines)
-		return lines
-	}
 	for _, c := range []struct {
 		name  string
 		lines []string
