@@ -3,6 +3,7 @@ package anonymize_test
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 
 	"ledgerproof/anonymize"
@@ -68,6 +69,21 @@ func TestPendingRowMayGetItsOutcomeAfterTheErasure(t *testing.T) {
 	was, later := changed(t, done, pending), changed(t, done, prompt)
 	attested(t, was, later, about("Exempla"))
 	wantVerify(t, later, with(attested(t, was, changed(t, was, prompt), about("Exempla"))), "")
+}
+
+func TestAttestationKeepsAnInferredRecipe(t *testing.T) {
+	var lines []byte
+	for n, parent := 1, strings.Repeat("0", 64); n <= 12; n++ {
+		members := fmt.Sprintf(`"n":%d,"parent":%q,"who":"Exempla %d"`, n, parent, n%2)
+		digest := ledger.Sum([]byte("{" + members + "}"))
+		parent = string(digest[:])
+		lines = fmt.Appendf(lines, "{%s,\"digest\":%q}\n", members, parent)
+	}
+	for _, subject := range []string{"Exempla 1", "Exempla"} {
+		erased, a, err := erase(t, write(t, "vendor.jsonl", lines), anonymize.Plan{KeepHashes: true}, about(subject))
+		check(t, err)
+		wantVerify(t, erased, with(signed(t, a)), "")
+	}
 }
 
 func TestDeletedRunOfABatchedLedger(t *testing.T) {

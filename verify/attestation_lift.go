@@ -123,7 +123,8 @@ func (r *reliance) first(among []*pinned, accounts func(*pinned) bool) *pinned {
 // accountFor returns the attestation that accounts for a finding, or nil.
 func (r *reliance) accountFor(f *ledger.Finding, e *ledger.Entry) *pinned {
 	switch f.Code {
-	case ledger.RedactedRecord, ledger.RedactionOutOfPlace, ledger.HashMismatch, ledger.SignatureMismatch, ledger.StaleParent, ledger.ExportAltered:
+	case ledger.RedactedRecord, ledger.RedactionOutOfPlace, ledger.HashMismatch, ledger.SignatureMismatch,
+		ledger.StaleParent, ledger.ExportAltered, ledger.RecipeMisfit:
 		return r.first(r.pinned, func(p *pinned) bool { return e != nil && p.matches(f.Index()) })
 	case ledger.BrokenLink:
 		return r.first(r.pinned, func(p *pinned) bool { return e != nil && r.Description.Hash != nil && p.fixesLink(r.Ledger, f.Index()) })

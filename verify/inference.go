@@ -54,14 +54,17 @@ func searchBudget(known choice, options *Options) int {
 	return recipe.FullSearch
 }
 
-// sealedRecipe returns the inferred recipe that the seal was made by, if it still fits.
+// sealedRecipe returns the inferred recipe that the seal or a trusted attestation was made by, if it still fits.
 // Inferring again could give other words for the same rules, once the ledger has grown.
 func sealedRecipe(f *formats.File, options *Options) ledger.Writer {
-	s := options.Seal
-	if s == nil || !s.Signature.Intact || !s.Inferred {
-		return nil
+	var text string
+	attested := slices.IndexFunc(options.Attestations, func(a *Attestation) bool { return a.Trusted })
+	if s := options.Seal; s != nil && s.Signature.Intact && s.Inferred {
+		text = s.Recipe
+	} else if attested >= 0 {
+		text = options.Attestations[attested].Recipe
 	}
-	w, err := recipe.Parse([]byte(s.Recipe))
+	w, err := recipe.Parse([]byte(text))
 	if err != nil || !w.Describe().Inferred {
 		return nil
 	}
@@ -73,7 +76,8 @@ func sealedRecipe(f *formats.File, options *Options) ledger.Writer {
 	if known, _ := knownWriter(t, options); known.fit >= goodFit {
 		return nil
 	}
-	if fit, _ := w.Fit(t, options.Keys); fit == 0 && w.Complete() && !w.Keyed() {
+	// An erasure that keeps the hashes can leave none that holds.
+	if fit, _ := w.Fit(t, options.Keys); fit == 0 && w.Complete() && !w.Keyed() && attested < 0 {
 		return nil
 	}
 	return w
