@@ -68,7 +68,7 @@ func (c *checker) judgeHash(i int, h *hasher) error {
 
 // omitted lists the declared fields that a hash needs and no record has.
 func (c *checker) omitted(h *hasher) (names []string) {
-	for _, f := range c.Recipe.Fields {
+	for _, f := range c.Fields {
 		needed := c.Description.Fields[c.Description.Index(f.Name)].By == h.Field
 		if needed && h.Field != "" && f.Name != c.Link && !f.optional() && c.Present(f.Name) == 0 {
 			names = append(names, f.Name)

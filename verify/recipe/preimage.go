@@ -188,7 +188,7 @@ func (n *node) appendComposite(dst []byte, s subject) []byte {
 func (n *node) appendJoined(dst []byte, s subject) []byte {
 	first := true
 	for _, part := range n.inner {
-		before, there := len(dst), false
+		before := len(dst)
 		if !first {
 			dst = append(dst, n.Separator...)
 		}
@@ -196,6 +196,7 @@ func (n *node) appendJoined(dst []byte, s subject) []byte {
 			dst = append(append(dst, part.name...), n.Label...)
 		}
 		start := len(dst)
+		var there bool
 		if dst, there = part.appendText(dst, s); !there {
 			dst = dst[:before]
 			continue
@@ -288,7 +289,7 @@ func (s *Style) thin(v *formats.Value) formats.Value {
 	thinned := formats.Value{Kind: v.Kind, Name: v.Name, Text: v.Text}
 	listed := func(member formats.Value) int { return slices.Index(s.NestedKeys, string(member.Name)) }
 	for _, item := range v.Items {
-		if v.Kind == formats.Array || !(s.DropNestedNulls && item.Missing()) && (s.NestedKeys == nil || listed(item) >= 0) {
+		if v.Kind == formats.Array || (!s.DropNestedNulls || !item.Missing()) && (s.NestedKeys == nil || listed(item) >= 0) {
 			thinned.Items = append(thinned.Items, s.thin(&item))
 		}
 	}

@@ -105,28 +105,28 @@ func (s *stream) choose(next, left int) bool {
 }
 
 // arrange writes the chosen atoms from place on, with exactly so many jumps.
-// Those before place are written, and the rest keep their order, going round from turn.
+// Those before place are written. Going on from turn, or back to the first that
+// was passed over, is no jump: so one field that moved, either way, costs one.
 func (s *stream) arrange(place, turn, jumps int) bool {
 	rest := s.chosen[place:]
 	if jumps >= len(rest) || s.spent > s.stop {
 		return false
 	}
-	if turn %= len(rest); jumps == 0 {
+	if turn %= len(rest); jumps == 0 && turn == 0 {
 		// Nothing is left to choose, which is by far the most frequent case.
-		for i := range rest {
-			s.write(place+i, rest[(turn+i)%len(rest)])
+		for i, atom := range rest {
+			s.write(place+i, atom)
 		}
-		if !s.matches() {
-			return false
-		}
-		copy(rest, slices.Concat(rest[turn:], rest[:turn]))
-		return true
+		return s.matches()
 	}
 	length := len(s.buffer)
 	for i := range rest {
 		left := jumps
-		if i != turn {
+		if i != turn && i != 0 {
 			left--
+		}
+		if left < 0 {
+			continue
 		}
 		taken := rest[i]
 		copy(rest[1:i+1], rest[:i])
