@@ -38,12 +38,12 @@ func (at *site) atoms(body *Part, t treatment) []atom {
 			p.Convert = t.convert
 		}
 		switch name := lastName(c.path); {
-		case c.path == at.Hash.Field || bytes.Equal(v.Text, at.wanted.Text):
+		case c.path == at.Hash.Field || at.isOwnHash(*v):
 			if body.Object != nil {
 				add(&Part{Name: name, Text: new("")}, false, 2)
 				add(&Part{Name: name, Field: nullField}, false, 3)
 			}
-		case strings.HasPrefix(at.Hash.Field, c.path+".") && len(splitPath(at.Hash.Field)) == len(splitPath(c.path))+1:
+		case v.Kind == formats.Object && slices.ContainsFunc(v.Items, at.isOwnHash):
 			hasLink = hasLink || strings.HasPrefix(at.Link, c.path+".") && body.Object != nil
 			add(at.withoutHash(c.path), true, 1)
 		case c.path == at.Link:
@@ -78,14 +78,16 @@ func (at *site) atoms(body *Part, t treatment) []atom {
 
 // withoutHash is the object at a path, less the hash and the signatures in it.
 func (at *site) withoutHash(path string) *Part {
-	p := &Part{Name: lastName(path), Record: path, Without: []string{lastName(at.Hash.Field)}}
+	p := &Part{Name: lastName(path), Record: path}
 	for _, member := range at.valueAt(path).Items {
-		if name := string(member.Name); signatureNames.has(name) && name != p.Without[0] {
+		if name := string(member.Name); signatureNames.has(name) || at.isOwnHash(member) {
 			p.Without = append(p.Without, name)
 		}
 	}
 	return p
 }
+
+func (at *site) isOwnHash(v formats.Value) bool { return bytes.Equal(v.Text, at.wanted.Text) }
 
 func (at *site) valueAt(path string) *formats.Value { return lookUp(&at.row.Value, splitPath(path)) }
 

@@ -232,7 +232,7 @@ func (r *Recipe) limits() []string {
 	}
 	known := r.Hash.Preimage != nil
 	add(r.Inferred && known, "The recipe was inferred from this file. A match proves what was hashed, not what should have been: have the vendor confirm it.")
-	add(!known, "No hash was recomputed, so nothing shows that any record is as it was written.")
+	add(!known, "The chain's hash was not recomputed, so nothing shows that any record is as it was written.")
 	add(known && !slices.ContainsFunc(r.hashes(), (*Hash).keyed), "There is no key: whoever can write the file can recompute the whole chain, or append to it.")
 	add(r.Hash.keyed(), "Whoever holds the key can recompute the whole chain, or append to it.")
 	add(r.Hash.Field == "", "Only the next record's link holds a record's hash, so an edit to the last record does not show.")

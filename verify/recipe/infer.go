@@ -81,10 +81,10 @@ func (u *Unknown) Infer(keys [][]byte, budget int) (*Writer, error) {
 			return nil, err
 		}
 		r, v = m.recipe(), m.view
-		r.Also = u.furtherHashes(&r, v)
 	} else if r.Hash.Field == "" {
 		r.Hash.Field, r.Link = r.Link, ""
 	}
+	r.Also = u.furtherHashes(&r, v)
 	u.complete(&r, v)
 	// Reading it back makes an inferred recipe the very same as a saved one.
 	return Parse([]byte(r.text()))

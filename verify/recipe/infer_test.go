@@ -84,6 +84,14 @@ func wholeRecord(n int, link string) (line, hash string) {
 	return withHash(fmt.Sprintf(`{"n":%d,"text":"step %d","prev":%q`, n, n, link))
 }
 
+func tenants() []string {
+	heads := map[int]string{}
+	return chain(12, "", func(n int, _ string) (line, hash string) {
+		line, heads[n%3] = withHash(fmt.Sprintf(`{"customer":"c%d","text":"step %d","prev":%q`, n%3, n, heads[n%3]))
+		return line, ""
+	})
+}
+
 func TestRulesOfInference(t *testing.T) {
 	honest := chain(9, sha("any genesis"), wholeRecord)
 	// listed hashes a list of fields that leaves three out. From a record on, one more is hashed.
@@ -107,6 +115,20 @@ func TestRulesOfInference(t *testing.T) {
 		{"deletion", slices.Delete(slices.Clone(honest), 4, 5), "failed broken-link@5"},
 		{"newest first", reversed(listed(9, 0, "")), "inconclusive newest-first@0"},
 		{"extra member", replaced(honest, 4, "{", `{"approved":true,`), "inconclusive extra-member@4"},
+		{"optional field outside a list", chain(6, "", func(n int, link string) (string, string) {
+			line, hash := wholeRecord(n, link)
+			return strings.Replace(line, "{", []string{`{"host":"a",`, `{"host":"a","note":"b",`}[n%2], 1), hash
+		}), "verified"},
+		{"edit behind a digest", replaced(chain(6, "", func(n int, link string) (string, string) {
+			content := sha(fmt.Sprintf(`{"amount":%d}`, n))
+			hash := sha(link + content)
+			return fmt.Sprintf(`{"payload":{"amount":%d},"payload_hash":%q,"prev":%q,"hash":%q}`, n, content, link, hash), hash
+		}), 3, `"amount":3`, `"amount":9`), "failed hash-mismatch@3"},
+		{"two versions", chain(8, "", func(n int, link string) (string, string) {
+			hash := sha(fmt.Sprintf([]string{"step %d|%s", `{"text":"step %d","prev":%q}`}[n/5], n, link))
+			return fmt.Sprintf(`{"text":"step %d","prev":%q,"hash":%q}`, n, link, hash), hash
+		}), "verified"},
+		{"a chain for each tenant", tenants(), "verified"},
 		{"header line", slices.Insert(slices.Clone(honest), 0, `{"format":"audit"}`), "verified"},
 		{"optional field beyond the sample", listed(400, 390, ""), "verified"},
 		{"optional field hashed by an unknown rule", listed(9, 5, "unknown"), "inconclusive recipe-misfit@5"},

@@ -61,12 +61,16 @@ func (f *fitter) fit(h *hit) candidate {
 			return alone
 		}
 	}
-	if body := f.asWholeRecord(h.body); body != nil {
-		// It says more: that no member may be added.
-		whole := f.refine(candidate{h.envelope, body, ""})
-		if len(f.unexplained(whole, f.specimens)) <= len(f.unexplained(listed, f.specimens)) {
-			return whole
-		}
+	body, plainly := f.asWholeRecord(h.body)
+	if body == nil {
+		return listed
+	}
+	// The whole record says more: that no member may be added. But where it leaves out ordinary
+	// members already, and many records have yet another, the writer has a list after all.
+	whole := f.refine(candidate{h.envelope, body, ""})
+	extras := len(f.misfits(whole, f.specimens)) - len(f.misfits(listed, f.specimens))
+	if len(f.unexplained(whole, f.specimens)) <= len(f.unexplained(listed, f.specimens)) && (plainly || extras <= 1) {
+		return whole
 	}
 	return listed
 }
@@ -105,9 +109,10 @@ func spread[T any](list []T, count int) (picked []T) {
 }
 
 // asWholeRecord rewrites a list of members as the object less a few, or returns nil if it leaves out too many.
-func (f *fitter) asWholeRecord(body *Part) *Part {
+// It is plainly that if it leaves out only hashes and signatures, and its members are not a table's fixed columns.
+func (f *fitter) asWholeRecord(body *Part) (_ *Part, plainly bool) {
 	if body.Object == nil || f.scope == "" {
-		return nil
+		return nil, false
 	}
 	whole, leftOut := &Part{Record: f.scope, Style: body.Style}, 0
 	for _, p := range body.Object {
@@ -120,7 +125,7 @@ func (f *fitter) asWholeRecord(body *Part) *Part {
 		_, shown := f.writeInside(body, &Part{Field: c.path})
 		switch {
 		case slices.ContainsFunc(body.Object, func(p *Part) bool { return p.memberName() == name }):
-		case c.path == f.Hash.Field || c.path == f.Link || signatureNames.has(name) || string(v.Text) == string(f.wanted.Text):
+		case c.path == f.Hash.Field || c.path == f.Link || signatureNames.has(name) || f.isOwnHash(*v):
 			whole.Without = append(whole.Without, name)
 		case shown && !slices.ContainsFunc(f.specimens, func(s *specimen) bool { return lookUp(&s.row.Value, splitPath(c.path)) == formats.None }):
 			// A member that only some records have is never left out: anyone could have added it.
@@ -129,9 +134,9 @@ func (f *fitter) asWholeRecord(body *Part) *Part {
 	}
 	const mostLeftOut = 2
 	if leftOut > mostLeftOut {
-		return nil
+		return nil, false
 	}
-	return whole
+	return whole, leftOut == 0 && (f.scope != wholeRecord || f.row.Table.Columns == nil)
 }
 
 // neighbours yields the candidates that differ from c in one thing, the plainest first.
