@@ -198,8 +198,8 @@ func (at *site) selections(body *Part, atoms []atom) []costed[[]atom] {
 	}
 	for _, name := range unstoredNames {
 		if body.Object != nil && dialect.ByName(body.JSON).Sorts() && !slices.ContainsFunc(at.columns, func(c *column) bool { return lastName(c.path) == name }) {
-			pad(&Part{Field: name, Style: Style{IfAbsent: "empty"}}, 3)
-			pad(&Part{Field: name, Style: Style{IfAbsent: "null"}}, 3)
+			pad(&Part{Field: name, Style: Style{IfAbsent: "empty"}}, guessCost)
+			pad(&Part{Field: name, Style: Style{IfAbsent: "null"}}, guessCost)
 		}
 	}
 	if body.Object == nil && body.Label == "" {

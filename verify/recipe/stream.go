@@ -19,6 +19,9 @@ type atom struct {
 // never is the cost of a choice that is not open.
 const never = 1000
 
+// guessCost is the cost of a member whose very name is a guess.
+const guessCost = 7
+
 // jumpCost is the cost of taking a field out of turn.
 const jumpCost = 8
 
@@ -66,11 +69,24 @@ func (s *stream) advance(allowance int) (h *hit, more bool) {
 		}
 		return s.found(members), false
 	}
-	deepest := s.flips[0]
-	if s.depth++; s.ordered {
-		deepest += jumpCost * len(s.atoms)
+	s.depth++
+	return nil, s.depth <= s.deepest()
+}
+
+// deepest is the highest cost that is worth a try: every choice, but only two guessed names.
+func (s *stream) deepest() (cost int) {
+	guesses := 0
+	for _, a := range s.atoms {
+		if a.flip == guessCost {
+			guesses++
+		} else {
+			cost += a.flip % never
+		}
+		if s.ordered {
+			cost += jumpCost
+		}
 	}
-	return nil, s.depth <= deepest
+	return cost + guessCost*min(guesses, 2)
 }
 
 // choose decides on the atoms from next on, at exactly the cost that is left.
