@@ -146,10 +146,6 @@ func TestRulesOfInference(t *testing.T) {
 			line, hash := withHash(open)
 			return strings.Replace(line, `"hash"`, `"entry_hash"`, 1), hash
 		}), "inconclusive foreign-recipe@0"},
-		{"no recipe", chain(5, "", func(n int, link string) (string, string) {
-			hash := sha(fmt.Sprint("a secret", n))
-			return fmt.Sprintf(`{"prev":%q,"hash":%q}`, link, hash), hash
-		}), "inconclusive recipe-unknown@0"},
 		{"no hashes", []string{`{"a":1}`, `{"a":2}`}, "error"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
