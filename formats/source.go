@@ -174,6 +174,8 @@ func (s *Source) Input() (Input, error) {
 	if err := s.feed(s.Size(), nil); err != nil {
 		return Input{}, err
 	}
+	s.mu.Lock() // a database's own pass may start only now
+	defer s.mu.Unlock()
 	return Input{s.name, s.digested, hex.EncodeToString(s.digest.Sum(nil))}, s.Unchanged()
 }
 
