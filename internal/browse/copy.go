@@ -53,7 +53,7 @@ type plan struct {
 	wanted func(position int) bool
 	// unpack is set if the writer's storage forms are undone.
 	unpack bool
-	// untabled is set if a table's nulls are left out and its JSON text is parsed, in every field.
+	// untabled is set if a table's nulls are left out and its JSON text and flags are parsed, in every field.
 	untabled bool
 	// edit, if set, changes a row with Row.Replace.
 	edit func(*ledger.Row)

@@ -1,7 +1,9 @@
 package browse
 
 import (
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"math/rand"
 	"os"
 	"path/filepath"
@@ -94,6 +96,22 @@ func TestAChainOfExactLinesSurvivesEachContainer(t *testing.T) {
 	source := sample("browse/chainwatch-honest.jsonl")
 	for _, ending := range endings {
 		survives(t, source, sealOf(t, source), ending)
+	}
+}
+
+func TestAWholeRecordHashSurvivesATable(t *testing.T) {
+	var lines []string
+	link := ""
+	for i := range 12 {
+		text := fmt.Sprintf(`{"data":{"a":[1,null]},"id":"e%d",%s"ok":%t,"prev_hash":%q}`, i, []string{`"note":"x",`, ""}[i%2], i%3 == 0, link)
+		link = fmt.Sprintf("%x", sha256.Sum256([]byte(text)))
+		lines = append(lines, fmt.Sprintf(`%s,"hash":%q}`, strings.TrimSuffix(text, "}"), link))
+	}
+	for _, table := range []string{".csv", ".db"} {
+		first := must(Export(save(t, lines), "", target(t, table)))
+		if back := must(Export(Source{Path: first.Out}, "", target(t, ".json"))); back.Copy.Verdict != verify.Verified {
+			t.Errorf("through %s: %v", table, back.Copy.Findings)
+		}
 	}
 }
 

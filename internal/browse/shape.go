@@ -41,7 +41,7 @@ func (s *shaper) shape(row *ledger.Row, e *ledger.Entry) *formats.Record {
 	for i := range s.record.Items {
 		v, f := &s.record.Items[i], s.fieldAt(i, row)
 		// A known writer's JSON has real objects, where its tables have text. A recipe may hash that text.
-		parsed := f.JSON && !s.Container.HasColumns() && (row.Description.Recipe == "" || s.untabled)
+		parsed := f.JSON && !s.Container.HasColumns() && row.Description.Recipe == "" || s.untabled && (f.JSON || f.Flag)
 		switch {
 		case s.unpack && isStorage(f):
 			v.Kind = formats.Absent
