@@ -19,8 +19,12 @@ import (
 
 var recipeSchema = sync.OnceValue(func() *schema.Schema { return schema.Embedded("recipe") })
 
-// maxFileSize is far above any real recipe, and bounds the work that one can ask for each record.
-const maxFileSize = 256 << 10
+// These are far above any real recipe, and bound the work that one can ask for each record.
+const (
+	maxFileSize = 256 << 10
+	maxParts    = 300
+	maxNesting  = 6 // each level may double the text, by quoting it
+)
 
 // Load reads a recipe file.
 func Load(path string) (*Writer, formats.Input, error) {
@@ -86,6 +90,9 @@ func (r *Recipe) validate() error {
 	}
 	for _, h := range r.hashes() {
 		for _, form := range h.forms() {
+			if len(slices.Collect(form.all())) > maxParts || form.nesting() > maxNesting {
+				return fmt.Errorf("a preimage has at most %d parts, %d deep", maxParts, maxNesting)
+			}
 			for p := range form.all() {
 				if err := p.validate(p == form); err != nil {
 					return err
@@ -111,6 +118,13 @@ func (p *Part) validate(whole bool) error {
 		return errors.New(`each member of an "object" or a "set" that is no stored field needs a "name"`)
 	}
 	return nil
+}
+
+func (p *Part) nesting() (levels int) {
+	for _, child := range p.children() {
+		levels = max(levels, child.nesting())
+	}
+	return levels + 1
 }
 
 func (p *Part) memberName() string {

@@ -17,13 +17,14 @@ func withPreimage(preimage string) string {
 
 func TestMistakesAreNamed(t *testing.T) {
 	for text, want := range map[string]string{
-		" ":                                     "empty",
-		"{\n\"recipe\": 1,\n}":                  "is not valid JSON",
-		`{"recipe":1,"recipe":1}`:               `"recipe" occurs twice`,
-		`[{"seq":1}]`:                           "no recipe",
-		`{"recipe":2}`:                          "version 2",
-		`{"recipe":1,"name":"x"}`:               "hash",
-		`{"recipe":1,"name":"x","hash":{}}`:     `needs a "link"`,
+		" ":                                 "empty",
+		"{\n\"recipe\": 1,\n}":              "is not valid JSON",
+		`{"recipe":1,"recipe":1}`:           `"recipe" occurs twice`,
+		`[{"seq":1}]`:                       "no recipe",
+		`{"recipe":2}`:                      "version 2",
+		`{"recipe":1,"name":"x"}`:           "hash",
+		`{"recipe":1,"name":"x","hash":{}}`: `needs a "link"`,
+		withPreimage(strings.Repeat(`{"array":[`, 7) + `"a"` + strings.Repeat("]}", 7)): "6 deep",
 		withPreimage(`{"jion":["a"]}`):          "jion",
 		withPreimage(`{"join":["$lnik"]}`):      "hash.preimage.join.0",
 		withPreimage(`{"field":"a","text":""}`): "exactly one",
