@@ -1,26 +1,41 @@
 package formats
 
 import (
-	"bytes"
 	"encoding/binary"
 	"encoding/hex"
 	"math/bits"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
 )
 
+// These repeat a byte through a word.
+const ones, highs = 0x0101010101010101, 0x8080808080808080
+
 // AppendUnescaped appends text with its JSON escapes resolved. Unlike the
 // libraries it keeps lone surrogates, which JavaScript writers sign.
 // A backslash that starts no escape stays as it is.
 func AppendUnescaped(dst, text []byte) []byte {
-	for {
-		i := bytes.IndexByte(text, '\\')
-		if i < 0 || i == len(text)-1 {
+	for dst = slices.Grow(dst, len(text)); ; {
+		// Escapes lie close together, where copying word by word beats a search and a copy.
+		for len(text) >= 8 {
+			w := binary.LittleEndian.Uint64(text)
+			binary.LittleEndian.PutUint64(dst[len(dst):len(dst)+8], w)
+			if marks := ((w ^ ones*'\\') - ones) &^ w & highs; marks != 0 {
+				n := bits.TrailingZeros64(marks) / 8
+				dst, text = dst[:len(dst)+n], text[n:]
+				break
+			}
+			dst, text = dst[:len(dst)+8], text[8:]
+		}
+		for len(text) > 0 && text[0] != '\\' {
+			dst, text = append(dst, text[0]), text[1:]
+		}
+		if len(text) < 2 {
 			return append(dst, text...)
 		}
-		dst, text = append(dst, text[:i]...), text[i:]
 		if c := unescaped[text[1]]; c != 0 {
 			dst, text = append(dst, c), text[2:]
 			continue
@@ -122,7 +137,6 @@ func plainRun(text []byte, html bool) int {
 		}
 		return len(text)
 	}
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	for n, last := 0, len(text)-8; ; n = min(n+8, last) {
 		// A carry only ever marks bytes after one that is rightly marked.
 		w := binary.LittleEndian.Uint64(text[n:])

@@ -42,6 +42,10 @@ func openDatabase(f *File) (_ containerReader, err error) {
 	if d.conn, err = openGuarded("file:"+d.vfsName+"?vfs=reader", sqlite3.OPEN_READONLY); err != nil {
 		return nil, damaged(err)
 	}
+	// A scan never returns to a page, and a small cache stays inside the core's own.
+	if err := d.conn.Exec("PRAGMA cache_size=24"); err != nil {
+		return nil, damaged(err)
+	}
 	return d, damaged(d.readSchema(f))
 }
 

@@ -108,9 +108,11 @@ func (c *Chain) AtIndex(index int) *Entry { return c.entries.At(index) }
 // Count returns how many records have any of the flags.
 func (c *Chain) Count(flags Flags) int {
 	count := 0
-	for index := range c.read {
-		if e := c.entries.At(index); e.Has(flags) && !e.Has(Skipped) {
-			count++
+	for page := range c.entries.first(c.read) {
+		for i := range page {
+			if own := page[i].Flags; own&flags != 0 && own&Skipped == 0 {
+				count++
+			}
 		}
 	}
 	return count

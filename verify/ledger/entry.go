@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"hash/maphash"
+	"iter"
 	"sync/atomic"
 )
 
@@ -69,11 +70,22 @@ const pageSize = 1 << 15
 
 // At returns the value for an index.
 func (c *Column[T]) At(index int) *T {
-	slot := &c.pages[index/pageSize]
-	if slot.Load() == nil {
+	slot := &c.pages[uint(index)/pageSize]
+	page := slot.Load()
+	if page == nil {
 		slot.CompareAndSwap(nil, new([pageSize]T))
+		page = slot.Load()
 	}
-	return &slot.Load()[index%pageSize]
+	return &page[uint(index)%pageSize]
+}
+
+// first yields the first count values, page by page.
+func (c *Column[T]) first(count int) iter.Seq[[]T] {
+	return func(yield func([]T) bool) {
+		for at := 0; at < count && yield(c.pages[at/pageSize].Load()[:min(pageSize, count-at)]); {
+			at += pageSize
+		}
+	}
 }
 
 // Lookup finds the first position with a tag. It builds its table on first

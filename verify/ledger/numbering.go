@@ -28,7 +28,7 @@ func (c *Chain) Gaps() iter.Seq2[int, Range] {
 
 // Numbers finds records by sequence number.
 func (c *Chain) Numbers() func(seq int64) (position int) {
-	tag := func(seq int64) Tag { return Tag(seq) * 0x9E3779B97F4A7C15 * Tag(numberSeed|1) }
+	tag := func(seq int64) Tag { return Tag(seq) * 0x9E3779B97F4A7C15 * (numberSeed | 1) }
 	lookup := NewLookup(c.Len(), func(position int) Tag {
 		if e := c.At(position); e.Has(HasSeq) {
 			return tag(e.Seq)

@@ -38,16 +38,18 @@ func (c *Chain) sharingTags() map[Tag]bool {
 	locate := func(tag Tag) (*word, uint32) {
 		return &words[uint64(tag>>32)*uint64(len(words))>>32], 1 << (tag & 31)
 	}
-	for index := range c.read {
-		w, bit := locate(c.AtIndex(index).ID)
-		w.twice |= w.once & bit
-		w.once |= bit
+	for page := range c.entries.first(c.read) {
+		for i := range page {
+			w, bit := locate(page[i].ID)
+			w.twice |= w.once & bit
+			w.once |= bit
+		}
 	}
 	var candidates []Tag
-	for index := range c.read {
-		if tag := c.AtIndex(index).ID; tag != 0 {
-			if w, bit := locate(tag); w.twice&bit != 0 {
-				candidates = append(candidates, tag)
+	for page := range c.entries.first(c.read) {
+		for i := range page {
+			if w, bit := locate(page[i].ID); w.twice&bit != 0 && page[i].ID != 0 {
+				candidates = append(candidates, page[i].ID)
 			}
 		}
 	}
