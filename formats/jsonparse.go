@@ -26,6 +26,8 @@ type Parser struct {
 	closed  []Value
 	text    []byte // strings that had escapes
 	values  int
+	// unescapedUntil is an offset in data before which the strings still to come have no escape.
+	unescapedUntil int
 }
 
 // Reset ends the life of all values parsed so far.
@@ -55,7 +57,7 @@ func (p *Parser) Valid(data []byte) error {
 // first reads the value that data starts with. It returns the offset after
 // the value, or that of the error.
 func (p *Parser) first(data []byte) (Value, int, error) {
-	p.data, p.open, p.values, p.Repeated = data, p.open[:0], 0, nil
+	p.data, p.open, p.values, p.Repeated, p.unescapedUntil = data, p.open[:0], 0, nil, 0
 	p.input = *bytes.NewBuffer(data)
 	p.decoder.Reset(&p.input, lenient...)
 	err := p.value(nil, 0)
@@ -192,9 +194,21 @@ func (p *Parser) nonFinite(refusal error) ([]byte, error) {
 
 func (p *Parser) unquote(raw []byte) []byte {
 	inner := raw[1 : len(raw)-1 : len(raw)-1]
-	if bytes.IndexByte(inner, '\\') < 0 {
-		return inner
+	// One search for a backslash clears many strings.
+	if end := int(p.decoder.InputOffset()); end > p.unescapedUntil {
+		start := end - len(raw)
+		window := p.data[start:min(max(end, start+1024), len(p.data))]
+		if p.unescapedUntil = start + bytes.IndexByte(window, '\\'); p.unescapedUntil < start {
+			p.unescapedUntil = start + len(window)
+		}
+		if end > p.unescapedUntil {
+			return p.unescape(inner)
+		}
 	}
+	return inner
+}
+
+func (p *Parser) unescape(inner []byte) []byte {
 	start := len(p.text)
 	p.text = AppendUnescaped(p.text, inner)
 	return p.text[start:len(p.text):len(p.text)]
@@ -212,15 +226,15 @@ func repeatedName(members []Value) []byte {
 		}
 		return nil
 	}
-	var sketch [256]bool // spares nearly every comparison
+	var sketch [4]uint64 // spares nearly every comparison
 	for i := range members {
 		name, slot := members[i].Name, Sketch(members[i].Name)
-		for j := 0; sketch[slot] && j < i; j++ {
+		for j := 0; sketch[slot/64]>>(slot%64)&1 == 1 && j < i; j++ {
 			if bytes.Equal(members[j].Name, name) {
 				return name
 			}
 		}
-		sketch[slot] = true
+		sketch[slot/64] |= 1 << (slot % 64)
 	}
 	return nil
 }

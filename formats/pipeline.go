@@ -36,8 +36,8 @@ func (s stages) run(newWorker func() Worker) error {
 	p := &pipeline{stages: s}
 	p.turn.L = &p.mu
 	var all sync.WaitGroup
-	// One more than the cores, so that none idles while a goroutine waits for its turn.
-	for range min(runtime.GOMAXPROCS(0), 16) + 1 {
+	// More goroutines than cores would hide the waits, and lose more in cold caches.
+	for range min(runtime.GOMAXPROCS(0), 16) {
 		worker := newWorker()
 		all.Go(func() {
 			defer p.recover()

@@ -145,6 +145,9 @@ func (d *database) scan(t *Table, wanted Wanted, newWorker func() Worker) error 
 	return stages{fill: rows.fill, parse: func(b *Batch) { finishRows(b, names) }}.run(newWorker)
 }
 
+// batchSize is larger than a block of text, since the cores wait for each other to step.
+const batchSize = 256 << 10
+
 type rowReader struct {
 	stmt   *sqlite3.Stmt
 	table  *Table
@@ -167,7 +170,7 @@ func (r *rowReader) fill(b *Batch) error {
 	}
 	b.First = r.index
 	// Counting each cell as a few bytes bounds a batch of empty rows too.
-	for len(b.text)+16*len(b.cells) < blockSize && r.step() {
+	for len(b.text)+16*len(b.cells) < batchSize && r.step() {
 		start := len(b.text)
 		for column := range t.Columns {
 			readCell(b, r.stmt, column)

@@ -71,9 +71,11 @@ func (s *ends) complete(c *ledger.Chain) error {
 
 var writersTime = regexp.MustCompile(`^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$`)
 
+var epochTime = regexp.MustCompile(`^\d{9,}(\.\d+)?$`)
+
 // respelledTime names the time column if it is not as programs write it.
 func (s *ends) respelledTime(d *ledger.Description) []string {
-	if path := d.Path(ledger.RoleTime); path != nil && !writersTime.Match(s.first.time) {
+	if path := d.Path(ledger.RoleTime); path != nil && !writersTime.Match(s.first.time) && !epochTime.Match(s.first.time) {
 		return []string{strings.Join(path, ".")}
 	}
 	return nil

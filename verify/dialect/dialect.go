@@ -83,14 +83,6 @@ func (d Dialect) AppendName(dst, name []byte) []byte {
 	return d.separate(formats.AppendString(dst, name, d.Escapes), ':')
 }
 
-// AppendMember adds a member to the object that dst ends in, unless v is absent.
-func (d Dialect) AppendMember(dst []byte, name string, v *formats.Value) []byte {
-	if v.Kind == formats.Absent {
-		return dst
-	}
-	return d.Append(d.AppendName(dst, []byte(name)), v)
-}
-
 func (d Dialect) separate(dst []byte, mark byte) []byte {
 	if d.Spaced {
 		return append(dst, mark, ' ')

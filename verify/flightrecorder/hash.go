@@ -93,7 +93,8 @@ func (h *hasher) contentHolds(row *ledger.Row) bool {
 	}
 	// Most containers spell the duration as the writer did, which saves converting it twice.
 	hasReason, _, hasDuration := slots(f[verdict])
-	if hasDuration && f[duration].Kind == formats.Number && holds(f[duration].Text) || holds(h.milliseconds(row)) {
+	const longestFloat = 19
+	if hasDuration && f[duration].Kind == formats.Number && len(f[duration].Text) <= longestFloat && holds(f[duration].Text) || holds(h.milliseconds(row)) {
 		return true
 	}
 	if hasReason && inCSV && f[reason].Kind == formats.Null { // CSV cannot tell NULL from empty text

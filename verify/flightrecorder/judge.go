@@ -85,8 +85,9 @@ func (j *judge) judgeColumns() error {
 			j.Withdraw(ledger.HashMismatch)
 		}
 	}
+	entryColumn, contentColumn := !absent("entry_hash"), !absent("content_hash")
 	for position := 1; position <= j.Len(); position++ {
-		j.judgeHashesPresent(position, !absent("entry_hash"), !absent("content_hash"))
+		j.judgeHashesPresent(position, entryColumn, contentColumn)
 	}
 	return err
 }

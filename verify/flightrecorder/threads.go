@@ -2,6 +2,7 @@ package flightrecorder
 
 import (
 	"bytes"
+	"slices"
 
 	"ledgerproof/verify/ledger"
 )
@@ -54,16 +55,17 @@ const (
 // judgeRaces judges the rows whose entry_hash alone fails. A thread may hash
 // with one link and store a later one, so the links of its ancestors are tried.
 func (j *judge) judgeRaces() error {
-	suspect := func(position int) bool {
-		e := j.At(position)
-		return e.Has(entryFails) && !j.entryOmitted && (!e.Has(contentFails) || j.Total(ledger.HashMismatch) == 0)
+	if j.entryOmitted || j.Count(entryFails) == 0 {
+		return nil
 	}
-	suspects, wanted := make([]bool, j.Len()+1), false
+	// A row whose content_hash fails too has been reported, unless that was withdrawn.
+	reported := j.Total(ledger.HashMismatch) > 0
+	suspects := make([]bool, j.Len()+1)
 	for position := 1; position <= j.Len(); position++ {
-		suspects[position] = suspect(position)
-		wanted = wanted || suspects[position]
+		e := j.At(position)
+		suspects[position] = e.Has(entryFails) && (!e.Has(contentFails) || !reported)
 	}
-	if !wanted {
+	if !slices.Contains(suspects, true) {
 		return nil
 	}
 	links := new(ledger.Column[ledger.Hex])

@@ -63,10 +63,18 @@ func appendBody(dst []byte, row *ledger.Row) []byte {
 		v := row.Fields[i]
 		// A table has a cell for every member, so there null stands for absent, unless it is signedNull.
 		if i != signature && v.Kind != formats.Absent && (v.Kind != formats.Null || row.Table.Columns == nil || len(v.Text) > 0) {
-			dst = appendInOrder(js.AppendName(dst, v.Name), field.Parts, v)
+			dst = appendInOrder(appendName(dst, field), field.Parts, v)
 		}
 	}
 	return append(dst, '}')
+}
+
+// appendName starts a member. The schema's names need no escapes.
+func appendName(dst []byte, field *ledger.Field) []byte {
+	if dst[len(dst)-1] != '{' {
+		dst = append(dst, ',')
+	}
+	return append(append(append(dst, '"'), field.Name...), '"', ':')
 }
 
 // appendInOrder writes metadata and lineage entries with their members in the order of the schema.
@@ -84,7 +92,9 @@ func appendInOrder(dst []byte, parts []*ledger.Field, v *formats.Value) []byte {
 	case parts != nil && v.Kind == formats.Object:
 		dst = append(dst, '{')
 		for _, part := range parts {
-			dst = js.AppendMember(dst, part.Name, v.Get(part.Name))
+			if member := v.Get(part.Name); member != formats.None {
+				dst = js.Append(appendName(dst, part), member)
+			}
 		}
 		return append(dst, '}')
 	}
