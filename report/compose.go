@@ -131,7 +131,7 @@ func (c *composer) meaning() string {
 		return fmt.Sprintf("%s. The hash of %s could not be recomputed; %s.", found, ledger.Plural(rest, "record"),
 			either(l.Attested > 0, "there the verdict relies on an erasure attestation (section 9)", "section 5 shows where"))
 	}
-	return found + ": every hash was recomputed and holds, and so does every link."
+	return found + ": each record matches its recomputed hash, and every link holds."
 }
 
 func (c *composer) coverLedger(s *section, l *verify.Summary) {

@@ -173,7 +173,7 @@ func Merge(results ...*Result) *Result {
 // Meaning says in one sentence what a verdict means.
 func (v Verdict) Meaning() string {
 	return map[Verdict]string{
-		Verified:     "No inconsistency was found: every hash was recomputed and holds, and so does every link.",
+		Verified:     "No inconsistency was found: each record matches its recomputed hash, and every link holds.",
 		Inconclusive: "Nothing shows an edit, but the hashes cannot rule one out: the writer itself could have produced what was found.",
 		Failed:       "The file holds something that the untouched writer cannot have produced.",
 	}[v]

@@ -44,9 +44,6 @@ func (r *run) conclude() error {
 	}
 	r.Result = &Result{Verdict: s.Verdict, Records: s.Records, Ledgers: []*Summary{s}, Inputs: slices.Concat(r.inputs, r.options.Inputs),
 		Tallies: append([]ledger.Tally{}, tallies...), Findings: findings}
-	if findings == nil {
-		r.Result.Findings = []ledger.Finding{}
-	}
 	for _, hooks := range r.hooks {
 		if hooks.Finish != nil {
 			if err := hooks.Finish(); err != nil {

@@ -179,8 +179,8 @@ func (j *judge) describeWork() {
 	hashed := j.Count(ledger.Holds | ledger.Mismatched)
 	procedures := []ledger.Procedure{{
 		Name: "Recompute both hashes of each row", Tested: hashed,
-		Formula: "entry_hash = SHA-256(previous_hash:trace_id:timestamp:agent_id:tool_name:tool_args:pending); " +
-			"content_hash = SHA-256(trace_id:timestamp:agent_id:tool_name:tool_args:policy_verdict:reason:result:duration).",
+		Formula: "entry_hash is the SHA-256 of previous_hash, trace_id, timestamp, agent_id, tool_name, tool_args and \"pending\", joined by colons. " +
+			"content_hash has the verdict, reason, result and duration in place of the link and that word.",
 		Codes: []ledger.Code{ledger.HashMismatch, ledger.HashMissing, ledger.Unhashed, ledger.OutcomeUnhashed, ledger.LeftoverOutcome,
 			ledger.StaleParent, ledger.ExportAltered, ledger.FormulaGuard, ledger.NoHashHolds, ledger.ColumnMissing},
 	}, {

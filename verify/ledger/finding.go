@@ -77,7 +77,7 @@ type Tally struct {
 
 type findingList struct {
 	severity Severity
-	listed   []Finding
+	listed   []*Finding // pointers, as growing a list of whole findings leaves much garbage
 	total    int
 	records  []uint64 // a bit for each index that is named, listed or not
 }
@@ -117,8 +117,11 @@ func (c *Chain) Add(f Finding) {
 		c.findings[f.Code] = list
 	}
 	if list.total++; len(list.listed) < c.MaxListed {
+		if n := len(list.listed); n > 0 && list.listed[n-1].Message == f.Message {
+			f.Message = list.listed[n-1].Message // one copy serves
+		}
 		f.Severity = list.severity
-		list.listed = append(list.listed, f)
+		list.listed = append(list.listed, new(f))
 	}
 	if e != nil {
 		for len(list.records) <= f.Index()/64 {
@@ -139,8 +142,8 @@ func (c *Chain) Total(codes ...Code) int {
 	return total
 }
 
-// Listed returns the kept findings of a code, as they were added.
-func (c *Chain) Listed(code Code) []Finding {
+// Listed returns the kept findings of a code, as they were added. Conclude takes them.
+func (c *Chain) Listed(code Code) []*Finding {
 	if list := c.findings[code]; list != nil {
 		return list.listed
 	}
@@ -163,11 +166,12 @@ func (c *Chain) Withdraw(codes ...Code) {
 // Conclude marks the entries that findings name, and returns the findings:
 // the worst first, then in chain order.
 func (c *Chain) Conclude() ([]Finding, []Tally, error) {
-	var all []Finding
+	var all []*Finding
 	var tallies []Tally
 	for _, code := range slices.Sorted(maps.Keys(c.findings)) {
 		list := c.findings[code]
 		all, tallies = append(all, list.listed...), append(tallies, Tally{list.severity, code, list.total, len(list.listed)})
+		list.listed = nil
 		flags := map[Severity]Flags{Failure: Failed, Doubt: Doubted}[list.severity]
 		if code.Explain().Gap {
 			flags |= AfterGap
@@ -177,7 +181,7 @@ func (c *Chain) Conclude() ([]Finding, []Tally, error) {
 		}
 	}
 	err := c.name(all)
-	slices.SortStableFunc(all, func(a, b Finding) int {
+	slices.SortStableFunc(all, func(a, b *Finding) int {
 		if a.Severity != b.Severity {
 			return a.Severity.Rank() - b.Severity.Rank()
 		}
@@ -185,14 +189,17 @@ func (c *Chain) Conclude() ([]Finding, []Tally, error) {
 		return cmp.Compare(uint(a.Position-1), uint(b.Position-1))
 	})
 	slices.SortStableFunc(tallies, func(a, b Tally) int { return a.Severity.Rank() - b.Severity.Rank() })
-	return all, tallies, err
+	findings := make([]Finding, len(all))
+	for i, f := range all {
+		findings[i] = *f
+	}
+	return findings, tallies, err
 }
 
 // name completes the findings of stage two, which knew only summaries.
-func (c *Chain) name(findings []Finding) error {
+func (c *Chain) name(findings []*Finding) error {
 	unnamed := map[int][]*Finding{}
-	for i := range findings {
-		f := &findings[i]
+	for _, f := range findings {
 		if f.index == 0 {
 			continue
 		}
