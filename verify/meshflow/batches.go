@@ -27,10 +27,12 @@ func (j *judge) batchTag(position, step int) ledger.Tag {
 
 // neighbour returns the row before (-1) or after (+1) a row in its batch, or 0.
 func (j *judge) neighbour(position, step int) int {
-	next := position + step
-	if other := j.rootsOf(next); other != nil && other.batch == j.rootsOf(position).batch &&
-		j.step(next).index == j.step(position).index+uint32(step) && !j.At(next).Has(forkCopy) {
-		return next
+	if next := position + step; next >= 1 && next <= j.Len() {
+		own, other := j.At(position), j.At(next)
+		if other.Flags&(rooted|forkCopy) == rooted && (other.Own == own.Own || j.rootsOf(next).batch == j.rootsOf(position).batch) &&
+			j.step(next).index == j.step(position).index+uint32(step) {
+			return next
+		}
 	}
 	return j.batchRows.find(j.batchTag(position, step), position)
 }
@@ -67,16 +69,16 @@ func (j *judge) reportHole(position int, step int64, message string) {
 
 func (j *judge) judgeInBatch(position int) {
 	e, before := j.At(position), j.neighbour(position, -1)
-	switch {
+	switch other := j.At(max(before, 1)); {
 	case before == 0 && j.idMissing(position, -1):
 		j.reportHole(position, -1, "The record before this one in its batch is not in the file.")
 	case before == 0:
 		j.Report(position, ledger.BrokenLink, "The record before this one in its batch is gone, and the ids show no hole.")
-	case before > position || j.At(before).Hash != e.Link:
+	case before > position || other.Hash != e.Link:
 		j.Report(position, ledger.BrokenLink, "The record does not follow the one before it in its batch, at position %d.", before)
-	case j.rootsOf(before).master != j.rootsOf(position).master:
+	case other.Own != e.Own && j.rootsOf(before).master != j.rootsOf(position).master:
 		j.Report(position, ledger.ProofMismatch, "master_root differs from that of the record before it in its batch.")
-	case e.Has(ledger.HasSeq) && j.At(before).Has(ledger.HasSeq) && j.At(before).Seq != e.Seq-1:
+	case e.Has(ledger.HasSeq) && other.Has(ledger.HasSeq) && other.Seq != e.Seq-1:
 		j.Report(position, ledger.Fork, "Other ids lie between this record and the one before it in its batch.")
 	}
 }

@@ -152,9 +152,9 @@ func (c *checker) headPins() string {
 	if c.Count(ledger.Holds) == 0 && c.Hash.Field != "" {
 		return "No hash was reproduced, so a head pins no content."
 	}
-	pinned := 0
+	pinned, chained := 0, c.hashesLink()
 	for position := c.Len(); position > 0 && !c.At(position).Has(ledger.Mismatched); position = c.parent(position) {
-		if pinned++; !c.follows(position) || !c.hashesLink() {
+		if pinned++; !c.follows(position) || !chained {
 			break
 		}
 	}
