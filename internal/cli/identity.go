@@ -14,12 +14,12 @@ import (
 	"ledgerproof/internal/sign"
 )
 
-const passwordVariable = "LEDGERPROOF_KEY_PASSWORD"
+const keyVariable, passwordVariable = "LEDGERPROOF_KEY", "LEDGERPROOF_KEY_PASSWORD"
 
 // identityFlags choose whose key signs.
 func identityFlags() []cli.Flag {
 	return []cli.Flag{
-		&cli.StringFlag{Name: "key", Usage: "use the PKCS#12 or PEM identity in `FILE` (default: your own)", TakesFile: true, EnvVars: []string{"LEDGERPROOF_KEY"}},
+		&cli.StringFlag{Name: "key", Usage: "use the PKCS#12 or PEM identity in `FILE` (default: your own)", TakesFile: true, EnvVars: []string{keyVariable}},
 		fileFlag("cert", "read that key's certificates from `FILE`"),
 		fileFlag("key-password-file", "read its password from `FILE` (else from "+passwordVariable+", or a prompt)"),
 	}
@@ -95,16 +95,30 @@ func trustOf(c *cli.Context) (trust sign.Trust, err error) {
 		return trust, err
 	}
 	path, _ := sign.DefaultPath() // without a home there is no own identity
+	for _, path := range []string{path, os.Getenv(keyVariable)} {
+		// Checking needs no secret, so it never prompts for one.
+		id, err := sign.Load(cmp.Or(path, os.DevNull), "", func() (string, error) { return os.Getenv(passwordVariable), nil })
+		if err == nil {
+			trust = withOwn(trust, id)
+		}
+	}
 	if c.String("key") != "" {
 		id, err := loadIdentity(c)
 		if err != nil {
 			return trust, err
 		}
-		trust.Own = id.Chain[0]
-	} else if id, err := sign.Load(cmp.Or(path, os.DevNull), "", nil); err == nil {
-		trust.Own = id.Chain[0]
+		trust = withOwn(trust, id)
 	}
 	return trust, nil
+}
+
+// withOwn makes an identity the user's own. What the one before signed stays trusted.
+func withOwn(trust sign.Trust, id sign.Identity) sign.Trust {
+	if trust.Own != nil && !trust.Own.IsCA {
+		trust.Roots = append(trust.Roots, trust.Own)
+	}
+	trust.Own = id.Chain[0]
+	return trust
 }
 
 func certificatesIn(c *cli.Context, flag string) ([]*x509.Certificate, error) {
