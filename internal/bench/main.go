@@ -34,6 +34,10 @@ func main() {
 	flag.Uint64Var(&b.seed, "seed", 1, "seed of the ledgers")
 	flag.StringVar(&b.dir, "dir", filepath.Join(os.TempDir(), "ledgerproof-timing"), "where the ledgers are kept (5 GB for all)")
 	only := flag.String("only", "verify,forms,commands,writer", "the tables to print")
+	flag.Func("ledgers", "the ledgers of the first table (default "+strings.Join(mainLedgers, ",")+")", func(names string) error {
+		mainLedgers = strings.Split(names, ",")
+		return nil
+	})
 	generate := flag.String("generate", "", "only write the ledger with this name")
 	flag.Parse()
 	b.binary = flag.Arg(0)
@@ -146,7 +150,7 @@ var commands = []struct{ label, args string }{
 	{"verify --seal", "verify @ --seal OUT/seal"},
 	{"report", "report @ --force --out OUT/report"},
 	{"runs", "runs @"},
-	{"show, filtered", "show @ --since 2026-07-01T10:00 --until 2026-07-01T10:00"},
+	{"show, filtered", "show @ FILTER"},
 	{"export to JSON Lines", "export @ --force --out OUT/copy.jsonl"},
 	{"export to CSV", "export @ --force --out OUT/copy.csv"},
 	{"export to SQLite", "export @ --force --out OUT/copy.db"},
@@ -165,9 +169,13 @@ func (b *bench) timeCommands() error {
 	rows, paths := make([]string, len(commands)), strings.NewReplacer("SUBJECTS", b.path("subjects"), "OUT", out)
 	for _, name := range names {
 		_, ledger, err := b.ledger(name)
+		filter := "--since 2026-07-01T10:00 --until 2026-07-01T10:00"
+		if name == "plain.jsonl" {
+			filter = fmt.Sprint("--record ", b.count) // its records have no time
+		}
 		var base timing
 		for i := 0; i < len(commands) && err == nil; i++ {
-			args := strings.Fields(commands[i].args)
+			args := strings.Fields(strings.Replace(commands[i].args, "FILTER", filter, 1))
 			for j := range args {
 				args[j] = paths.Replace(args[j])
 			}
