@@ -26,6 +26,8 @@ type Row struct {
 	Fields []*formats.Value
 	// Others are the members that the description does not list.
 	Others []*formats.Value
+	// Buffer is for Description.Decode, whose garbage would otherwise double the memory of a large check.
+	Buffer bytes.Buffer
 
 	base     int
 	order    []int // the field at each place in the last record, which the next will repeat

@@ -134,8 +134,9 @@ func decompress(row *ledger.Row) {
 	if unzip.Reset(base64.NewDecoder(base64.StdEncoding.Strict(), bytes.NewReader(output.Text))) != nil {
 		return
 	}
-	text, err := io.ReadAll(io.LimitReader(unzip, formats.MaxRecordSize+1))
-	if len(text) > formats.MaxRecordSize {
+	row.Buffer.Reset()
+	_, err := row.Buffer.ReadFrom(io.LimitReader(unzip, formats.MaxRecordSize+1))
+	if text := row.Buffer.Bytes(); len(text) > formats.MaxRecordSize {
 		row.Abort(fmt.Errorf("%w: a compressed output expands to more than %d MiB", formats.ErrLimit, formats.MaxRecordSize>>20))
 	} else if err == nil {
 		row.Replace(output, formats.Value{Kind: formats.String, Text: text})
