@@ -24,7 +24,7 @@ func main() {
 	}
 	text, err := notices(".")
 	if err == nil {
-		err = os.WriteFile(os.Args[1], text, 0o644) //nolint:gosec // Notices are public.
+		err = os.WriteFile(os.Args[1], text, 0o644)
 	}
 	if err != nil {
 		log.Fatal("notices: ", err)
