@@ -4,34 +4,44 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"reflect"
+	"slices"
 
-	"github.com/go-json-experiment/json/jsontext"
+	"github.com/go-faster/jx"
 )
 
 // ErrSyntax says that text is not JSON. It quotes nothing, as the text may be personal data.
 var ErrSyntax = errors.New("the text is not valid JSON")
-
-// Repeated names and lone surrogates are evidence, so the tokeniser must let them through.
-var lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
 
 // Parser turns JSON text into values, in memory that it reuses after Reset.
 type Parser struct {
 	// Repeated is a member name that the last text parsed holds twice in one object.
 	Repeated []byte
 
-	decoder jsontext.Decoder
-	input   bytes.Buffer
+	decoder jx.Decoder
+	cursor  reflect.Value
 	data    []byte
-	open    []Value // items of the objects and arrays that are still being read
-	closed  []Value
-	text    []byte // strings that had escapes
+	levels  [][]Value // by depth, so that the items of one object or array lie side by side
+	text    []byte    // strings that had escapes
 	values  int
-	// unescapedUntil is an offset in data before which the strings still to come have no escape.
-	unescapedUntil int
 }
 
+// jx has no method that says how far it has read, so its cursor is looked at directly.
+var cursorField, _ = reflect.TypeFor[jx.Decoder]().FieldByName("head")
+
+func (p *Parser) offset() int { return int(p.cursor.Int()) }
+
 // Reset ends the life of all values parsed so far.
-func (p *Parser) Reset() { p.closed, p.text = p.closed[:0], p.text[:0] }
+func (p *Parser) Reset() {
+	held := 0
+	for depth, level := range p.levels {
+		p.levels[depth], held = level[:0], held+cap(level)
+	}
+	// Records that are each wide at another depth would add up.
+	if p.text = p.text[:0]; held > 2*MaxValues {
+		p.levels = nil
+	}
+}
 
 // Parse reads a text that is exactly one value. The value points into data,
 // which no other goroutine may use meanwhile.
@@ -45,9 +55,8 @@ func (p *Parser) Parse(data []byte) (Value, error) {
 
 // Valid is Parse without the value, which the tokeniser alone settles for most texts.
 func (p *Parser) Valid(data []byte) error {
-	p.input = *bytes.NewBuffer(data)
-	p.decoder.Reset(&p.input, lenient...)
-	if _, err := p.decoder.ReadValue(); err == nil && int(p.decoder.InputOffset()) == len(data) {
+	p.decoder.ResetBytes(data)
+	if raw, err := p.decoder.Raw(); err == nil && len(raw) == len(data) {
 		return nil
 	}
 	_, err := p.Parse(data)
@@ -56,162 +65,129 @@ func (p *Parser) Valid(data []byte) error {
 
 // first reads the value that data starts with. It returns the offset after
 // the value, or that of the error.
-func (p *Parser) first(data []byte) (Value, int, error) {
-	p.data, p.open, p.values, p.Repeated, p.unescapedUntil = data, p.open[:0], 0, nil, 0
-	p.input = *bytes.NewBuffer(data)
-	p.decoder.Reset(&p.input, lenient...)
-	err := p.value(nil, 0)
-	end := int(p.decoder.InputOffset())
-	if err == nil {
-		return p.open[0], end, nil
+func (p *Parser) first(data []byte) (v Value, end int, err error) {
+	p.decoder.ResetBytes(data)
+	p.cursor = reflect.ValueOf(&p.decoder).Elem().Field(cursorField.Index[0])
+	p.data, p.values, p.Repeated = data, 0, nil
+	if p.decoder.Next(); p.offset() == len(data) {
+		return v, len(data), errCutOff
 	}
-	switch syntax, isSyntax := errors.AsType[*jsontext.SyntacticError](err); {
-	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-		return Value{}, len(data), errCutOff
-	case isSyntax:
-		return Value{}, int(syntax.ByteOffset), ErrSyntax
+	err = p.value(&v, 0)
+	switch end = p.offset(); {
+	case err == nil:
+		return v, end, nil
+	case errors.Is(err, ErrLimit):
+		return Value{}, end, err
+	case end == len(data) && (errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)):
+		return Value{}, end, errCutOff
+	case end > 0 && data[end-1] == ',': // what should be a name was not read
+		return Value{}, skipSpace(data, end), ErrSyntax
 	}
-	return Value{}, end, err
+	return Value{}, max(end-1, 0), ErrSyntax
 }
 
-// value reads one value onto p.open.
-func (p *Parser) value(name []byte, depth int) error {
+// value reads the value at the cursor, which jx has moved past any white space.
+func (p *Parser) value(v *Value, depth int) (err error) {
 	if p.values++; p.values > MaxValues {
 		return errManyValues
 	}
-	if kind := p.peek(); kind == '{' || kind == '[' {
-		return p.composite(name, kind == '{', depth)
-	}
-	raw, err := p.decoder.ReadValue()
-	if err != nil {
-		if raw, err = p.nonFinite(err); err != nil {
-			return err
-		}
-		p.push(Number, name, raw, nil)
-		return nil
-	}
-	switch raw = raw[:len(raw):len(raw)]; raw[0] {
+	switch p.data[p.offset()] {
 	case '"':
-		p.push(String, name, p.unquote(raw), nil)
+		v.Kind = String
+		v.Text, err = p.string()
+	case '{':
+		v.Kind = Object
+		if v.Items, err = p.items(true, depth); p.Repeated == nil {
+			p.Repeated = repeatedName(v.Items)
+		}
+	case '[':
+		v.Kind = Array
+		v.Items, err = p.items(false, depth)
 	case 'n':
-		p.push(Null, name, nil, nil)
+		v.Kind, err = Null, p.decoder.Null()
 	case 't', 'f':
-		p.push(Bool, name, raw, nil)
+		v.Kind = Bool
+		v.Text, err = p.decoder.Raw()
 	default:
-		p.push(Number, name, raw, nil)
-		return checkNumber(raw)
+		v.Kind = Number
+		v.Text, err = p.number()
 	}
-	return nil
+	v.Text = slices.Clip(v.Text)
+	return err
 }
 
-// more and peek look at the next bytes, where those settle it, since PeekKind
-// costs as much as reading a token. The tokeniser still checks every byte.
-func (p *Parser) more() bool {
-	if at := int(p.decoder.InputOffset()); at < len(p.data) && p.data[at] == ',' {
-		return true
-	}
-	kind := p.decoder.PeekKind()
-	return kind != '}' && kind != ']'
-}
-
-func (p *Parser) peek() jsontext.Kind {
-	if at := int(p.decoder.InputOffset()); at+2 < len(p.data) && p.data[at] == ':' {
-		if c := p.data[at+1]; c > ' ' {
-			return jsontext.Kind(c)
-		} else if c = p.data[at+2]; c > ' ' {
-			return jsontext.Kind(c)
-		}
-	}
-	return p.decoder.PeekKind()
-}
-
-func (p *Parser) push(kind Kind, name, text []byte, items []Value) {
-	p.open = append(p.open, Value{})
-	v := &p.open[len(p.open)-1]
-	v.Kind, v.Name, v.Text, v.Items = kind, name, text, items
-}
-
-func (p *Parser) composite(name []byte, object bool, depth int) error {
+func (p *Parser) items(object bool, depth int) (_ []Value, err error) {
 	if depth == MaxDepth {
-		return errDeep
+		return nil, errDeep
+	} else if depth == len(p.levels) {
+		p.levels = append(p.levels, nil)
 	}
-	if _, err := p.decoder.ReadToken(); err != nil {
-		return err
+	level, start, after := p.levels[depth], len(p.levels[depth]), p.offset()
+	var refusal error // jx would wrap it in words of its own
+	item := func(_ *jx.Decoder, name []byte) error {
+		level = append(level, Value{})
+		v := &level[len(level)-1]
+		v.Name = slices.Clip(p.withSurrogates(name, after))
+		refusal, after = p.value(v, depth+1), p.offset()
+		return refusal
 	}
-	start := len(p.open)
-	for p.more() {
-		var member []byte
-		if object {
-			raw, err := p.decoder.ReadValue()
-			if err != nil {
-				return err
-			}
-			member = p.unquote(raw)
-		}
-		if err := p.value(member, depth+1); err != nil {
-			return err
-		}
+	if object {
+		err = p.decoder.ObjBytes(item)
+	} else {
+		err = p.decoder.Arr(func(d *jx.Decoder) error { return item(d, nil) })
 	}
-	if _, err := p.decoder.ReadToken(); err != nil {
-		return err
+	if p.levels[depth] = level; refusal != nil {
+		return nil, refusal
 	}
-	at := len(p.closed)
-	p.closed = append(p.closed, p.open[start:]...)
-	items := p.closed[at:len(p.closed):len(p.closed)]
-	p.open = p.open[:start]
-	if !object {
-		p.push(Array, name, nil, items)
-		return nil
-	}
-	if p.Repeated == nil {
-		p.Repeated = repeatedName(items)
-	}
-	p.push(Object, name, nil, items)
-	return nil
+	return slices.Clip(level[start:]), err
 }
 
-// nonFinite reads Python's NaN, Infinity and -Infinity. The tokeniser refuses
+func (p *Parser) string() ([]byte, error) {
+	start := p.offset()
+	buffer, err := p.decoder.StrAppend(p.text)
+	if err != nil {
+		return nil, err
+	}
+	text, stored := buffer[len(p.text):], p.data[start+1:p.offset()-1]
+	if len(text) == len(stored) {
+		p.text = buffer[:len(p.text)]
+		return stored, nil
+	}
+	p.text = buffer
+	return p.withSurrogates(text, start), nil
+}
+
+// withSurrogates gives back the lone surrogates of the one string since an
+// offset. jx turns them into U+FFFD, and JavaScript writers sign them.
+func (p *Parser) withSurrogates(text []byte, since int) []byte {
+	if bytes.IndexByte(text, "\uFFFD"[0]) < 0 {
+		return text
+	}
+	stored := p.data[since:p.offset()]
+	return AppendUnescaped(nil, stored[bytes.IndexByte(stored, '"')+1:bytes.LastIndexByte(stored, '"')])
+}
+
+// number also reads Python's NaN, Infinity and -Infinity. The tokeniser refuses
 // them, so it is shown a number of the same length in their place.
-func (p *Parser) nonFinite(refusal error) ([]byte, error) {
-	at := skipSpace(p.data, int(p.decoder.InputOffset()))
-	if at < len(p.data) && (p.data[at] == ',' || p.data[at] == ':') {
-		at = skipSpace(p.data, at+1)
-	}
-	for _, word := range []string{"NaN", "Infinity", "-Infinity"} {
-		if bytes.HasPrefix(p.data[at:], []byte(word)) {
-			place := p.data[at : at+len(word) : at+len(word)]
-			copy(place, "111111111")
-			raw, err := p.decoder.ReadValue()
-			copy(place, word)
-			if err != nil || len(raw) != len(word) {
-				return nil, refusal
+func (p *Parser) number() ([]byte, error) {
+	rest := p.data[p.offset():]
+	if len(rest) > 2 && !isDigit(rest[0]) && !isDigit(rest[1]) {
+		for _, word := range []string{"NaN", "Infinity", "-Infinity"} {
+			if bytes.HasPrefix(rest, []byte(word)) {
+				copy(rest[:len(word)], "111111111")
+				raw, err := p.decoder.Raw()
+				if copy(rest, word); err == nil && len(raw) != len(word) {
+					err = ErrSyntax
+				}
+				return raw, err
 			}
-			return place, nil
 		}
 	}
-	return nil, refusal
-}
-
-func (p *Parser) unquote(raw []byte) []byte {
-	inner := raw[1 : len(raw)-1 : len(raw)-1]
-	// One search for a backslash clears many strings.
-	if end := int(p.decoder.InputOffset()); end > p.unescapedUntil {
-		start := end - len(raw)
-		window := p.data[start:min(max(end, start+1024), len(p.data))]
-		if p.unescapedUntil = start + bytes.IndexByte(window, '\\'); p.unescapedUntil < start {
-			p.unescapedUntil = start + len(window)
-		}
-		if end > p.unescapedUntil {
-			return p.unescape(inner)
-		}
+	raw, err := p.decoder.Raw()
+	if err != nil {
+		return nil, err
 	}
-	return inner
-}
-
-func (p *Parser) unescape(inner []byte) []byte {
-	start := len(p.text)
-	p.text = AppendUnescaped(p.text, inner)
-	return p.text[start:len(p.text):len(p.text)]
+	return raw, checkNumber(raw)
 }
 
 // repeatedName returns a name that two members share, or nil.
