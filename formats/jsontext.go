@@ -98,8 +98,9 @@ const (
 func AppendString(dst, text []byte, escapes Escapes) []byte {
 	dst = append(dst, '"')
 	for {
-		n := plainRun(text, escapes >= EscapeHTML)
-		if dst, text = append(dst, text[:n]...), text[n:]; len(text) == 0 {
+		dst = slices.Grow(dst, len(text))
+		n := copyPlain(dst[len(dst):cap(dst)], text, escapes >= EscapeHTML)
+		if dst, text = dst[:len(dst)+n], text[n:]; len(text) == 0 {
 			return append(dst, '"')
 		}
 		if c := text[0]; shortEscape[c] != 0 && (escapes != EscapeOldHTML || c != '\b' && c != '\f') {
@@ -127,25 +128,31 @@ func (e Escapes) needs(r rune) bool {
 		e >= EscapeHTML && (r == '<' || r == '>' || r == '&' || r == 0x2028 || r == 0x2029)
 }
 
-// plainRun counts the leading bytes that no writer escapes, eight at a time.
-func plainRun(text []byte, html bool) int {
-	if len(text) < 8 || html {
+// copyPlain copies and counts the leading bytes that no writer escapes, eight at a time.
+func copyPlain(dst, text []byte, html bool) (n int) {
+	if dst = dst[:len(text)]; len(text) < 8 || html {
 		for n, c := range text {
 			if c < ' ' || c >= 0x7F || c == '"' || c == '\\' || html && (c == '<' || c == '>' || c == '&') {
 				return n
 			}
+			dst[n] = c
 		}
 		return len(text)
 	}
-	for n, last := 0, len(text)-8; ; n = min(n+8, last) {
-		// A carry only ever marks bytes after one that is rightly marked.
-		w := binary.LittleEndian.Uint64(text[n:])
-		if marks := ((w + ones) | (w - ones*' ') | ((w ^ ones*'"') - ones) | ((w ^ ones*'\\') - ones)) & highs; marks != 0 {
+	for ; n < len(text)-8; n += 8 {
+		if marks := copyWord(dst[n:n+8:n+8], text[n:n+8:n+8]); marks != 0 {
 			return n + bits.TrailingZeros64(marks)/8
-		} else if n == last {
-			return len(text)
 		}
 	}
+	n = len(text) - 8
+	return n + bits.TrailingZeros64(copyWord(dst[n:], text[n:]))/8
+}
+
+// copyWord marks the bytes that are not plain. A carry only ever marks bytes after one that is rightly marked.
+func copyWord(dst, text []byte) (marks uint64) {
+	w := binary.LittleEndian.Uint64(text)
+	binary.LittleEndian.PutUint64(dst, w)
+	return ((w + ones) | (w - ones*' ') | ((w ^ ones*'"') - ones) | ((w ^ ones*'\\') - ones)) & highs
 }
 
 func appendCodeUnit(dst []byte, r rune) []byte {

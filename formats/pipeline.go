@@ -6,6 +6,7 @@ import (
 	"io"
 	"runtime"
 	"sync"
+	"sync/atomic"
 )
 
 // stages are the steps that make a batch. fill and settle run one batch at a
@@ -21,12 +22,12 @@ type stages struct {
 type pipeline struct {
 	stages
 	filling   sync.Mutex
-	tickets   int
+	tickets   int64
 	exhausted bool
 
 	mu                 sync.Mutex
 	turn               sync.Cond
-	settled, committed int
+	settled, committed atomic.Int64
 	err                error
 }
 
@@ -82,8 +83,10 @@ func (p *pipeline) pass(b *Batch, worker Worker) bool {
 	})
 }
 
-func (p *pipeline) take(b *Batch) (ticket int, err error) {
-	p.filling.Lock()
+func (p *pipeline) take(b *Batch) (ticket int64, err error) {
+	if !spin(p.filling.TryLock) {
+		p.filling.Lock()
+	}
 	defer p.filling.Unlock()
 	if p.exhausted {
 		return 0, io.EOF
@@ -96,9 +99,21 @@ func (p *pipeline) take(b *Batch) (ticket int, err error) {
 	return p.tickets - 1, err
 }
 
-func (p *pipeline) inTurn(counter *int, ticket int, step func() error) bool {
+// spin waits briefly without sleeping. Most waits are over sooner than a sleeping thread wakes.
+func spin(ready func() bool) bool {
+	for range 2000 {
+		if ready() {
+			return true
+		}
+		runtime.Gosched()
+	}
+	return false
+}
+
+func (p *pipeline) inTurn(counter *atomic.Int64, ticket int64, step func() error) bool {
+	spin(func() bool { return counter.Load() == ticket })
 	p.mu.Lock()
-	for *counter != ticket && p.err == nil {
+	for counter.Load() != ticket && p.err == nil {
 		p.turn.Wait()
 	}
 	stopped := p.err != nil
@@ -109,7 +124,7 @@ func (p *pipeline) inTurn(counter *int, ticket int, step func() error) bool {
 	err := step()
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	*counter++
+	counter.Add(1)
 	if p.err == nil {
 		p.err = err
 	}

@@ -35,7 +35,7 @@ func (c *checker) Worker() func(*ledger.Row, *ledger.Entry) {
 func (s *signer) check(row *ledger.Row, e *ledger.Entry) {
 	holds := func() bool { return s.holds(row) }
 	anyType := func() bool { return holds() || retyped(row, holds) }
-	if anyType() || row.Guarded(anyType) {
+	if s.holdsAsStored(row) || anyType() || row.Guarded(anyType) {
 		e.Flags |= ledger.Holds
 		return
 	}
@@ -49,6 +49,20 @@ func (s *signer) check(row *ledger.Row, e *ledger.Entry) {
 		row.Mismatch(ledger.SignatureMismatch, row.Fields[signature], nil)
 		e.Flags |= ledger.Mismatched
 	}
+}
+
+// holdsAsStored spares rebuilding the body where, as in the writer's own export,
+// the stored text is the signed one with the signature put in before metadata.
+func (s *signer) holdsAsStored(row *ledger.Row) bool {
+	mac := row.Fields[signature].Text
+	before, rest, _ := bytes.Cut(row.Raw, []byte(`signature":"`))
+	before, opens := bytes.CutSuffix(before, []byte(`"`))
+	rest, isMAC := bytes.CutPrefix(rest, mac)
+	if row.Table.Columns != nil || !opens || !isMAC || !bytes.HasPrefix(rest, []byte(`","metadata":`)) {
+		return false
+	}
+	s.body = append(append(s.body[:0], before...), rest[len(`",`):]...)
+	return s.keys.Signed(s.body, mac)
 }
 
 func (s *signer) holds(row *ledger.Row) bool {
