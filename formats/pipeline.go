@@ -15,6 +15,8 @@ type stages struct {
 	fill   func(*Batch) error
 	parse  func(*Batch)
 	settle func(*Batch) error
+	// coreFree, if not nil, is closed once other work no longer takes up a core.
+	coreFree <-chan struct{}
 }
 
 // pipeline lets each goroutine take a batch through every step, so that the
@@ -38,9 +40,18 @@ func (s stages) run(newWorker func() Worker) error {
 	p.turn.L = &p.mu
 	var all sync.WaitGroup
 	// More goroutines than cores would hide the waits, and lose more in cold caches.
-	for range min(runtime.GOMAXPROCS(0), 16) {
+	over := make(chan struct{})
+	for i := range min(runtime.GOMAXPROCS(0), 16) {
 		worker := newWorker()
 		all.Go(func() {
+			if i == 0 {
+				defer close(over)
+			} else if i == 1 && s.coreFree != nil {
+				select {
+				case <-s.coreFree:
+				case <-over:
+				}
+			}
 			defer p.recover()
 			b := batches.Get().(*Batch)
 			for p.pass(b, worker) {

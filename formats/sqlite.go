@@ -24,10 +24,11 @@ type database struct {
 	content *io.SectionReader
 	merged  io.Closer // the private copy that has the sidecars applied
 	all     []*Table
+	digested chan struct{}
 }
 
 func openDatabase(f *File) (_ containerReader, err error) {
-	d := &database{vfsName: rand.Text(), content: f.Source.SectionReader}
+	d := &database{vfsName: rand.Text(), content: f.Source.SectionReader, digested: make(chan struct{})}
 	defer func() {
 		if err != nil {
 			_ = d.Close()
@@ -37,7 +38,10 @@ func openDatabase(f *File) (_ containerReader, err error) {
 		return nil, err
 	}
 	// SQLite reads pages out of order, so the digest makes a pass of its own.
-	go func() { _ = f.Source.feed(f.Source.Size(), nil) }() // Input meets any error again.
+	go func() {
+		defer close(d.digested)
+		_ = f.Source.feed(f.Source.Size(), nil) // Input meets any error again.
+	}()
 	readervfs.Create(d.vfsName, &readAhead{SectionReader: d.content, reached: &f.Source.reached})
 	if d.conn, err = openGuarded("file:"+d.vfsName+"?vfs=reader", sqlite3.OPEN_READONLY); err != nil {
 		return nil, damaged(err)
@@ -142,7 +146,7 @@ func (d *database) scan(t *Table, wanted Wanted, newWorker func() Worker) error 
 	defer func() { _ = stmt.Close() }()
 	rows := &rowReader{stmt: stmt, table: t, wanted: wanted, allowance: 16*d.content.Size() + MaxRecordSize}
 	names := t.columnNames()
-	return stages{fill: rows.fill, parse: func(b *Batch) { finishRows(b, names) }}.run(newWorker)
+	return stages{fill: rows.fill, parse: func(b *Batch) { finishRows(b, names) }, coreFree: d.digested}.run(newWorker)
 }
 
 // batchSize is larger than a block of text, since the cores wait for each other to step.
@@ -173,7 +177,7 @@ func (r *rowReader) fill(b *Batch) error {
 	for len(b.text)+16*len(b.cells) < batchSize && r.step() {
 		start := len(b.text)
 		for column := range t.Columns {
-			readCell(b, r.stmt, column)
+			readCell(b, r.stmt.ColumnValue(column))
 		}
 		if len(b.text)-start > MaxRecordSize {
 			return errLargeRecord
@@ -196,17 +200,19 @@ func (r *rowReader) step() bool {
 	return !r.done
 }
 
-func readCell(b *Batch, stmt *sqlite3.Stmt, column int) {
+// readCell takes a value, which costs less than asking the statement for type,
+// text and length. SQLite allows that where it is built without threads, as here.
+func readCell(b *Batch, v sqlite3.Value) {
 	kind, start := Null, len(b.text)
-	switch stmt.ColumnType(column) {
+	switch v.Type() {
 	case sqlite3.TEXT:
-		kind, b.text = String, append(b.text, stmt.ColumnRawText(column)...)
+		kind, b.text = String, append(b.text, v.RawText()...)
 	case sqlite3.INTEGER:
-		kind, b.text = Number, strconv.AppendInt(b.text, stmt.ColumnInt64(column), 10)
+		kind, b.text = Number, strconv.AppendInt(b.text, v.Int64(), 10)
 	case sqlite3.FLOAT:
-		kind, b.text = Number, AppendFloat(b.text, stmt.ColumnFloat(column))
+		kind, b.text = Number, AppendFloat(b.text, v.Float())
 	case sqlite3.BLOB:
-		kind, b.text = Blob, append(b.text, stmt.ColumnRawBlob(column)...)
+		kind, b.text = Blob, append(b.text, v.RawBlob()...)
 	}
 	b.addCell(kind, b.text[start:len(b.text):len(b.text)])
 }
