@@ -78,7 +78,7 @@ func throughSQLite(t *testing.T, conn *sqlite3.Conn, v *Value) (literal, bound V
 		t.Fatal(err, stmt.Err())
 	}
 	var b Batch
-	readCell(&b, stmt, 0)
-	readCell(&b, stmt, 1)
+	readCell(&b, stmt.ColumnValue(0))
+	readCell(&b, stmt.ColumnValue(1))
 	return b.cells[0], b.cells[1]
 }

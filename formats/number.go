@@ -19,7 +19,10 @@ func AppendFloat(dst []byte, f float64) []byte {
 	case size != 0 && (size < 1e-4 || size >= 1e16):
 		return strconv.AppendFloat(dst, f, 'e', -1, 64)
 	case f == math.Trunc(f):
-		return append(strconv.AppendFloat(dst, f, 'f', 0, 64), ".0"...)
+		if math.Signbit(f) {
+			dst = append(dst, '-')
+		}
+		return append(strconv.AppendUint(dst, uint64(size), 10), ".0"...)
 	}
 	return strconv.AppendFloat(dst, f, 'f', -1, 64)
 }

@@ -19,11 +19,11 @@ const sqliteMagic = "SQLite format 3\x00"
 // database reads a file through real SQLite, so that it sees the rows that
 // everyone else sees. SQLite gets a reader and no path: it can write nothing.
 type database struct {
-	vfsName string
-	conn    *sqlite3.Conn
-	content *io.SectionReader
-	merged  io.Closer // the private copy that has the sidecars applied
-	all     []*Table
+	vfsName  string
+	conn     *sqlite3.Conn
+	content  *io.SectionReader
+	merged   io.Closer // the private copy that has the sidecars applied
+	all      []*Table
 	digested chan struct{}
 }
 

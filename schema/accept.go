@@ -144,6 +144,16 @@ func bound(limit *big.Rat, side int) float64 {
 // simple reports whether the members of an object can be judged one by one.
 func (n *node) simple() bool { return !n.listed && n.all == nil && n.any == nil }
 
+// judgesByMember reports whether v is an object that is valid if its members are.
+func (n *node) judgesByMember(v *formats.Value) bool {
+	return !n.opaque && n.simple() && v.Kind == formats.Object && n.kinds&(1<<v.Kind) != 0
+}
+
+// admits is accepts for a member, which may have no rule.
+func (n *node) admits(v *formats.Value) bool {
+	return n == nil || n.enough>>v.Kind&1 != 0 || n.accepts(v)
+}
+
 // accepts reports whether v is certainly valid.
 func (n *node) accepts(v *formats.Value) bool {
 	if n.opaque || n.kinds&(1<<v.Kind) == 0 || n.listed && v.Kind != formats.String {
@@ -197,7 +207,7 @@ func (n *node) acceptsMembers(v *formats.Value, values bool) bool {
 		if p := n.property(member.Name); p != nil {
 			rule, present = p.rule, present|p.bit
 		}
-		if rule == nothing || values && rule != nil && rule.enough&(1<<member.Kind) == 0 && !rule.accepts(member) {
+		if rule == nothing || values && !rule.admits(member) {
 			return false
 		}
 	}

@@ -88,10 +88,10 @@ func (s *Schema) Validate(v *formats.Value) []Violation {
 
 // judge asks the library about as small a part of v as it can.
 func (n *node) judge(v *formats.Value, path string, found []Violation) []Violation {
-	if !n.opaque && n.simple() && v.Kind == formats.Object && n.kinds&(1<<v.Kind) != 0 && n.acceptsMembers(v, false) {
+	if n.judgesByMember(v) && n.acceptsMembers(v, false) {
 		for i := range v.Items {
 			member := &v.Items[i]
-			if rule := n.rule(member.Name); rule != nil && !rule.accepts(member) {
+			if rule := n.rule(member.Name); !rule.admits(member) {
 				found = rule.judge(member, join(path, string(member.Name)), found)
 			}
 		}

@@ -52,7 +52,9 @@ func TestQuickChecksAgreeWithTheLibrary(t *testing.T) {
 	}
 	names := strings.Fields("id hash word text list odd mail never share map other")
 	values := strings.Fields(`0 1 10 11 1.0 1.5 0.1 0.09999999999999999999 -1 1e1 null true "" "a" "é" "éé" "abcd" "0123abcd" "0123abcg" [] [true,"a"] ["b"] {} {"id":1} {"id":"a"}`)
-	random, valid := rand.New(rand.NewPCG(1, 2)), 0
+	random, valid, accepted := rand.New(rand.NewPCG(1, 2)), 0, 0
+	listed := slices.Delete(slices.Clone(names), 1, 2)
+	quick := s.Members(listed)
 	for range 5000 {
 		members := []string{`"id":` + values[random.IntN(4)]}[:random.IntN(8)&1|random.IntN(2)]
 		for _, i := range random.Perm(len(names) - 1)[:random.IntN(3)] {
@@ -66,6 +68,18 @@ func TestQuickChecksAgreeWithTheLibrary(t *testing.T) {
 		} else if want {
 			valid++
 		}
+		var found []*formats.Value
+		for _, name := range listed {
+			found = append(found, v.Get(name))
+		}
+		if quick.Accept(v, found) {
+			if accepted++; !want {
+				t.Fatalf("%s: Members accepts it, and the library does not", text)
+			}
+		}
+	}
+	if accepted < valid/4 {
+		t.Errorf("Members accepted %d of %d valid objects", accepted, valid)
 	}
 	if valid < 500 || valid > 4500 {
 		t.Errorf("%d of 5000 are valid, which tests one side only", valid)

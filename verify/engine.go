@@ -125,7 +125,11 @@ func (r *run) finish(f *formats.File, kind string) error {
 }
 
 func (r *run) recordChecks() ledger.Visitor {
-	hash := r.Checker.Worker()
+	hash, own := r.Checker.Worker(), r.Description.Schema
+	var quick *schema.Members
+	if own != nil {
+		quick = own.Members(r.Description.Names())
+	}
 	return ledger.Visitor{Row: func(row *ledger.Row, e *ledger.Entry) {
 		if hash(row, e); e.Has(ledger.Skipped) {
 			return
@@ -133,7 +137,9 @@ func (r *run) recordChecks() ledger.Visitor {
 		if row.Repeated != nil {
 			row.Report(ledger.DuplicateKey, "The member %q occurs twice.", formats.Label(string(row.Repeated)))
 		}
-		validate(row, row.Description.Schema, ledger.SchemaViolation)
+		if own != nil && !quick.Accept(&row.Value, row.Fields) {
+			validate(row, own, ledger.SchemaViolation)
+		}
 		if r.options.Schema != nil {
 			// The user's schema describes the export as the user sees it.
 			row.AsStored(func() { validate(row, r.options.Schema, ledger.OwnSchemaViolation) })
@@ -142,9 +148,6 @@ func (r *run) recordChecks() ledger.Visitor {
 }
 
 func validate(row *ledger.Row, s *schema.Schema, code ledger.Code) {
-	if s == nil {
-		return
-	}
 	violations := s.Validate(&row.Value)
 	for _, v := range violations[:min(len(violations), 10)] {
 		if top, _, _ := strings.Cut(v.Path, "."); row.OpenEnded && code == ledger.SchemaViolation && top == string(row.Items[len(row.Items)-1].Name) {

@@ -100,7 +100,7 @@ func (c *Chain) Position(index int) int {
 func (c *Chain) InFileOrder() bool { return slices.IsSorted(c.order) }
 
 // At returns the entry at a position.
-func (c *Chain) At(position int) *Entry { return c.entries.At(c.Index(position)) }
+func (c *Chain) At(position int) *Entry { return c.entries.Filled(c.Index(position)) }
 
 // AtIndex returns the entry with an index.
 func (c *Chain) AtIndex(index int) *Entry { return c.entries.At(index) }
@@ -126,7 +126,7 @@ func (c *Chain) Present(name string) int { return c.present[c.Description.Index(
 func (c *Chain) Arrange() {
 	arranged, last := true, int64(0)
 	for index := range c.read {
-		e := c.entries.At(index)
+		e := c.entries.Filled(index)
 		if !e.Has(HasSeq) {
 			e.Seq = last // it stays beside its neighbour
 		}

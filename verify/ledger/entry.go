@@ -79,6 +79,11 @@ func (c *Column[T]) At(index int) *T {
 	return &page[uint(index)%pageSize]
 }
 
+// Filled is At for an index that At has been given. It is small enough for the compiler to inline.
+func (c *Column[T]) Filled(index int) *T {
+	return &c.pages[uint(index)/pageSize].Load()[uint(index)%pageSize]
+}
+
 // first yields the first count values, page by page.
 func (c *Column[T]) first(count int) iter.Seq[[]T] {
 	return func(yield func([]T) bool) {

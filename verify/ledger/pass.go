@@ -110,7 +110,7 @@ type worker struct {
 
 func (c *Chain) newWorker(part *Part, visitors []func() Visitor) *worker {
 	w := &worker{chain: c, part: part, row: NewRow(c.Description, part.Table), present: make([]int, len(c.present))}
-	w.row.base = part.First
+	w.row.base, w.row.tabular = part.First, part.Table.Columns != nil
 	for _, visitor := range visitors {
 		w.visitors = append(w.visitors, visitor())
 	}

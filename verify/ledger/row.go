@@ -31,6 +31,7 @@ type Row struct {
 
 	base     int
 	order    []int // the field at each place in the last record, which the next will repeat
+	tabular  bool  // and is sure to
 	roles    [roleCount]int
 	replaced []replacement
 	decoded  int // how many of those Load made
@@ -69,7 +70,7 @@ func (r *Row) Load(record *formats.Record) {
 			r.order = append(r.order, -1)
 		}
 		i := r.order[place]
-		if i < 0 || fields[i].Name != string(member.Name) {
+		if i < 0 || !r.tabular && fields[i].Name != string(member.Name) {
 			i = r.Description.Index(string(member.Name))
 			r.order[place] = i
 		}
@@ -135,7 +136,8 @@ func (r *Row) IsJSON(text []byte) bool {
 // Replace changes a value of the record until Restore. It does nothing to an absent one.
 func (r *Row) Replace(place *formats.Value, v formats.Value) {
 	if place != formats.None {
-		r.replaced = append(r.replaced, replacement{place, *place})
+		r.replaced = append(r.replaced, replacement{place: place})
+		r.replaced[len(r.replaced)-1].stored = *place
 		place.Kind, place.Text, place.Items = v.Kind, v.Text, v.Items
 	}
 }

@@ -153,6 +153,15 @@ func (d *Description) Field(role Role) *Field {
 	return f
 }
 
+// Names lists the top-level fields.
+func (d *Description) Names() []string {
+	names := make([]string, len(d.Fields))
+	for i, f := range d.Fields {
+		names[i] = f.Name
+	}
+	return names
+}
+
 // Columns gives the names and cell types for formats.Table.Claim.
 func (d *Description) Columns() []formats.Column {
 	columns := make([]formats.Column, len(d.Fields))

@@ -109,7 +109,7 @@ type step struct {
 	index uint32 // in its batch
 }
 
-func (c *checker) step(position int) *step { return c.steps.At(c.Index(position)) }
+func (c *checker) step(position int) *step { return c.steps.Filled(c.Index(position)) }
 
 const (
 	legacy      = ledger.FirstOwnFlag << iota
