@@ -66,8 +66,7 @@ func (c *csvRows) parse(b *Batch, t *Table) {
 				cells[i].Name = names[i]
 				TypeCell(&cells[i], t.Columns[i].Type)
 			}
-			b.addRecord(Value{Kind: Object, Items: cells[:len(cells):len(cells)]}, start, end)
-			b.Records[len(b.Records)-1].OpenEnded = unterminated
+			b.addRecord(Value{Kind: Object, Items: cells[:len(cells):len(cells)]}, start, end).OpenEnded = unterminated
 		}
 	}
 }

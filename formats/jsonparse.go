@@ -18,18 +18,17 @@ type Parser struct {
 	// Repeated is a member name that the last text parsed holds twice in one object.
 	Repeated []byte
 
-	decoder jx.Decoder
-	cursor  reflect.Value
-	data    []byte
-	levels  [][]Value // by depth, so that the items of one object or array lie side by side
-	text    []byte    // strings that had escapes
-	values  int
+	decoder    jx.Decoder
+	cursor     *int // how far the decoder has read
+	data       []byte
+	levels     [][]Value // by depth, so that the items of one object or array lie side by side
+	text       []byte    // strings that had escapes
+	values     int
+	surrogates bool // the last text parsed may hold lone ones
 }
 
-// jx has no method that says how far it has read, so its cursor is looked at directly.
+// jx has no method that says how far it has read, so its field is looked at directly.
 var cursorField, _ = reflect.TypeFor[jx.Decoder]().FieldByName("head")
-
-func (p *Parser) offset() int { return int(p.cursor.Int()) }
 
 // Reset ends the life of all values parsed so far.
 func (p *Parser) Reset() {
@@ -67,13 +66,13 @@ func (p *Parser) Valid(data []byte) error {
 // the value, or that of the error.
 func (p *Parser) first(data []byte) (v Value, end int, err error) {
 	p.decoder.ResetBytes(data)
-	p.cursor = reflect.ValueOf(&p.decoder).Elem().Field(cursorField.Index[0])
-	p.data, p.values, p.Repeated = data, 0, nil
-	if p.decoder.Next(); p.offset() == len(data) {
+	p.cursor = (*int)(reflect.ValueOf(&p.decoder).Elem().Field(cursorField.Index[0]).Addr().UnsafePointer())
+	p.data, p.values, p.Repeated, p.surrogates = data, 0, nil, false
+	if p.decoder.Next(); *p.cursor == len(data) {
 		return v, len(data), errCutOff
 	}
 	err = p.value(&v, 0)
-	switch end = p.offset(); {
+	switch end = *p.cursor; {
 	case err == nil:
 		return v, end, nil
 	case errors.Is(err, ErrLimit):
@@ -91,10 +90,10 @@ func (p *Parser) value(v *Value, depth int) (err error) {
 	if p.values++; p.values > MaxValues {
 		return errManyValues
 	}
-	switch p.data[p.offset()] {
+	switch p.data[*p.cursor] {
 	case '"':
 		v.Kind = String
-		v.Text, err = p.string()
+		return p.string(v)
 	case '{':
 		v.Kind = Object
 		if v.Items, err = p.items(true, depth); p.Repeated == nil {
@@ -122,13 +121,16 @@ func (p *Parser) items(object bool, depth int) (_ []Value, err error) {
 	} else if depth == len(p.levels) {
 		p.levels = append(p.levels, nil)
 	}
-	level, start, after := p.levels[depth], len(p.levels[depth]), p.offset()
+	level, start := p.levels[depth], len(p.levels[depth])
 	var refusal error // jx would wrap it in words of its own
 	item := func(_ *jx.Decoder, name []byte) error {
+		if !p.inPlace(name) {
+			name = p.withSurrogates(name)
+		}
 		level = append(level, Value{})
 		v := &level[len(level)-1]
-		v.Name = slices.Clip(p.withSurrogates(name, after))
-		refusal, after = p.value(v, depth+1), p.offset()
+		v.Name = slices.Clip(name)
+		refusal = p.value(v, depth+1)
 		return refusal
 	}
 	if object {
@@ -142,35 +144,45 @@ func (p *Parser) items(object bool, depth int) (_ []Value, err error) {
 	return slices.Clip(level[start:]), err
 }
 
-func (p *Parser) string() ([]byte, error) {
-	start := p.offset()
-	buffer, err := p.decoder.StrAppend(p.text)
-	if err != nil {
-		return nil, err
-	}
-	text, stored := buffer[len(p.text):], p.data[start+1:p.offset()-1]
-	if len(text) == len(stored) {
-		p.text = buffer[:len(p.text)]
-		return stored, nil
-	}
-	p.text = buffer
-	return p.withSurrogates(text, start), nil
+// inPlace reports whether jx left a name in the data, as it does with one that has no escape.
+func (p *Parser) inPlace(name []byte) bool {
+	at := uint(cap(p.data) - cap(name))
+	return len(name) == 0 || at < uint(len(p.data)) && &p.data[at] == &name[0]
 }
 
-// withSurrogates gives back the lone surrogates of the one string since an
-// offset. jx turns them into U+FFFD, and JavaScript writers sign them.
-func (p *Parser) withSurrogates(text []byte, since int) []byte {
-	if bytes.IndexByte(text, "\uFFFD"[0]) < 0 {
+func (p *Parser) string(v *Value) error {
+	start := *p.cursor + 1
+	buffer, err := p.decoder.StrAppend(p.text)
+	if err != nil {
+		return err
+	}
+	if text, end := buffer[len(p.text):], *p.cursor-1; len(text) == end-start {
+		v.Text, p.text = p.data[start:end:end], buffer[:len(p.text)]
+	} else {
+		v.Text, p.text = slices.Clip(p.withSurrogates(text)), buffer
+	}
+	return nil
+}
+
+// withSurrogates gives back the lone surrogates of the string that was read
+// last. jx turns them into U+FFFD, and JavaScript writers sign them.
+func (p *Parser) withSurrogates(text []byte) []byte {
+	if !bytes.Contains(text, []byte("\uFFFD")) {
 		return text
 	}
-	stored := p.data[since:p.offset()]
-	return AppendUnescaped(nil, stored[bytes.IndexByte(stored, '"')+1:bytes.LastIndexByte(stored, '"')])
+	end := bytes.LastIndexByte(p.data[:*p.cursor], '"')
+	start := bytes.LastIndexByte(p.data[:end], '"')
+	for start > 0 && p.data[start-1] == '\\' {
+		start = bytes.LastIndexByte(p.data[:start], '"')
+	}
+	p.surrogates = true
+	return AppendUnescaped(nil, p.data[start+1:end])
 }
 
 // number also reads Python's NaN, Infinity and -Infinity. The tokeniser refuses
 // them, so it is shown a number of the same length in their place.
 func (p *Parser) number() ([]byte, error) {
-	rest := p.data[p.offset():]
+	rest := p.data[*p.cursor:]
 	if len(rest) > 2 && !isDigit(rest[0]) && !isDigit(rest[1]) {
 		for _, word := range []string{"NaN", "Infinity", "-Infinity"} {
 			if bytes.HasPrefix(rest, []byte(word)) {
@@ -202,15 +214,15 @@ func repeatedName(members []Value) []byte {
 		}
 		return nil
 	}
-	var sketch [4]uint64 // spares nearly every comparison
+	var sketched [256]bool // spares nearly every comparison
 	for i := range members {
 		name, slot := members[i].Name, Sketch(members[i].Name)
-		for j := 0; sketch[slot/64]>>(slot%64)&1 == 1 && j < i; j++ {
+		for j := 0; sketched[slot] && j < i; j++ {
 			if bytes.Equal(members[j].Name, name) {
 				return name
 			}
 		}
-		sketch[slot/64] |= 1 << (slot % 64)
+		sketched[slot] = true
 	}
 	return nil
 }

@@ -10,6 +10,12 @@ var (
 	errTornLine  = errors.New("the last line is cut off; ask for a complete copy")
 )
 
+// addObject adds what the parser read last. The batch fails if its text is not UTF-8.
+func (b *Batch) addObject(v Value, start, end int) {
+	record := b.addRecord(v, start, end)
+	record.Repeated, record.AllUTF8 = b.parser.Repeated, !b.parser.surrogates
+}
+
 // jsonLines is one object on each line.
 type jsonLines struct{ singleTable }
 
@@ -38,7 +44,7 @@ func (jsonLines) parse(b *Batch, _ *Table) {
 		case v.Kind != Object:
 			b.addBroken(start, start+len(line), false, errNotObject)
 		default:
-			b.addRecord(v, start, start+len(line))
+			b.addObject(v, start, start+len(line))
 		}
 	}
 }
@@ -95,7 +101,7 @@ func (e jsonElements) parse(b *Batch, _ *Table) {
 		case v.Kind != Object:
 			b.addBroken(start, end, false, errNotObject)
 		default:
-			b.addRecord(v, start, end)
+			b.addObject(v, start, end)
 		}
 		if b.consumed = after; e.commas {
 			b.consumed++

@@ -52,6 +52,8 @@ type Record struct {
 	Line   int
 	// Repeated is a member name that occurs twice in one object of the record.
 	Repeated []byte
+	// AllUTF8 is set if reading the record has shown all its strings to be UTF-8.
+	AllUTF8 bool
 	// OpenEnded marks a CSV's last row if no line end follows: its last cell may be cut.
 	OpenEnded bool
 }

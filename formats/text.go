@@ -6,6 +6,7 @@ import (
 	"io"
 	"sync/atomic"
 
+	"github.com/segmentio/asm/ascii"
 	"github.com/segmentio/asm/utf8"
 )
 
@@ -110,7 +111,7 @@ func (r *textReader) parse(b *Batch, t *Table) {
 		at, record.Line = int(record.Offset), b.lines
 		if len(record.Raw) > MaxRecordSize {
 			b.fail(at, errLargeRecord)
-		} else if !utf8.Valid(record.Raw) {
+		} else if !ascii.Valid(record.Raw) && !utf8.Valid(record.Raw) {
 			b.fail(at, errNotUTF8)
 		}
 		if b.consumed == at {
@@ -163,8 +164,9 @@ func (b *Batch) place() {
 	}
 }
 
-func (b *Batch) addRecord(v Value, start, end int) {
-	b.Records = append(b.Records, Record{Value: v, Raw: b.data[start:end:end], Offset: int64(start), Repeated: b.parser.Repeated})
+func (b *Batch) addRecord(v Value, start, end int) *Record {
+	b.Records = append(b.Records, Record{Value: v, Raw: b.data[start:end:end], Offset: int64(start)})
+	return &b.Records[len(b.Records)-1]
 }
 
 func (b *Batch) addBroken(start, end int, torn bool, cause error) {

@@ -6,7 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"unicode/utf8"
+
+	"github.com/segmentio/asm/utf8"
 
 	"ledgerproof/formats"
 )
@@ -131,6 +132,11 @@ func (r *Row) IsJSON(text []byte) bool {
 		r.Abort(err)
 	}
 	return err == nil
+}
+
+// IsUTF8 reports whether a member's text is UTF-8.
+func (r *Row) IsUTF8(v *formats.Value) bool {
+	return r.AllUTF8 && r.Stored(v) == v || utf8.Valid(v.Text)
 }
 
 // Replace changes a value of the record until Restore. It does nothing to an absent one.

@@ -3,9 +3,6 @@ package meshflow
 import (
 	"bytes"
 	"encoding/binary"
-	"math/bits"
-
-	"github.com/segmentio/asm/utf8"
 
 	"ledgerproof/formats"
 	"ledgerproof/verify/ledger"
@@ -47,11 +44,13 @@ func (p *preimage) withLink(dst, link []byte) []byte {
 // first200 cuts UTF-8 after 200 characters, counting the bytes that start one.
 func first200(text []byte) []byte {
 	at, left := 0, 200
-	for ; len(text) > 200 && left >= 8 && at+8 <= len(text); at += 8 {
-		w := binary.LittleEndian.Uint64(text[at:])
-		left -= 8 - bits.OnesCount64(w&^(w<<1)&0x8080808080808080)
+	if len(text) <= left {
+		return text
 	}
-	for ; len(text) > 200 && at < len(text); at++ {
+	for size := left; size > 0; size = min(left, len(text)-at) &^ 7 {
+		at, left = at+size, left-size+continuations(text[at:at+size])
+	}
+	for ; at < len(text); at++ {
 		if text[at]&0xC0 != 0x80 {
 			if left--; left < 0 {
 				return text[:at]
@@ -59,6 +58,17 @@ func first200(text []byte) []byte {
 		}
 	}
 	return text
+}
+
+// continuations counts the bytes of the form 10xxxxxx in up to 31 words of eight.
+func continuations(text []byte) int {
+	const ones = 0x0101010101010101
+	var counts uint64
+	for ; len(text) >= 8; text = text[8:] {
+		w := binary.LittleEndian.Uint64(text)
+		counts += w &^ (w << 1) >> 7 & ones
+	}
+	return int(counts * ones >> 56)
 }
 
 type worker struct {
@@ -125,7 +135,7 @@ func checkTexts(row *ledger.Row) (hashable bool) {
 	hashable = row.Fields[blocked].Kind == formats.Bool
 	for _, field := range hashedTexts {
 		v := row.Fields[field]
-		if hashable = hashable && v.Kind == formats.String; v.Kind == formats.String && !utf8.Valid(v.Text) {
+		if hashable = hashable && v.Kind == formats.String; v.Kind == formats.String && !row.IsUTF8(v) {
 			row.Report(ledger.SchemaViolation, "%s holds a lone surrogate or bytes that are not UTF-8, which the writer cannot store.", v.Name).Field = string(v.Name)
 		}
 	}
