@@ -283,6 +283,12 @@ func TestSmallChangesToRealFiles(t *testing.T) {
 	replace := func(old, replacement string) func(string) string {
 		return func(text string) string { return strings.Replace(text, old, replacement, 1) }
 	}
+	pastHashedText := func(addition string) func(string) string {
+		return func(text string) string {
+			long := regexp.MustCompile(`"output_content": "[^"\\]{201}`).FindString(text)
+			return strings.Replace(text, long, long+addition, 1)
+		}
+	}
 	cut := func(count int) func(string) string {
 		return func(text string) string { return strings.TrimSpace(text)[:len(strings.TrimSpace(text))-count] }
 	}
@@ -296,6 +302,8 @@ func TestSmallChangesToRealFiles(t *testing.T) {
 		"total is infinite": {"meshflow/trace-json.json", replace(`"cost_usd": 0.00298`, `"cost_usd": Infinity`), "failed"},
 		"count is text":     {"meshflow/trace-json.json", replace(`"steps": 8`, `"steps": "8"`), "failed"},
 		"key is an address": {"samples/meshflow.json", replace(`"metadata": {}`, `"metadata": {"a@example.com":1,"a@example.com":2}`), `member "*" occurs twice`},
+		"lone surrogate":    {"samples/meshflow.json", pastHashedText(`\ud800`), "lone surrogate"},
+		"replacement mark":  {"samples/meshflow.json", pastHashedText(`\ufffd`), "verified"},
 		"object became text": {"samples/proofchain.json", func(text string) string {
 			object := regexp.MustCompile(`\{"agentId[^}]*\}`).FindString(text)
 			return strings.Replace(text, object, strconv.Quote(object), 1)
@@ -309,6 +317,26 @@ func TestSmallChangesToRealFiles(t *testing.T) {
 		}
 		if !strings.Contains(got, c.want) {
 			t.Errorf("%s: got %s", name, got)
+		}
+	}
+}
+
+// An envelope is first tried as it is stored, less its signature. Nothing may leave with the signature.
+func TestNothingHidesBesideASignature(t *testing.T) {
+	text := string(must(os.ReadFile(testdata("browse/proofchain-sparse.json"))))
+	// The third envelope has no runEventId, so the schema allows adding one.
+	member := regexp.MustCompile(`"signature":"\w+"`).FindAllString(text, 3)[2]
+	for changed, want := range map[string]verify.Verdict{
+		member:                                 verify.Verified,
+		member + " ":                           verify.Verified,
+		member + `,"runEventId":"x"`:           verify.Failed,
+		member + ` ,"runEventId":"x"`:          verify.Failed,
+		`"runEventId":"x",` + member:           verify.Failed,
+		member + `,"runEventId":"x",` + member: verify.Failed,
+	} {
+		options := verify.Options{Keys: [][]byte{keyIn("samples/proofchain.key")}, Stdin: strings.NewReader(strings.Replace(text, member, changed, 1))}
+		if result := must(verify.Files(options, "-")); result.Verdict != want {
+			t.Errorf("%s: got %s, %v", changed, result.Verdict, result.Findings)
 		}
 	}
 }

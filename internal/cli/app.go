@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"github.com/urfave/cli/v2"
@@ -61,6 +62,9 @@ func (s *session) conclude(v verify.Verdict) { s.verdict = s.verdict.Worse(v) }
 
 // Main runs the program and returns its exit code.
 func Main() int {
+	// Go collects garbage first at 4 MiB and then at each doubling, which is four times in a short check.
+	// This block is never touched, so it raises those marks and takes no memory.
+	defer runtime.KeepAlive(make([]byte, 8<<20))
 	cleanUpOnSignal()
 	s := &session{out: bufio.NewWriterSize(os.Stdout, 64<<10), colour: wantsColour()}
 	err := s.run(os.Args)

@@ -54,14 +54,14 @@ func (s *signer) check(row *ledger.Row, e *ledger.Entry) {
 // holdsAsStored spares rebuilding the body where, as in the writer's own export,
 // the stored text is the signed one with the signature put in before metadata.
 func (s *signer) holdsAsStored(row *ledger.Row) bool {
-	mac := row.Fields[signature].Text
-	before, rest, _ := bytes.Cut(row.Raw, []byte(`signature":"`))
-	before, opens := bytes.CutSuffix(before, []byte(`"`))
-	rest, isMAC := bytes.CutPrefix(rest, mac)
-	if row.Table.Columns != nil || !opens || !isMAC || !bytes.HasPrefix(rest, []byte(`","metadata":`)) {
+	mac, metadata := row.Fields[signature].Text, max(0, bytes.LastIndexByte(row.Raw, '{'))
+	before, closes := bytes.CutSuffix(row.Raw[:metadata], []byte(`","metadata":`))
+	before, isMAC := bytes.CutSuffix(before, mac)
+	before, opens := bytes.CutSuffix(before, []byte(`"signature":"`))
+	if row.Table.Columns != nil || !opens || !isMAC || !closes {
 		return false
 	}
-	s.body = append(append(s.body[:0], before...), rest[len(`",`):]...)
+	s.body = append(append(s.body[:0], before...), row.Raw[metadata-len(`"metadata":`):]...)
 	return s.keys.Signed(s.body, mac)
 }
 
