@@ -142,7 +142,7 @@ func (c *copying) erasure() ledger.Erasure {
 			return (chosen.byRun || chosen.bySubject || withText) && c.eraser.eraseRow(row, withText)
 		},
 		Text: func(row *ledger.Row) []byte {
-			if values := storedChanges(row); values != nil {
+			if values := c.eraser.storedChanges(row); values != nil {
 				return row.Table.Rewritten(row.Record, values)
 			}
 			return row.Raw

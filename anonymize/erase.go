@@ -17,6 +17,8 @@ type eraser struct {
 	all bool
 	// replace makes a change, so that a row can undo it.
 	replace func(place *formats.Value, v formats.Value)
+	// outlines is room for a row's values as they were loaded.
+	outlines []formats.Value
 }
 
 var marker = formats.Text(ledger.Redacted)
@@ -83,7 +85,7 @@ func (e *eraser) eraseStrings(v *formats.Value, staysJSON bool) {
 		erased = formats.Text(quotedMarker)
 	}
 	if inner, isJSON := innerJSON(v); isJSON {
-		(&eraser{e.finder, e.all, overwrite}).eraseStrings(&inner, false)
+		(&eraser{finder: e.finder, all: e.all, replace: overwrite}).eraseStrings(&inner, false)
 		// An identifier that spans several strings takes the whole text.
 		if spliced := (formats.Value{Kind: formats.String, Text: formats.SpliceJSON(v.Text, &inner)}); e.inValue(&spliced) == nil {
 			erased = spliced
@@ -122,7 +124,7 @@ func (e *eraser) eraseOther(d *ledger.Description, r *formats.Record, values []*
 		}
 		_, isTime := ledger.ParseTime(&v)
 		changed, kept := false, isTime || name == "id" || strings.HasSuffix(name, "_id")
-		(&eraser{e.finder, e.all && !kept, func(place *formats.Value, v formats.Value) {
+		(&eraser{finder: e.finder, all: e.all && !kept, replace: func(place *formats.Value, v formats.Value) {
 			overwrite(place, v)
 			changed = true
 		}}).eraseStrings(&v, false)
@@ -133,15 +135,16 @@ func (e *eraser) eraseOther(d *ledger.Description, r *formats.Record, values []*
 }
 
 // storedChanges returns the values to store for the members of a row that have changed since it was loaded, or nil.
-func storedChanges(row *ledger.Row) []*formats.Value {
+func (e *eraser) storedChanges(row *ledger.Row) []*formats.Value {
 	var values []*formats.Value
-	loaded := row.Detach()
+	e.outlines = e.outlines[:0]
+	row.AsLoaded(func() { e.outlines = appendItems(e.outlines, &row.Value) })
 	for i := range row.Items {
-		now, was := &row.Items[i], &loaded.Items[i]
-		if identical(was, now) {
+		now := &row.Items[i]
+		if identical(&e.outlines[i], now) {
 			continue
 		}
-		if stored := loaded.Stored(was); stored.Kind == formats.String && now.Kind >= formats.Object {
+		if stored := row.Stored(now); stored.Kind == formats.String && now.Kind >= formats.Object {
 			now = &formats.Value{Kind: formats.String, Text: formats.SpliceJSON(stored.Text, now)}
 		} else if now.Kind == formats.Bool && stored.Kind != formats.Bool {
 			now = &formats.Value{Kind: stored.Kind, Text: []byte(falseLike[string(stored.Text)])}
@@ -150,6 +153,19 @@ func storedChanges(row *ledger.Row) []*formats.Value {
 		values[i] = now
 	}
 	return values
+}
+
+// appendItems copies the items of v at every depth, its own first. The copies
+// share their texts, which a replacement never overwrites.
+func appendItems(dst []formats.Value, v *formats.Value) []formats.Value {
+	first := len(dst)
+	dst = append(dst, v.Items...)
+	for i := range v.Items {
+		start := len(dst)
+		dst = appendItems(dst, &v.Items[i])
+		dst[first+i].Items = dst[start : start+len(v.Items[i].Items)]
+	}
+	return dst
 }
 
 // falseLike spells false as an export spells true. An erasure sets no flag.

@@ -135,8 +135,8 @@ func (c *comparison) runName(row *ledger.Row) string {
 	return ledger.Identifier(row.Role(ledger.RoleRun))
 }
 
-// readErasedRuns searches the erased runs as they were. The other records are
-// unchanged, so the search of the later export has seen their text.
+// readErasedRuns searches the erased runs as they were. The search of the
+// later export has seen the text of the records that are unchanged.
 func (c *comparison) readErasedRuns() error {
 	if c.before == nil {
 		return c.after.Each(func(position int) bool { return c.fateOf(position)&redacted != 0 }, func(row *ledger.Row, _ *ledger.Entry) error {
@@ -145,7 +145,15 @@ func (c *comparison) readErasedRuns() error {
 		})
 	}
 	c.search.packed = packedPieces{}
-	wanted := func(earlier int) bool { return c.runOf(earlier).erased() || c.fates[earlier]&^rehashed != 0 }
+	clean := make([]bool, len(c.fates))
+	for position, earlier := range c.pairs {
+		changed := c.after.record(position).digest.Differs(c.earlier[earlier-1]) &^ verify.GroupsOf(ledger.GroupHashes)
+		clean[earlier] = changed == 0 && !*c.search.hit.At(c.after.Index(position))
+	}
+	wanted := func(earlier int) bool {
+		r := c.runOf(earlier)
+		return r.erased() && (!clean[earlier] || earlier == r.first) || c.fates[earlier]&^rehashed != 0
+	}
 	return c.before.Revisit(wanted, func() ledger.Visitor {
 		f, found, packed := c.Subjects.newFinder(), map[int]bool{}, packedPieces{}
 		held, names := map[*run]bool{}, map[*run]string{}

@@ -30,7 +30,7 @@ func (c *copying) write(out io.Writer) (err error) {
 		if summaries.note(summaries.now, row); row.Mark() == mark {
 			return nil
 		}
-		if values := storedChanges(row); values != nil {
+		if values := c.eraser.storedChanges(row); values != nil {
 			return w.Change(row.Table, row.Index, row.Record, values)
 		}
 		return nil

@@ -40,13 +40,21 @@ func newDatabaseRewriter(d *database) (_ Rewriter, err error) {
 		w.copy.conn, err = openGuarded(FileURI(path), sqlite3.OPEN_READWRITE|sqlite3.OPEN_CREATE)
 	}
 	if err == nil {
-		err = w.copy.conn.Exec(`PRAGMA locking_mode=EXCLUSIVE; PRAGMA synchronous=OFF; PRAGMA journal_mode=DELETE;
-			PRAGMA foreign_keys=OFF; PRAGMA secure_delete=ON; BEGIN`)
+		err = beginWithoutJournal(w.copy.conn)
 	}
 	if err != nil {
 		return nil, errors.Join(unwritable(err), w.Close())
 	}
 	return w, nil
+}
+
+// beginWithoutJournal suits a copy that is discarded after any error. Defensive mode insists on a journal, so it pauses.
+func beginWithoutJournal(conn *sqlite3.Conn) error {
+	_, pauseErr := conn.Config(sqlite3.DBCONFIG_DEFENSIVE, false)
+	err := conn.Exec(`PRAGMA locking_mode=EXCLUSIVE; PRAGMA synchronous=OFF; PRAGMA journal_mode=OFF;
+		PRAGMA foreign_keys=OFF; PRAGMA secure_delete=ON; BEGIN`)
+	_, resumeErr := conn.Config(sqlite3.DBCONFIG_DEFENSIVE, true)
+	return errors.Join(pauseErr, err, resumeErr)
 }
 
 // unwritable keeps only SQLite's error code: its message may quote the file.

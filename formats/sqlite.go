@@ -144,7 +144,7 @@ func (d *database) scan(t *Table, wanted Wanted, newWorker func() Worker) error 
 		return damaged(err)
 	}
 	defer func() { _ = stmt.Close() }()
-	rows := &rowReader{stmt: stmt, table: t, wanted: wanted, allowance: 16*d.content.Size() + MaxRecordSize}
+	rows := &rowReader{stmt: stmt, table: t, wanted: wanted, seen: t.seen, allowance: 16*d.content.Size() + MaxRecordSize}
 	names := t.columnNames()
 	return stages{fill: rows.fill, parse: func(b *Batch) { finishRows(b, names) }, coreFree: d.digested}.run(newWorker)
 }
@@ -156,25 +156,35 @@ type rowReader struct {
 	stmt   *sqlite3.Stmt
 	table  *Table
 	wanted Wanted
-	spans  int
+	seen   seenRows // before this scan
 	index  int
 	done   bool
 	// allowance ends a scan of pages that are linked in many times over.
 	allowance int64
 }
 
+// seenRows says how far any scan has stepped through a table.
+type seenRows struct {
+	count int
+	all   bool
+}
+
+func (r *rowReader) wantsNext() bool { return r.index >= r.seen.count || r.wanted(r.index, 1) }
+
+// fill reads a run of wanted rows.
 func (r *rowReader) fill(b *Batch) error {
 	t := r.table
-	for ; r.spans < len(t.spans) && !r.wanted(r.index, t.spans[r.spans].count); r.spans++ {
-		for n := t.spans[r.spans].count; n > 0 && r.step(); n-- {
-		}
+	if r.seen.all && r.index < r.seen.count && !r.wanted(r.index, r.seen.count-r.index) {
+		return io.EOF
+	}
+	for !r.wantsNext() && r.step() {
 	}
 	if r.done && r.stmt.Err() == nil {
 		return io.EOF
 	}
 	b.First = r.index
 	// Counting each cell as a few bytes bounds a batch of empty rows too.
-	for len(b.text)+16*len(b.cells) < batchSize && r.step() {
+	for len(b.text)+16*len(b.cells) < batchSize && r.wantsNext() && r.step() {
 		start := len(b.text)
 		for column := range t.Columns {
 			readCell(b, r.stmt.ColumnValue(column))
@@ -186,8 +196,8 @@ func (r *rowReader) fill(b *Batch) error {
 	if r.allowance -= int64(len(b.text) + len(b.cells)); r.allowance < 0 {
 		return damaged(sqlite3.CORRUPT)
 	}
-	if r.spans++; r.spans > len(t.spans) {
-		t.spans = append(t.spans, span{first: b.First, count: r.index - b.First})
+	if r.index >= t.seen.count {
+		t.seen = seenRows{r.index, r.done && r.stmt.Err() == nil}
 	}
 	return damaged(r.stmt.Err())
 }

@@ -22,7 +22,8 @@ type Table struct {
 	Triggers int
 
 	claimed bool
-	spans   []span
+	spans   []span   // of a text
+	seen    seenRows // of a database
 	scan    func(*Table, Wanted, func() Worker) error
 }
 

@@ -83,8 +83,13 @@ type Digester struct {
 	groups  [groupCount + 1][]byte
 	path    []byte
 	text    []byte
-	lastRun []byte
-	runTag  [runTagSize]byte
+	// recent has the tags of the runs seen last, as a few may take turns.
+	recent [32]recentRun
+}
+
+type recentRun struct {
+	name []byte
+	tag  [runTagSize]byte
 }
 
 // NewDigester prepares for a writer's rows. If omitted is not nil, it names top-level members to pass over.
@@ -96,7 +101,7 @@ func NewDigester(salt []byte, d *ledger.Description, omitted func(name []byte) b
 		}
 	}
 	slices.SortFunc(g.sorted, func(a, b int) int { return strings.Compare(d.Fields[a].Name, d.Fields[b].Name) })
-	g.runTag = g.RunTag(nil)
+	g.recent[0].tag = g.RunTag(nil) // the place of the empty name
 	return g
 }
 
@@ -140,10 +145,12 @@ func (g *Digester) Digest(row *ledger.Row) (d Digest) {
 	if id == formats.None {
 		copy(d[:idTagSize], d.Group(ledger.GroupFixed))
 	}
-	if run := row.Role(ledger.RoleRun).Text; !bytes.Equal(run, g.lastRun) {
-		g.lastRun, g.runTag = append(g.lastRun[:0], run...), g.RunTag(run)
+	run := row.Role(ledger.RoleRun).Text
+	recent := &g.recent[int(formats.Sketch(run))%len(g.recent)]
+	if !bytes.Equal(run, recent.name) {
+		recent.name, recent.tag = append(recent.name[:0], run...), g.RunTag(run)
 	}
-	copy(d[idTagSize:], g.runTag[:])
+	copy(d[idTagSize:], recent.tag[:])
 	return d
 }
 

@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"math"
 	"slices"
 	"time"
 
@@ -149,6 +150,10 @@ func (g *Digester) nameTag(name []byte) string {
 
 // writeTable writes the digests in chain order.
 func (s *Sealer) writeTable(w io.Writer) error {
+	if l := s.ledger; l.Len() == 0 || l.InFileOrder() && l.Index(l.Len()) == l.Len()-1 {
+		_, err := io.CopyN(w, io.NewSectionReader(s.spool, 0, math.MaxInt64), int64(l.Len())*encodedSize)
+		return err
+	}
 	rows := &tableReader{source: s.spool}
 	for position := 1; position <= s.ledger.Len(); position++ {
 		row, err := rows.encoded(s.ledger.Index(position))

@@ -160,13 +160,18 @@ func (r *Row) Restore(mark int) {
 }
 
 // AsStored runs a function while the record is as it is stored.
-func (r *Row) AsStored(run func()) {
+func (r *Row) AsStored(run func()) { r.asAt(0, run) }
+
+// AsLoaded runs a function while the record is as Load left it.
+func (r *Row) AsLoaded(run func()) { r.asAt(r.decoded, run) }
+
+func (r *Row) asAt(mark int, run func()) {
 	swap := func(i int) { *r.replaced[i].place, r.replaced[i].stored = r.replaced[i].stored, *r.replaced[i].place }
-	for i := len(r.replaced) - 1; i >= 0; i-- {
+	for i := len(r.replaced) - 1; i >= mark; i-- {
 		swap(i)
 	}
 	run()
-	for i := range r.replaced {
+	for i := mark; i < len(r.replaced); i++ {
 		swap(i)
 	}
 }

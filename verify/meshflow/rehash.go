@@ -1,6 +1,7 @@
 package meshflow
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 
@@ -17,10 +18,11 @@ type rehash struct {
 	*judge
 	erasure  ledger.Erasure
 	preimage preimage
-	leaf     []byte
-	climbers map[int]*climber      // by position
-	renamed  map[node]node         // tree nodes and master roots
-	hashes   map[ledger.Tag][]byte // of the rows that a fork copied
+	// leaf and oldLeaf are the preimages of a row's leaf.
+	leaf, oldLeaf []byte
+	climbers      map[int]*climber      // by position
+	renamed       map[node]node         // tree nodes and master roots
+	hashes        map[ledger.Tag][]byte // of the rows that a fork copied
 }
 
 // climber is a changed leaf on its way up to the batch's root.
@@ -54,13 +56,14 @@ func (r *rehash) dependency(position int) int {
 
 func (r *rehash) stamp(row *ledger.Row, e *ledger.Entry, link []byte) (hash []byte) {
 	f := row.Fields
+	var digest ledger.Hex
 	holds := func() bool {
 		r.preimage.build(row)
-		digest := ledger.Sum(r.preimage.text)
+		digest = ledger.Sum(r.preimage.text)
 		return !e.Has(ledger.Holds) || digest.Is(f[entryHash].Text)
 	}
 	row.AsHashed(holds, func() {
-		old := r.leafOf()
+		r.oldLeaf = r.preimage.withLink(r.oldLeaf[:0], nil)
 		erased := r.erasure.Erase(row)
 		if link != nil {
 			row.Replace(f[prevHash], formats.Text(string(link)))
@@ -68,20 +71,15 @@ func (r *rehash) stamp(row *ledger.Row, e *ledger.Entry, link []byte) (hash []by
 		if !erased && link == nil || holds() {
 			return
 		}
-		row.Replace(f[entryHash], ledger.Sum(r.preimage.text).Value())
+		row.Replace(f[entryHash], digest.Value())
 		if hash = f[entryHash].Text; r.parents.copies.First(e.Hash) != 0 {
 			r.hashes[e.Hash] = hash
 		}
-		if leaf := r.leafOf(); leaf != old && e.Has(rooted) && r.climbers != nil {
-			r.noteLeaf(row, old, leaf)
+		if r.leaf = r.preimage.withLink(r.leaf[:0], nil); !bytes.Equal(r.leaf, r.oldLeaf) && e.Has(rooted) && r.climbers != nil {
+			r.noteLeaf(row, sha256.Sum256(r.oldLeaf), sha256.Sum256(r.leaf))
 		}
 	})
 	return hash
-}
-
-func (r *rehash) leafOf() node {
-	r.leaf = r.preimage.withLink(r.leaf[:0], nil)
-	return sha256.Sum256(r.leaf)
 }
 
 func (r *rehash) noteLeaf(row *ledger.Row, old, leaf node) {
@@ -149,9 +147,11 @@ func (r *rehash) stampCopy(row *ledger.Row) {
 func (r *rehash) stampProof(row *ledger.Row) {
 	rename := func(v *formats.Value) {
 		var old node
-		if decodeDigest(&old, v.Text) && r.now(old) != old {
-			renamed := r.now(old)
-			row.Replace(v, formats.Text(hex.EncodeToString(renamed[:])))
+		if !decodeDigest(&old, v.Text) {
+			return
+		}
+		if now := r.now(old); now != old {
+			row.Replace(v, formats.Value{Kind: formats.String, Text: hex.AppendEncode(nil, now[:])})
 		}
 	}
 	proof := row.Fields[metadata].Get("merkle_proof")
