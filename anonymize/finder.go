@@ -200,9 +200,13 @@ const uuid = `[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`
 
 // insideHash reports whether a match is a small part of a hash or a UUID.
 func insideHash(text []byte, start, end int, hashes *regexp.Regexp) bool {
-	const window = 96
-	from := max(0, start-window)
-	return end-start < 32 && slices.ContainsFunc(hashes.FindAllIndex(text[from:min(end+window, len(text))], -1), func(hash []int) bool {
+	const window, shortestHash = 96, 23
+	// Most matches have too few of a hash's characters around them to need the regular expression.
+	from, to := start, start+span(text[start:min(end+window, len(text))], &inHashes)
+	for from > max(0, start-window) && inHashes[text[from-1]] {
+		from--
+	}
+	return end-start < 32 && to >= end && to-from >= shortestHash && slices.ContainsFunc(hashes.FindAllIndex(text[from:to], -1), func(hash []int) bool {
 		return from+hash[0] <= start && end <= from+hash[1]
 	})
 }
@@ -216,6 +220,7 @@ func insideBase64(text []byte, start, end int) bool {
 
 var (
 	hexDigits    = byteSet("0123456789abcdef")
+	inHashes     = byteSet("0123456789abcdefghijklmnopqrstuvwxyz+/=-")
 	base64Digits = byteSet("0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ+/")
 )
 

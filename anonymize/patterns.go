@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"regexp"
 	"slices"
+	"strings"
 
 	"ledgerproof/formats"
 	"ledgerproof/verify/ledger"
@@ -32,7 +33,27 @@ type patternCounts [len(patterns)]int
 
 var uuids, hexOrHyphen = regexp.MustCompile(uuid), byteSet("0123456789abcdef-")
 
+// inPatterns has all but some punctuation that no pattern holds, such as JSON's.
+var inPatterns = func() (set [256]bool) {
+	for c := range set {
+		set[c] = !strings.ContainsRune(`"',;{}[]<>`, rune(c))
+	}
+	return set
+}()
+
+// addText goes piece by piece, as most pieces then need no regular expression.
 func (c *patternCounts) addText(text []byte) {
+	if bytes.IndexByte(text, '\\') >= 0 {
+		text = formats.AppendUnescaped(nil, text)
+	}
+	for len(text) > 0 {
+		n := span(text, &inPatterns)
+		c.addPiece(text[:n])
+		text = text[min(n+1, len(text)):]
+	}
+}
+
+func (c *patternCounts) addPiece(text []byte) {
 	const fewestDigits = 4
 	digits := 0
 	for _, b := range text {
@@ -40,12 +61,12 @@ func (c *patternCounts) addText(text []byte) {
 			digits++
 		}
 	}
-	// Most of what is left is ids and hashes, which need no regular expression.
+	// Most of what is left is ids and hashes.
 	hex := span(text, &hexOrHyphen) == len(text) && bytes.ContainsAny(text, "abcdef")
 	if hex || bytes.IndexByte(text, '@') < 0 && digits < fewestDigits {
 		return
 	}
-	if text = formats.AppendUnescaped(nil, text); bytes.Count(text, []byte("-")) >= 4 {
+	if bytes.Count(text, []byte("-")) >= 4 {
 		text = uuids.ReplaceAll(text, nil)
 	}
 	for i, p := range patterns {

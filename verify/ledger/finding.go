@@ -121,7 +121,7 @@ func (c *Chain) Add(f Finding) {
 			f.Message = list.listed[n-1].Message // one copy serves
 		}
 		f.Severity = list.severity
-		list.listed = append(list.listed, new(f))
+		list.listed = append(list.listed, &f)
 	}
 	if e != nil {
 		for len(list.records) <= f.Index()/64 {
