@@ -105,9 +105,19 @@ func AppendString(dst, text []byte, escapes Escapes) []byte {
 		}
 		if c := text[0]; shortEscape[c] != 0 && (escapes != EscapeOldHTML || c != '\b' && c != '\f') {
 			dst, text = append(dst, '\\', shortEscape[c]), text[1:]
-			continue
+		} else {
+			dst, text = appendRunes(dst, text, escapes)
 		}
-		r, size := DecodeRune(text)
+	}
+}
+
+// appendRunes appends one character and those after it that are not ASCII, as most scripts have whole words of them.
+func appendRunes(dst, text []byte, escapes Escapes) (_, rest []byte) {
+	for {
+		r, size := utf8.DecodeRune(text)
+		if r == utf8.RuneError {
+			r, size = DecodeRune(text)
+		}
 		switch {
 		case r == utf8.RuneError && size == 1, !escapes.needs(r):
 			dst = append(dst, text[:size]...)
@@ -117,14 +127,16 @@ func AppendString(dst, text []byte, escapes Escapes) []byte {
 		default:
 			dst = appendCodeUnit(dst, r)
 		}
-		text = text[size:]
+		if text = text[size:]; len(text) == 0 || text[0] < utf8.RuneSelf {
+			return dst, text
+		}
 	}
 }
 
 var shortEscape = [256]byte{'"': '"', '\\': '\\', '\b': 'b', '\f': 'f', '\n': 'n', '\r': 'r', '\t': 't'}
 
 func (e Escapes) needs(r rune) bool {
-	return r < ' ' || utf16.IsSurrogate(r) || e == EscapeNonASCII && r >= 0x7F ||
+	return e == EscapeNonASCII && r >= 0x7F || r < ' ' || utf16.IsSurrogate(r) ||
 		e >= EscapeHTML && (r == '<' || r == '>' || r == '&' || r == 0x2028 || r == 0x2029)
 }
 
