@@ -48,6 +48,9 @@ func FuzzJSONAgainstEncodingJSON(f *testing.F) {
 
 func FuzzStringsAgainstEncodingJSON(f *testing.F) {
 	f.Add("eight by\x7fte <é>\u2028 \"👍\" \\\b\x00")
+	for c := range rune(0x100) {
+		f.Add(strings.Repeat("x", int(c%11)) + string(c) + "eight by")
+	}
 	f.Fuzz(func(t *testing.T, text string) {
 		for escapes := EscapeLeast; escapes <= EscapeOldHTML; escapes++ {
 			quoted := AppendString(nil, []byte(text), escapes)

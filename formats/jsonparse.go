@@ -24,6 +24,7 @@ type Parser struct {
 	levels     [][]Value // by depth, so that the items of one object or array lie side by side
 	text       []byte    // strings that had escapes
 	values     int
+	plain      bool // the text is short and has no escape, so no string needs copying
 	surrogates bool // the last text parsed may hold lone ones
 }
 
@@ -68,6 +69,7 @@ func (p *Parser) first(data []byte) (v Value, end int, err error) {
 	p.decoder.ResetBytes(data)
 	p.cursor = (*int)(reflect.ValueOf(&p.decoder).Elem().Field(cursorField.Index[0]).Addr().UnsafePointer())
 	p.data, p.values, p.Repeated, p.surrogates = data, 0, nil, false
+	p.plain = len(data) < 4096 && bytes.IndexByte(data, '\\') < 0
 	if p.decoder.Next(); *p.cursor == len(data) {
 		return v, len(data), errCutOff
 	}
@@ -151,6 +153,11 @@ func (p *Parser) inPlace(name []byte) bool {
 }
 
 func (p *Parser) string(v *Value) error {
+	if p.plain {
+		text, err := p.decoder.StrBytes()
+		v.Text = slices.Clip(text)
+		return err
+	}
 	start := *p.cursor + 1
 	buffer, err := p.decoder.StrAppend(p.text)
 	if err != nil {

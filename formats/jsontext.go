@@ -164,7 +164,8 @@ func copyPlain(dst, text []byte, html bool) (n int) {
 func copyWord(dst, text []byte) (marks uint64) {
 	w := binary.LittleEndian.Uint64(text)
 	binary.LittleEndian.PutUint64(dst, w)
-	return ((w + ones) | (w - ones*' ') | ((w ^ ones*'"') - ones) | ((w ^ ones*'\\') - ones)) & highs
+	// Flipping one bit puts the quote next to the control characters.
+	return ((w + ones) | ((w ^ ones*2) - ones*'!') | ((w ^ ones*'\\') - ones)) & highs
 }
 
 func appendCodeUnit(dst []byte, r rune) []byte {

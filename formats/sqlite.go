@@ -12,6 +12,7 @@ import (
 
 	"github.com/ncruces/go-sqlite3"
 	"github.com/ncruces/go-sqlite3/vfs/readervfs"
+	"github.com/segmentio/asm/utf8"
 )
 
 const sqliteMagic = "SQLite format 3\x00"
@@ -149,9 +150,6 @@ func (d *database) scan(t *Table, wanted Wanted, newWorker func() Worker) error 
 	return stages{fill: rows.fill, parse: func(b *Batch) { finishRows(b, names) }, coreFree: d.digested}.run(newWorker)
 }
 
-// batchSize is larger than a block of text, since the cores wait for each other to step.
-const batchSize = 256 << 10
-
 type rowReader struct {
 	stmt   *sqlite3.Stmt
 	table  *Table
@@ -184,7 +182,7 @@ func (r *rowReader) fill(b *Batch) error {
 	}
 	b.First = r.index
 	// Counting each cell as a few bytes bounds a batch of empty rows too.
-	for len(b.text)+16*len(b.cells) < batchSize && r.wantsNext() && r.step() {
+	for len(b.text)+16*len(b.cells) < blockSize && r.wantsNext() && r.step() {
 		start := len(b.text)
 		for column := range t.Columns {
 			readCell(b, r.stmt.ColumnValue(column))
@@ -227,12 +225,19 @@ func readCell(b *Batch, v sqlite3.Value) {
 	b.addCell(kind, b.text[start:len(b.text):len(b.text)])
 }
 
+// finishRows makes records of the cells, outside the step that the cores take in turn.
 func finishRows(b *Batch, names [][]byte) {
+	// The cells lie end to end, so each is UTF-8 if the whole is and none starts inside a character.
+	allUTF8 := utf8.Valid(b.text)
 	for cells := b.cells; len(cells) > 0; cells = cells[len(names):] {
 		for i, name := range names {
-			cells[i].Name = name
+			cell := &cells[i]
+			cell.Name, allUTF8 = name, allUTF8 && (len(cell.Text) == 0 || cell.Text[0]&0xC0 != 0x80)
 		}
 		b.Records = append(b.Records, Record{Value: Value{Kind: Object, Items: cells[:len(names):len(names)]}})
+	}
+	for i := range b.Records {
+		b.Records[i].AllUTF8 = allUTF8
 	}
 }
 

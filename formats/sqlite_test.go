@@ -72,6 +72,55 @@ func TestDatabasesAreReadAsSQLiteSeesThemAndLeftAlone(t *testing.T) {
 	}
 }
 
+// scanDatabase scans the table t once for each choice of rows, and visits the records of the last scan.
+func scanDatabase(t *testing.T, sql string, visit func(index int, r *Record), choices ...Wanted) {
+	f, err := Open(liveDatabase(t, sql), Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = f.Close() }()
+	table, err := f.Table("t")
+	for i := 0; err == nil && i < len(choices); i++ {
+		err = table.Scan(choices[i], func() Worker {
+			return Worker{Commit: func(b *Batch) error {
+				for j := 0; i == len(choices)-1 && j < len(b.Records); j++ {
+					visit(b.First+j, &b.Records[j])
+				}
+				return nil
+			}}
+		})
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestADatabaseIsReadAgainRowByRow(t *testing.T) {
+	for _, want := range [][]int{{0}, {2999}, {5, 6, 1500, 2998}, nil} {
+		var got []int
+		scanDatabase(t, "CREATE TABLE t(a,b);"+manyRows, func(index int, r *Record) {
+			if a, _ := r.Get("a").Int(); a == int64(index+1) {
+				got = append(got, index)
+			}
+		}, nil, func(first, count int) bool {
+			return slices.ContainsFunc(want, func(index int) bool { return first <= index && index < first+count })
+		})
+		if !slices.Equal(got, want) {
+			t.Errorf("read rows %v, want %v", got, want)
+		}
+	}
+}
+
+func TestACharacterSplitOverTwoCellsIsNotUTF8(t *testing.T) {
+	for cells, want := range map[string]bool{"'é','x'": true, "CAST(x'c3' AS TEXT),CAST(x'a9' AS TEXT)": false, "'x',CAST(x'c3' AS TEXT)": false} {
+		got := !want
+		scanDatabase(t, "CREATE TABLE t(a,b); INSERT INTO t VALUES("+cells+")", func(_ int, r *Record) { got = r.AllUTF8 }, nil)
+		if got != want {
+			t.Errorf("%s: got %v", cells, got)
+		}
+	}
+}
+
 func TestDamagedDatabasesNeverCrash(t *testing.T) {
 	whole, err := os.ReadFile(liveDatabase(t, "PRAGMA page_size=512; CREATE TABLE t(a,b);"+manyRows))
 	if err != nil {

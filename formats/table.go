@@ -160,7 +160,7 @@ func (t *Table) Sample(n int) ([]Record, error) {
 				record.Value, record.Raw, record.Repeated = record.Clone(), []byte(string(record.Raw)), nil
 				sample = append(sample, record)
 			}
-			if size += len(b.data) + len(b.text); len(sample) == n || len(sample) > 2 && size > 16*blockSize {
+			if size += len(b.data) + len(b.text); len(sample) == n || len(sample) > 2 && size > 8*blockSize {
 				return Stop
 			}
 			return nil

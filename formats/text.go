@@ -11,7 +11,7 @@ import (
 )
 
 // blockSize keeps a batch and its parsed values inside a core's own cache.
-var blockSize = 128 << 10
+var blockSize = 256 << 10
 
 // syntax is what differs between the text containers.
 type syntax interface {

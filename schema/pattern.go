@@ -97,8 +97,8 @@ func sequence(parts []*syntax.Regexp) []shape {
 // classOf keeps the first and the last of the ranges, as far as they are ASCII.
 func classOf(ranges []rune) (c class) {
 	for i := range c {
-		c[i].low = 1 // above high, so it is empty
-		if at := i * (len(ranges) - 2); len(ranges) > 0 && ranges[at] < utf8.RuneSelf {
+		c[i].low = 1 // just above high, so it is empty
+		if at := i * (len(ranges) - 2); len(ranges) > 2*i && ranges[at] < utf8.RuneSelf {
 			c[i].low, c[i].high = byte(ranges[at]), byte(min(ranges[at+1], utf8.RuneSelf-1))
 		}
 	}
@@ -129,12 +129,15 @@ func (p *pattern) match(text []byte) bool {
 	return p.regexp.Match(text)
 }
 
+// match counts the ends of ranges that each byte has passed: the number is odd inside a range.
 func (m *mask) match(text []byte) bool {
 	const highs = 0x8080808080808080
-	ok := uint64(highs)
+	inside, all := uint64(highs), uint64(0)
 	for i := range m.words {
-		w, b := &m.words[i], binary.LittleEndian.Uint64(text[min(8*i, len(text)-8):])
-		ok &= ((b+w[0].fromLow)&^(b+w[0].pastHigh) | (b+w[1].fromLow)&^(b+w[1].pastHigh)) &^ b
+		at := min(8*i, len(text)-8)
+		w, b := &m.words[i], binary.LittleEndian.Uint64(text[at:at+8:at+8])
+		inside &= (b + w[0].fromLow) ^ (b + w[0].pastHigh) ^ (b + w[1].fromLow) ^ (b + w[1].pastHigh)
+		all |= b
 	}
-	return ok == highs
+	return inside&^all == highs
 }

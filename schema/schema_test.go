@@ -104,6 +104,7 @@ func TestHostileSchemasAreRefused(t *testing.T) {
 func FuzzPatternsAgainstRegexp(f *testing.F) {
 	f.Add(`^[0-9a-f]{4}-4[89ab]\d{2}(\.\d{2})?$`, "01af-4b77.25")
 	f.Add(`^([0-9a-f]{8})?$`, "0123abcg")
+	f.Add(`^[0-9]{8}$`, "0123456\xb0")
 	f.Add(`^(?i)abc[^x]{5}$`, "ABCé1234")
 	f.Fuzz(func(t *testing.T, pattern, text string) {
 		if re, err := regexp.Compile(pattern); err == nil && compilePattern(re).match([]byte(text)) != re.MatchString(text) {

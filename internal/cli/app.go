@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/urfave/cli/v2"
@@ -62,9 +63,7 @@ func (s *session) conclude(v verify.Verdict) { s.verdict = s.verdict.Worse(v) }
 
 // Main runs the program and returns its exit code.
 func Main() int {
-	// Go collects garbage first at 4 MiB and then at each doubling, which is four times in a short check.
-	// This block is never touched, so it raises those marks and takes no memory.
-	defer runtime.KeepAlive(make([]byte, 8<<20))
+	delayCollection()
 	cleanUpOnSignal()
 	s := &session{out: bufio.NewWriterSize(os.Stdout, 64<<10), colour: wantsColour()}
 	err := s.run(os.Args)
@@ -103,6 +102,16 @@ func (s *session) run(args []string) (err error) {
 		return err
 	}
 	return app.Run(args)
+}
+
+// delayCollection puts off the first garbage collection. Go would run one at
+// 4 MiB and at each doubling, which costs a short check several percent.
+func delayCollection() {
+	percent, limit := debug.SetGCPercent(-1), debug.SetMemoryLimit(40<<20)
+	runtime.AddCleanup(new([64]byte), func(struct{}) {
+		debug.SetGCPercent(percent)
+		debug.SetMemoryLimit(limit)
+	}, struct{}{})
 }
 
 func cleanUpOnSignal() {
