@@ -12,6 +12,7 @@ import (
 	"runtime/debug"
 	"syscall"
 
+	jxerrors "github.com/go-faster/errors"
 	"github.com/urfave/cli/v2"
 
 	"ledgerproof/internal/scratch"
@@ -64,6 +65,7 @@ func (s *session) conclude(v verify.Verdict) { s.verdict = s.verdict.Worse(v) }
 // Main runs the program and returns its exit code.
 func Main() int {
 	delayCollection()
+	jxerrors.DisableTrace() // the tokeniser would take a stack trace for each level of each broken text
 	cleanUpOnSignal()
 	s := &session{out: bufio.NewWriterSize(os.Stdout, 64<<10), colour: wantsColour()}
 	err := s.run(os.Args)
