@@ -6,6 +6,7 @@ import (
 	"compress/gzip"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"iter"
 	"math/rand/v2"
@@ -15,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ncruces/go-sqlite3"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -107,4 +109,23 @@ func cells(r *formats.Value, encode func([]byte, *formats.Value) []byte) (row []
 		row = append(encode(row, &r.Items[i]), ',')
 	}
 	return row[:len(row)-1]
+}
+
+// indexed names each writer's table, and then the columns that its own database has an index on.
+var indexed = map[string][]string{
+	"meshflow":       {"step_records", "step_id", "run_id", "node_id", "timestamp"},
+	"flightrecorder": {"audit_log", "trace_id", "agent_id", "timestamp", "policy_verdict"},
+}
+
+func addIndexes(path, writer string) error {
+	conn, err := sqlite3.Open(path)
+	if err != nil {
+		return err
+	}
+	for i, column := range indexed[writer] {
+		if i > 0 {
+			err = errors.Join(err, conn.Exec(fmt.Sprintf("CREATE INDEX by_%s ON %s(%[1]s)", column, indexed[writer][0])))
+		}
+	}
+	return errors.Join(err, conn.Close())
 }

@@ -104,6 +104,9 @@ func (b *bench) ledger(name string) (path string, args []string, err error) {
 		if err == nil {
 			_, err = b.execute(0, b.binary, "export", source, "--out", path)
 		}
+		if err == nil {
+			err = addIndexes(path, stem)
+		}
 		return path, args, err
 	}
 	// A child makes it, since a large parent would inflate the peak memory of what it starts.

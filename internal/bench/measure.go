@@ -1,8 +1,6 @@
 package main
 
 import (
-	"crypto/sha256"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -37,14 +35,7 @@ func (b *bench) median(run func() (mib int64, err error)) (t timing, err error) 
 
 // floor times one SHA-256 pass over a file.
 func (b *bench) floor(path string) (timing, error) {
-	return b.median(func() (int64, error) {
-		file, err := os.Open(path)
-		if err != nil {
-			return 0, err
-		}
-		_, err = io.CopyBuffer(sha256.New(), struct{ io.Reader }{file}, make([]byte, 256<<10))
-		return 0, errors.Join(err, file.Close())
-	})
+	return b.median(func() (int64, error) { return b.execute(0, "openssl", "dgst", "-sha256", path) })
 }
 
 // execute runs a program that must exit with the code. The argument "<FILE" pipes a file in.
