@@ -26,6 +26,7 @@ type pipeline struct {
 	filling   sync.Mutex
 	tickets   int64
 	exhausted bool
+	spinning  atomic.Bool
 
 	mu                 sync.Mutex
 	turn               sync.Cond
@@ -95,7 +96,7 @@ func (p *pipeline) pass(b *Batch, worker Worker) bool {
 }
 
 func (p *pipeline) take(b *Batch) (ticket int64, err error) {
-	if !spin(p.filling.TryLock) {
+	if !p.spin(p.filling.TryLock) {
 		p.filling.Lock()
 	}
 	defer p.filling.Unlock()
@@ -110,19 +111,25 @@ func (p *pipeline) take(b *Batch) (ticket int64, err error) {
 	return p.tickets - 1, err
 }
 
-// spin waits briefly without sleeping. Most waits are over sooner than a sleeping thread wakes.
-func spin(ready func() bool) bool {
+// spin waits briefly without sleeping, as most waits are over sooner than a
+// sleeping thread wakes. One worker at a time may, so that many cores do not all burn.
+func (p *pipeline) spin(ready func() bool) bool {
+	if ready() {
+		return true
+	} else if p.spinning.Swap(true) {
+		return false
+	}
+	defer p.spinning.Store(false)
 	for range 2000 {
-		if ready() {
+		if runtime.Gosched(); ready() {
 			return true
 		}
-		runtime.Gosched()
 	}
 	return false
 }
 
 func (p *pipeline) inTurn(counter *atomic.Int64, ticket int64, step func() error) bool {
-	spin(func() bool { return counter.Load() == ticket })
+	p.spin(func() bool { return counter.Load() == ticket })
 	p.mu.Lock()
 	for counter.Load() != ticket && p.err == nil {
 		p.turn.Wait()

@@ -34,7 +34,7 @@ func (c *Chain) ReportRepeats(what string, identity func(*Row) []byte) error {
 // clear most records, which is far quicker and smaller than a map of them all.
 func (c *Chain) sharingTags() map[Tag]bool {
 	type word struct{ once, twice uint32 }
-	words := make([]word, c.read/2+1)
+	words := make([]word, c.read/3+1)
 	locate := func(tag Tag) (*word, uint32) {
 		return &words[uint64(tag>>32)*uint64(len(words))>>32], 1 << (tag & 31)
 	}
@@ -45,7 +45,7 @@ func (c *Chain) sharingTags() map[Tag]bool {
 			w.once |= bit
 		}
 	}
-	var candidates []Tag
+	candidates := make([]Tag, 0, c.read/10) // about as many as share a bit by chance
 	for page := range c.entries.first(c.read) {
 		for i := range page {
 			if w, bit := locate(page[i].ID); w.twice&bit != 0 && page[i].ID != 0 {

@@ -100,16 +100,21 @@ type checker struct {
 	// roots holds each batch's pair once, or a few times. Entry.Own points into it.
 	roots     ledger.Column[roots]
 	rootCount atomic.Uint32
+	// runs does the same for the tags of run ids. step.run points into it.
+	runs     ledger.Column[ledger.Tag]
+	runCount atomic.Uint32
 }
 
 // step is what stage two needs beyond the Entry.
 type step struct {
-	run   ledger.Tag
+	run   uint32
 	node  uint32
 	index uint32 // in its batch
 }
 
 func (c *checker) step(position int) *step { return c.steps.Filled(c.Index(position)) }
+
+func (c *checker) runOf(position int) ledger.Tag { return *c.runs.Filled(int(c.step(position).run)) }
 
 const (
 	legacy      = ledger.FirstOwnFlag << iota

@@ -78,6 +78,8 @@ type worker struct {
 	digest ledger.Prefix
 	tree   tree
 	last   lastRoots
+	// recentRuns are places in checker.runs, as a few runs may take turns.
+	recentRuns [64]uint32
 }
 
 // Worker returns stage one.
@@ -116,10 +118,19 @@ func (w *worker) check(row *ledger.Row, e *ledger.Entry) {
 	}
 
 	s := w.steps.At(row.Index)
-	s.run, s.node = ledger.TagOf(f[runID].Text)|1, uint32(ledger.TagOf(f[nodeID].Text))
+	s.run, s.node = w.noteRun(ledger.TagOf(f[runID].Text)|1), uint32(ledger.TagOf(f[nodeID].Text))
 	if e.Has(batched) {
 		w.checkProof(row, e, s, proof)
 	}
+}
+
+func (w *worker) noteRun(tag ledger.Tag) uint32 {
+	place := &w.recentRuns[tag>>58]
+	if *place == 0 || *w.runs.Filled(int(*place)) != tag {
+		*place = w.runCount.Add(1)
+		*w.runs.At(int(*place)) = tag
+	}
+	return *place
 }
 
 func (w *worker) holds(row *ledger.Row) bool {

@@ -13,15 +13,19 @@ type runNode struct {
 	node uint32
 }
 
+func (j *judge) runNode(position int) runNode {
+	return runNode{j.runOf(position), j.step(position).node}
+}
+
 // judgeRows takes each row in turn: what kind it is, then where it links to.
 func (j *judge) judgeRows() error {
 	runs, current, currentTag := map[ledger.Tag]run{}, run{}, ledger.Tag(0)
 	paused := j.decidedNodes()
 	for position := 1; position <= j.Len(); position++ {
-		e, s := j.At(position), j.step(position)
-		if s.run != currentTag {
+		e, place := j.At(position), j.runNode(position)
+		if place.run != currentTag {
 			runs[currentTag] = current
-			current, currentTag = runs[s.run], s.run
+			current, currentTag = runs[place.run], place.run
 		}
 		j.judgeOrder(position, int(current.last))
 		j.judgeKind(position, &current)
@@ -33,10 +37,10 @@ func (j *judge) judgeRows() error {
 		case e.Link != 0:
 			j.judgeLink(position, int(current.last))
 		default:
-			j.judgeStart(position, &current, paused[runNode{s.run, s.node}])
+			j.judgeStart(position, &current, paused[place])
 		}
-		if _, decided := paused[runNode{s.run, s.node}]; decided {
-			paused[runNode{s.run, s.node}] = true
+		if _, decided := paused[place]; decided {
+			paused[place] = true
 		}
 		current = run{uint32(position), current.hashed || !e.Has(legacy), current.original || !e.Has(forkCopy|legacy),
 			current.unredacted || !e.Has(ledger.IsRedacted)}
@@ -49,7 +53,7 @@ func (j *judge) decidedNodes() map[runNode]bool {
 	nodes := map[runNode]bool{}
 	for position := 1; position <= j.Len(); position++ {
 		if j.At(position).Has(decision) {
-			nodes[runNode{j.step(position).run, j.step(position).node}] = false
+			nodes[j.runNode(position)] = false
 		}
 	}
 	return nodes
@@ -101,7 +105,7 @@ func (j *judge) judgeLink(position, previous int) {
 		j.Report(position, code(ledger.Slice), "prev_hash is the hash of no record in the file.")
 	case parent >= position:
 		j.Report(position, ledger.BrokenLink, "prev_hash is the hash of a later record, at position %d.", parent)
-	case j.modeKnown && (j.At(parent).Has(batched) || j.step(parent).run != j.step(position).run):
+	case j.modeKnown && (j.At(parent).Has(batched) || j.runOf(parent) != j.runOf(position)):
 		j.Report(position, ledger.BrokenLink, "prev_hash leads out of the run's own chain, to position %d.", parent)
 	case j.At(parent).Has(hasChild):
 		j.Report(position, code(ledger.Fork), "Another record already follows the one at position %d.", parent)
