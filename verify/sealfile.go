@@ -2,6 +2,7 @@ package verify
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -68,10 +69,13 @@ func ReadSeal(path string) (*Seal, error) {
 	}
 	s := &Seal{source: source}
 	s.index = sync.OnceValues(s.buildIndex)
-	if err = s.read(); err == nil {
-		s.Input, err = source.Input()
-	}
-	if err != nil {
+	// The file and its table each take a pass of SHA-256.
+	var digest sync.WaitGroup
+	var inputErr error
+	digest.Go(func() { s.Input, inputErr = source.Input() })
+	err = s.read()
+	digest.Wait()
+	if err = cmp.Or(err, inputErr, source.Unchanged()); err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), source.Close())
 	}
 	return s, nil

@@ -117,11 +117,13 @@ var indexed = map[string][]string{
 	"flightrecorder": {"audit_log", "trace_id", "agent_id", "timestamp", "policy_verdict"},
 }
 
-func addIndexes(path, writer string) error {
+// storeAsWriter gives an exported database the page size and indexes of the writer's own.
+func storeAsWriter(path, writer string) error {
 	conn, err := sqlite3.Open(path)
 	if err != nil {
 		return err
 	}
+	err = conn.Exec("PRAGMA page_size=4096; VACUUM")
 	for i, column := range indexed[writer] {
 		if i > 0 {
 			err = errors.Join(err, conn.Exec(fmt.Sprintf("CREATE INDEX by_%s ON %s(%[1]s)", column, indexed[writer][0])))

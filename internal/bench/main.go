@@ -105,7 +105,7 @@ func (b *bench) ledger(name string) (path string, args []string, err error) {
 			_, err = b.execute(0, b.binary, "export", source, "--out", path)
 		}
 		if err == nil {
-			err = addIndexes(path, stem)
+			err = storeAsWriter(path, stem)
 		}
 		return path, args, err
 	}
