@@ -1,7 +1,6 @@
 package formats
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -136,20 +135,7 @@ func (*databaseRewriter) ChangeWrapper(map[string]string) error { return nil }
 func (w *databaseRewriter) Save(out io.Writer) error {
 	path := filepath.Join(w.dir, "rebuilt")
 	name := Text(FileURI(path))
-	// VACUUM keeps sqlite_sequence only while some table counts with it, so one does for that long.
-	var counter string
-	err := w.copy.query(`SELECT 1 FROM sqlite_schema WHERE name='sqlite_sequence'
-		AND NOT EXISTS(SELECT 1 FROM sqlite_schema WHERE sql LIKE '%autoincrement%')`, func(*sqlite3.Stmt) { counter = QuoteName(rand.Text()) })
-	if err == nil && counter != "" {
-		err = w.copy.conn.Exec("CREATE TABLE " + counter + "(n INTEGER PRIMARY KEY AUTOINCREMENT)")
-	}
-	if err == nil {
-		err = w.copy.conn.Exec("COMMIT; VACUUM INTO " + string(AppendSQLLiteral(nil, &name)))
-	}
-	if err == nil && counter != "" {
-		err = execIn(path, "PRAGMA secure_delete=ON; DROP TABLE "+counter)
-	}
-	if err != nil {
+	if err := w.copy.conn.Exec("COMMIT; VACUUM INTO " + string(AppendSQLLiteral(nil, &name))); err != nil {
 		return unwritable(err)
 	}
 	rebuilt, err := os.Open(path)
@@ -158,14 +144,6 @@ func (w *databaseRewriter) Save(out io.Writer) error {
 	}
 	_, err = io.Copy(out, rebuilt)
 	return errors.Join(err, rebuilt.Close())
-}
-
-func execIn(path, sql string) error {
-	conn, err := openGuarded(FileURI(path), sqlite3.OPEN_READWRITE)
-	if err != nil {
-		return err
-	}
-	return errors.Join(conn.Exec(sql), conn.Close())
 }
 
 func (w *databaseRewriter) Close() (err error) {

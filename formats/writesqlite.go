@@ -35,9 +35,9 @@ func (s *databaseSink) start() error {
 	// The file is discarded unless it is complete, so it needs no journal.
 	script := "PRAGMA page_size=32768; PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF; BEGIN;"
 	if s.Sequence != nil {
-		// Only AUTOINCREMENT makes sqlite_sequence, which then outlasts its table.
-		script += fmt.Sprintf("CREATE TABLE t(id INTEGER PRIMARY KEY AUTOINCREMENT); DROP TABLE t; INSERT INTO sqlite_sequence VALUES(%s,%d);",
-			AppendSQLLiteral(nil, new(Text(s.Name))), *s.Sequence)
+		// SQLite keeps sqlite_sequence, through a VACUUM or a dump, only while some table has AUTOINCREMENT.
+		script += fmt.Sprintf("CREATE TABLE %s(id INTEGER PRIMARY KEY AUTOINCREMENT); INSERT INTO sqlite_sequence VALUES(%s,%d);",
+			QuoteName(s.Name+"_counter"), AppendSQLLiteral(nil, new(Text(s.Name))), *s.Sequence)
 	}
 	columns := make([]string, len(s.Columns))
 	for i, name := range s.Columns {

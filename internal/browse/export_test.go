@@ -13,6 +13,8 @@ import (
 	"testing/quick"
 	"time"
 
+	"github.com/ncruces/go-sqlite3"
+
 	"ledgerproof/formats"
 	"ledgerproof/internal/sign"
 	"ledgerproof/verify"
@@ -153,6 +155,17 @@ func TestExportRefusesWhatWouldMislead(t *testing.T) {
 		case test.refusal != "" && (!errors.Is(err, ErrRefused) || !strings.Contains(err.Error(), test.refusal) || len(left) > 0):
 			t.Errorf("%v: got %v, and %d files are left", test, err, len(left))
 		}
+	}
+}
+
+func TestAnExportedDatabaseSurvivesAVacuum(t *testing.T) {
+	path := must(Export(sample("samples/flightrecorder.db"), "", target(t, ".db"))).Out
+	conn := must(sqlite3.Open(path))
+	if err := errors.Join(conn.Exec("VACUUM"), conn.Close()); err != nil {
+		t.Fatal(err)
+	}
+	if result := must(verify.Files(verify.Options{}, path)); result.Verdict != verify.Verified {
+		t.Errorf("got %s, %v", result.Verdict, result.Findings)
 	}
 }
 
