@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"iter"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"time"
 
@@ -175,7 +176,8 @@ func (s *source) proofchain(yield func(formats.Value) bool) {
 			"metadata", object("agentId", "refund-clerk", "sessionId", fmt.Sprint("shift-", i/500)))
 		mac := hmac.New(sha256.New, []byte(key))
 		mac.Write(formats.AppendJSON(nil, &envelope))
-		envelope.Items = append(envelope.Items, object("signature", hex.EncodeToString(mac.Sum(nil))).Items...)
+		// The writer stores the signature before metadata.
+		envelope.Items = slices.Insert(envelope.Items, len(envelope.Items)-1, object("signature", hex.EncodeToString(mac.Sum(nil))).Items...)
 		if link = hash; !yield(envelope) {
 			return
 		}
