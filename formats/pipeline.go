@@ -40,8 +40,8 @@ func (s stages) run(newWorker func() Worker) error {
 	p := &pipeline{stages: s}
 	p.turn.L = &p.mu
 	var all sync.WaitGroup
-	// More goroutines than cores would hide the waits, and lose more in cold caches.
 	over := make(chan struct{})
+	// More goroutines than cores would hide the waits, and lose more in cold caches.
 	for i := range min(runtime.GOMAXPROCS(0), 16) {
 		worker := newWorker()
 		all.Go(func() {
