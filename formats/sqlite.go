@@ -48,7 +48,7 @@ func openDatabase(f *File) (_ containerReader, err error) {
 		return nil, damaged(err)
 	}
 	// A scan never returns to a page, and a small cache stays inside the core's own.
-	if err := d.conn.Exec("PRAGMA cache_size=24"); err != nil {
+	if err := d.conn.Exec("PRAGMA cache_size=8"); err != nil {
 		return nil, damaged(err)
 	}
 	return d, damaged(d.readSchema(f))
@@ -156,6 +156,7 @@ type rowReader struct {
 	wanted Wanted
 	seen   seenRows // before this scan
 	index  int
+	values []sqlite3.Value
 	done   bool
 	// allowance ends a scan of pages that are linked in many times over.
 	allowance int64
@@ -184,8 +185,8 @@ func (r *rowReader) fill(b *Batch) error {
 	// Counting each cell as a few bytes bounds a batch of empty rows too.
 	for len(b.text)+16*len(b.cells) < blockSize && r.wantsNext() && r.step() {
 		start := len(b.text)
-		for column := range t.Columns {
-			readCell(b, r.stmt.ColumnValue(column))
+		for _, v := range r.row() {
+			readCell(b, v)
 		}
 		if len(b.text)-start > MaxRecordSize {
 			return errLargeRecord
@@ -198,6 +199,18 @@ func (r *rowReader) fill(b *Batch) error {
 		t.seen = seenRows{r.index, r.done && r.stmt.Err() == nil}
 	}
 	return damaged(r.stmt.Err())
+}
+
+// row returns the values of the present row. They are handles on a block of
+// SQLite's registers, so while the first stays in its place all do.
+func (r *rowReader) row() []sqlite3.Value {
+	if len(r.values) == 0 || r.values[0] != r.stmt.ColumnValue(0) {
+		r.values = r.values[:0]
+		for column := range r.table.Columns {
+			r.values = append(r.values, r.stmt.ColumnValue(column))
+		}
+	}
+	return r.values
 }
 
 func (r *rowReader) step() bool {
@@ -261,7 +274,7 @@ type readAhead struct {
 func (r *readAhead) Size() (int64, error) { return r.SectionReader.Size(), nil }
 
 func (r *readAhead) ReadAt(p []byte, offset int64) (int, error) {
-	const size = 64 << 10
+	const size = 128 << 10
 	end := r.offset + int64(len(r.window))
 	if offset >= end && offset-end < size && len(p) < size {
 		r.reached.Store(offset)
