@@ -25,6 +25,8 @@ type node struct {
 	texts   []string // the strings of enum or const; other values are left to the library
 	listed  bool
 	pattern *pattern
+	// byPattern is set if a string passes by matching that alone.
+	byPattern bool
 
 	properties *[256]*property // by formats.Sketch of the name; nil if there are none
 	required   uint64          // a bit for each required property
@@ -89,8 +91,10 @@ func derive(s *jsonschema.Schema, seen map[*jsonschema.Schema]*node) *node {
 	}
 	if !n.opaque && n.simple() {
 		n.enough = n.kinds & (1<<formats.Null | 1<<formats.Bool)
-		if s.MinLength < 0 && s.MaxLength < 0 && s.Pattern == nil {
+		if anyLength := s.MinLength < 0 && s.MaxLength < 0; anyLength && s.Pattern == nil {
 			n.enough |= n.kinds & (1 << formats.String)
+		} else if anyLength {
+			n.byPattern = n.kinds&(1<<formats.String) != 0
 		}
 		if !n.integer && !n.bounded {
 			n.enough |= n.kinds & (1 << formats.Number)
@@ -156,6 +160,9 @@ func (n *node) admits(v *formats.Value) bool {
 
 // accepts reports whether v is certainly valid.
 func (n *node) accepts(v *formats.Value) bool {
+	if n.byPattern && v.Kind == formats.String {
+		return n.pattern.match(v.Text)
+	}
 	if n.opaque || n.kinds&(1<<v.Kind) == 0 || n.listed && v.Kind != formats.String {
 		return false
 	}
@@ -191,7 +198,7 @@ func (n *node) acceptsString(text []byte) bool {
 
 // withinBounds leaves a number that rounds to a bound to the library, unless both are exact.
 func (n *node) withinBounds(v *formats.Value) bool {
-	if whole, ok := v.Int(); ok && len(v.Text) < 15 && v.PlainInteger() {
+	if whole, ok := v.Int(); ok && len(v.Text) < 15 && (n.integer || v.PlainInteger()) {
 		f, s := float64(whole), n.schema
 		return (f > n.least || f == n.least && s.Minimum.IsInt()) && (f < n.most || f == n.most && s.Maximum.IsInt())
 	}

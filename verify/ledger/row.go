@@ -6,8 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-
-	"github.com/segmentio/asm/utf8"
+	"unicode/utf8"
 
 	"ledgerproof/formats"
 )
@@ -132,11 +131,6 @@ func (r *Row) IsJSON(text []byte) bool {
 		r.Abort(err)
 	}
 	return err == nil
-}
-
-// IsUTF8 reports whether a member's text is UTF-8.
-func (r *Row) IsUTF8(v *formats.Value) bool {
-	return r.AllUTF8 && r.Stored(v) == v || utf8.Valid(v.Text)
 }
 
 // Replace changes a value of the record until Restore. It does nothing to an absent one.

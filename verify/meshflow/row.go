@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 
+	"github.com/segmentio/asm/utf8"
+
 	"ledgerproof/formats"
 	"ledgerproof/verify/ledger"
 )
@@ -144,14 +146,15 @@ func (w *worker) holds(row *ledger.Row) bool {
 // checkTexts reports what the schema cannot see, and whether the row has all that its hash needs.
 func checkTexts(row *ledger.Row) (hashable bool) {
 	hashable = row.Fields[blocked].Kind == formats.Bool
+	output := row.Fields[outputContent]
+	unpacked := row.Stored(output) != output
 	for _, field := range hashedTexts {
-		v := row.Fields[field]
-		if hashable = hashable && v.Kind == formats.String; v.Kind == formats.String && !row.IsUTF8(v) {
+		v, checked := row.Fields[field], row.AllUTF8 && !unpacked
+		if hashable = hashable && v.Kind == formats.String; v.Kind == formats.String && !checked && !utf8.Valid(v.Text) {
 			row.Report(ledger.SchemaViolation, "%s holds a lone surrogate or bytes that are not UTF-8, which the writer cannot store.", v.Name).Field = string(v.Name)
 		}
 	}
-	output := row.Fields[outputContent]
-	if row.Fields[outputCompressed].True() && output.Kind == formats.String && row.Stored(output) == output && !output.Is(ledger.Redacted) {
+	if row.Fields[outputCompressed].True() && output.Kind == formats.String && !unpacked && !output.Is(ledger.Redacted) {
 		row.Report(ledger.SchemaViolation, "output_content is marked as compressed and does not decompress.").Field = "output_content"
 		return false
 	}
