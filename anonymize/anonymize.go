@@ -82,7 +82,8 @@ func (c *copying) choose(*verify.Ledger) (verify.Hooks, error) {
 }
 
 func (c *copying) inRuns(run *formats.Value) bool {
-	return !run.Missing() && slices.ContainsFunc(c.Runs, func(name string) bool { return name == string(run.Text) })
+	text := ledger.RunName(run)
+	return !run.Missing() && slices.ContainsFunc(c.Runs, func(name string) bool { return name == string(text) })
 }
 
 func (c *copying) checkSource() error {

@@ -132,7 +132,7 @@ func (c *comparison) runName(row *ledger.Row) string {
 	if !c.hasRuns() {
 		return row.ID()
 	}
-	return ledger.Identifier(row.Role(ledger.RoleRun))
+	return row.RunID()
 }
 
 // readErasedRuns searches the erased runs as they were. The search of the

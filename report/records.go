@@ -35,7 +35,7 @@ func (d *Draft) gatherRecords(l *verify.Ledger) (verify.Hooks, error) {
 			return ledger.Visitor{Row: func(row *ledger.Row, e *ledger.Entry) {
 				slot, _ := slices.BinarySearch(positions, row.Position)
 				records[slot] = record{
-					position: row.Position, id: row.ID(), run: ledger.Identifier(row.Role(ledger.RoleRun)), place: row.Place(),
+					position: row.Position, id: row.ID(), run: row.RunID(), place: row.Place(),
 					time: verify.StepOf(row).Time, entry: *e,
 					hash: ledger.Digest(&formats.Value{Text: row.Hash()}), link: ledger.Digest(row.Role(ledger.RoleLink)),
 				}

@@ -145,7 +145,7 @@ func (g *Digester) Digest(row *ledger.Row) (d Digest) {
 	if id == formats.None {
 		copy(d[:idTagSize], d.Group(ledger.GroupFixed))
 	}
-	run := row.Role(ledger.RoleRun).Text
+	run := row.Run()
 	recent := &g.recent[int(formats.Sketch(run))%len(g.recent)]
 	if !bytes.Equal(run, recent.name) {
 		recent.name, recent.tag = append(recent.name[:0], run...), g.RunTag(run)

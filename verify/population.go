@@ -155,10 +155,9 @@ func (c *census) visitor() ledger.Visitor {
 	}
 	var batch []waiting
 	return ledger.Visitor{Row: func(row *ledger.Row, _ *ledger.Entry) {
-		run := row.Role(ledger.RoleRun)
-		w := waiting{Step: StepOf(row), index: row.Index, tag: ledger.TagOf(run.Text)}
+		w := waiting{Step: StepOf(row), index: row.Index, tag: ledger.TagOf(row.Run())}
 		if len(batch) == 0 || batch[len(batch)-1].tag != w.tag {
-			w.name = ledger.Identifier(run)
+			w.name = row.RunID()
 		}
 		batch = append(batch, w)
 	}, Commit: func() error {

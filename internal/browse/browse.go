@@ -45,7 +45,7 @@ func open(source Source, keep func(*ledger.Row) bool, extensions ...verify.Exten
 func (l *Ledger) visitor(keep func(*ledger.Row) bool) ledger.Visitor {
 	kept, repaired := l.kept.visitor(), l.repaired.visitor()
 	return ledger.Visitor{Row: func(row *ledger.Row, e *ledger.Entry) {
-		*l.runs.At(row.Index) = ledger.TagOf(row.Role(ledger.RoleRun).Text)
+		*l.runs.At(row.Index) = ledger.TagOf(row.Run())
 		if keep != nil && keep(row) {
 			kept.Row(row, e)
 		}

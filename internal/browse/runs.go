@@ -100,7 +100,7 @@ type run struct {
 
 // mayBeIn reports whether findRun may choose the row's run for the query.
 func mayBeIn(row *ledger.Row, query string) bool {
-	return bytes.HasPrefix(row.Role(ledger.RoleRun).Text, []byte(query))
+	return bytes.HasPrefix(row.Run(), []byte(query))
 }
 
 // runAt returns what stands for the run of the record at a position.
@@ -146,7 +146,7 @@ func (l *Ledger) runNamed(name string) run {
 func (l *Ledger) runNames() (names []string, err error) {
 	first := ledger.NewLookup(l.Len(), func(position int) ledger.Tag { return l.runAt(position) | 1 })
 	err = l.Each(func(position int) bool { return first.First(l.runAt(position)|1) == position }, func(row *ledger.Row, _ *ledger.Entry) error {
-		names = append(names, string(row.Role(ledger.RoleRun).Text))
+		names = append(names, string(row.Run()))
 		return nil
 	})
 	return names, err

@@ -220,6 +220,20 @@ func (r *Row) ID() string {
 	return strconv.Itoa(r.Position)
 }
 
+// Run returns the name of the record's run.
+func (r *Row) Run() []byte { return RunName(r.Role(RoleRun)) }
+
+// RunID is that name, or "" if it cannot be shown.
+func (r *Row) RunID() string { return Identifier(&formats.Value{Kind: formats.String, Text: r.Run()}) }
+
+// RunName returns the text that tells a run from others. Some writers take any JSON value as a run's id.
+func RunName(id *formats.Value) []byte {
+	if id.Kind == formats.Object || id.Kind == formats.Array {
+		return formats.AppendJSON(nil, id)
+	}
+	return id.Text
+}
+
 // Identifier returns a value that is short enough to be an id and not content, or "".
 func Identifier(v *formats.Value) string {
 	if v.Kind != formats.String && v.Kind != formats.Number || len(v.Text) > 200 || !utf8.Valid(v.Text) {

@@ -70,7 +70,7 @@ func readAnchor(number int, r *formats.Record, keys *ledger.Keyring) anchor {
 		a.supersedes = append(a.supersedes, ledger.TagOf(id.Text))
 	}
 	for _, tag := range r.Get("tags").Items {
-		a.tags = append(a.tags, ledger.TagOf(tag.Text))
+		a.tags = append(a.tags, ledger.TagOf(ledger.RunName(&tag)))
 	}
 	return a
 }
@@ -138,7 +138,7 @@ func (c *checker) judgePins(pins []anchor) error {
 		return nil
 	}
 	err := c.Each(nil, func(row *ledger.Row, _ *ledger.Entry) error {
-		sessions[ledger.TagOf(row.Role(ledger.RoleRun).Text)] = true
+		sessions[ledger.TagOf(row.Run())] = true
 		return nil
 	})
 	for _, a := range lost {
