@@ -85,6 +85,8 @@ func TestEveryContainerGivesTheSameRecords(t *testing.T) {
 		"wrapper":        `{"total":NaN,"list":[1],"data":{"rows":[` + strings.Join(want, " ,\n") + `]},"after":1}`,
 		"lines":          lines,
 		"untidy lines":   "\ufeff\r\n" + strings.Join(want, "\r\n\r\n") + "\r\n \r\n",
+		"lines cr":       strings.Join(want, "\r") + "\r",
+		"no line ends":   strings.Join(want, ""),
 		"jq stream":      strings.ReplaceAll(lines, `{"id"`, "{\n \"id\""),
 		"gzip":           zipped(lines),
 		"csv":            csv,

@@ -64,7 +64,7 @@ func (d *jsonDocument) tables(yield func(*Table) bool) error {
 	} else if err != nil {
 		return w.locate(err)
 	}
-	oneLine := w.line == w.startLine
+	endLine := w.line
 	next, err := w.peek()
 	if err != nil && !errors.Is(err, errCutOff) {
 		return err
@@ -84,7 +84,7 @@ func (d *jsonDocument) tables(yield func(*Table) bool) error {
 		return nil
 	}
 	// Nobody wanted the arrays, so the object may itself be the first record.
-	if d.objects == nil && oneLine {
+	if ownLine := endLine == w.startLine && (!more || w.line > endLine); d.objects == nil && ownLine {
 		d.objects = linesTable(d.file)
 	} else if d.objects == nil {
 		d.objects = &Table{File: d.file, Container: JSON}
