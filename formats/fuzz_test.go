@@ -83,7 +83,8 @@ func FuzzCSVAgainstEncodingCSV(f *testing.F) {
 }
 
 func FuzzSQLLiteralsAgainstSQLite(f *testing.F) {
-	for _, seed := range []string{`'it''s'`, `replace(replace('a\r\nb','\r',char(13)),'\n',char(10))`, `unistr('\u000a\\é')`, `X'00ff'`, `NULL`, `-1.0e+16`} {
+	for _, seed := range []string{`'it''s'`, `replace(replace('a\r\nb','\r',char(13)),'\n',char(10))`, `unistr('\u000a\\é')`, `X'00ff'`, `NULL`, `-1.0e+16`,
+		`replace(NULL,'a','b')`, `replace(1.50,'a','b')`, `unistr(NULL)`} {
 		f.Add(seed)
 	}
 	conn, err := sqlite3.Open(":memory:")
@@ -102,8 +103,9 @@ func FuzzSQLLiteralsAgainstSQLite(f *testing.F) {
 			t.Fatalf("SQLite refuses it: %v", err)
 		}
 		defer func() { _ = stmt.Close() }()
-		if !stmt.Step() || !bytes.Equal(stmt.ColumnRawBlob(0), text) {
-			t.Fatalf("got %q, and SQLite %q, %v", text, stmt.ColumnRawBlob(0), stmt.Err())
+		types := map[Kind]sqlite3.Datatype{Null: sqlite3.NULL, String: sqlite3.TEXT, Blob: sqlite3.BLOB}
+		if !stmt.Step() || stmt.ColumnType(0) != types[kind] || !bytes.Equal(stmt.ColumnRawBlob(0), text) {
+			t.Fatalf("got %v %q, and SQLite %q, %v", types[kind], text, stmt.ColumnRawBlob(0), stmt.Err())
 		}
 	})
 }

@@ -162,7 +162,7 @@ func (p *sqlParser) literal(depth int) (Kind, []byte) {
 	case p.keyword("NULL"):
 		return Null, nil
 	case depth < 4 && p.keyword("replace"):
-		args := p.arguments(3, depth)
+		args := p.arguments(3, String, depth)
 		// Only a replacement that cannot lengthen the text is one that a dump needs.
 		if p.err != nil || len(args[2]) != 1 || len(args[1]) == 0 {
 			p.refuse()
@@ -170,14 +170,15 @@ func (p *sqlParser) literal(depth int) (Kind, []byte) {
 		}
 		return String, bytes.ReplaceAll(args[0], args[1], args[2])
 	case depth < 4 && p.keyword("char"):
-		code, err := strconv.ParseUint(string(p.arguments(1, depth)[0]), 10, 7)
+		code, err := strconv.ParseUint(string(p.arguments(1, Number, depth)[0]), 10, 7)
 		if err != nil {
 			p.refuse()
 		}
 		return String, []byte{byte(code)}
 	case depth < 4 && p.keyword("unistr"):
-		return String, p.unistr(p.arguments(1, depth)[0])
-	case c|0x20 == 'x' && p.keyword("X") && p.peek() == '\'':
+		return String, p.unistr(p.arguments(1, String, depth)[0])
+	case c|0x20 == 'x' && bytes.HasPrefix(p.data[p.at+1:], []byte{'\''}):
+		p.at++
 		blob, err := hex.AppendDecode(nil, p.quoted('\''))
 		if err != nil {
 			p.refuse()
@@ -201,12 +202,16 @@ func (p *sqlParser) unistr(text []byte) []byte {
 	return AppendUnescaped(nil, text)
 }
 
-func (p *sqlParser) arguments(count, depth int) (args [3][]byte) {
+// arguments refuses any other kind, which SQLite would convert by rules of its own.
+func (p *sqlParser) arguments(count int, want Kind, depth int) (args [3][]byte) {
 	before := byte('(')
 	for i := range count {
 		p.expect(before)
-		_, args[i] = p.literal(depth + 1)
-		before = ','
+		kind, text := p.literal(depth + 1)
+		if kind != want {
+			p.refuse()
+		}
+		args[i], before = text, ','
 	}
 	p.expect(')')
 	return args
