@@ -82,7 +82,7 @@ func (c *copying) choose(*verify.Ledger) (verify.Hooks, error) {
 }
 
 func (c *copying) inRuns(run *formats.Value) bool {
-	text := ledger.RunName(run)
+	text := formats.CellText(run)
 	return !run.Missing() && slices.ContainsFunc(c.Runs, func(name string) bool { return name == string(text) })
 }
 

@@ -146,7 +146,7 @@ func (c *comparison) inErasedRun(row *formats.Value) bool {
 	if v.Missing() {
 		return false
 	}
-	r := c.runs[runKey{tag: verify.NewDigester(c.salt, c.description(), nil).RunTag(ledger.RunName(v))}]
+	r := c.runs[runKey{tag: verify.NewDigester(c.salt, c.description(), nil).RunTag(formats.CellText(v))}]
 	return r != nil && (r.erased() || r.requested)
 }
 

@@ -220,18 +220,15 @@ func (r *Row) ID() string {
 	return strconv.Itoa(r.Position)
 }
 
-// Run returns the name of the record's run.
-func (r *Row) Run() []byte { return RunName(r.Role(RoleRun)) }
+// Run returns the text that tells the record's run from others. Some writers take any JSON value as its id.
+func (r *Row) Run() []byte { return formats.CellText(r.Role(RoleRun)) }
 
-// RunID is that name, or "" if it cannot be shown.
-func (r *Row) RunID() string { return Identifier(&formats.Value{Kind: formats.String, Text: r.Run()}) }
-
-// RunName returns the text that tells a run from others. Some writers take any JSON value as a run's id.
-func RunName(id *formats.Value) []byte {
-	if id.Kind == formats.Object || id.Kind == formats.Array {
-		return formats.AppendJSON(nil, id)
+// RunID is that text, or "" if it cannot be shown.
+func (r *Row) RunID() string {
+	if r.Role(RoleRun).Kind == formats.Blob {
+		return "" // in hex, a person's name would pass the search for it
 	}
-	return id.Text
+	return Identifier(&formats.Value{Kind: formats.String, Text: r.Run()})
 }
 
 // Identifier returns a value that is short enough to be an id and not content, or "".

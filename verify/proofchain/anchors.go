@@ -70,7 +70,7 @@ func readAnchor(number int, r *formats.Record, keys *ledger.Keyring) anchor {
 		a.supersedes = append(a.supersedes, ledger.TagOf(id.Text))
 	}
 	for _, tag := range r.Get("tags").Items {
-		a.tags = append(a.tags, ledger.TagOf(ledger.RunName(&tag)))
+		a.tags = append(a.tags, ledger.TagOf(formats.CellText(&tag)))
 	}
 	return a
 }
