@@ -16,7 +16,6 @@ func (r *Report) MainLimit() string {
 		return "No file could be read, so nothing was checked."
 	}
 	var unprotected []string
-	unpinned := 0
 	for _, l := range read {
 		none, _ := l.Uncovered()
 		for _, c := range none {
@@ -24,20 +23,28 @@ func (r *Report) MainLimit() string {
 				unprotected = append(unprotected, c.Field)
 			}
 		}
-		if len(l.Pins) == 0 {
-			unpinned++
-		}
 	}
-	limit := "What pins the ledger reaches back only to when it was taken: an earlier change, or an event that was never logged, leaves no trace."
-	if unpinned > 0 && len(r.Result.Ledgers) > 1 {
-		limit = fmt.Sprintf("Completeness is not established for %s: nothing outside the files pins them, so records cut from the end would not show.", ledger.Plural(unpinned, "ledger"))
-	} else if unpinned > 0 {
-		limit = "Completeness is not established: nothing outside the file pins it, so records cut from the end would not show."
-	}
+	limit := r.completenessLimit(read)
 	if unprotected != nil {
 		limit += either(len(read) > 1, " In one or more, no hash covers ", " No hash covers ") + someOf(unprotected, 10) + "."
 	}
 	return limit
+}
+
+func (r *Report) completenessLimit(read []*verify.Summary) string {
+	const reachesBack = "What pins the ledger reaches back only to when it was taken: " +
+		"an earlier change, or an event that was never logged, leaves no trace."
+	open := slices.DeleteFunc(slices.Clone(read), func(l *verify.Summary) bool { return l.CompletenessLimit() == "" })
+	switch {
+	case len(open) == 0:
+		return reachesBack
+	case len(r.Result.Ledgers) > 1:
+		return fmt.Sprintf("Completeness is not established for %s: nothing outside the files pins where they end, "+
+			"so records cut from the end would not show.", ledger.Plural(len(open), "ledger"))
+	case open[0].Completeness == verify.PinnedEarlier:
+		return reachesBack + " Nor do later records that were cut from the end."
+	}
+	return open[0].CompletenessLimit()
 }
 
 func readable(ledgers []*verify.Summary) []*verify.Summary {
@@ -74,6 +81,11 @@ func limitsOf(l *verify.Summary) (limits []statement) {
 	}
 	if l.Population != nil && l.Population.Total.Unchecked > 0 {
 		add("Not recomputed", fmt.Sprintf("No hash was recomputed for %s of %s.", ledger.Thousands(l.Population.Total.Unchecked), ledger.Plural(l.Records, "record")))
+	}
+	if l.Population != nil && l.Population.Total.Unmatched > 0 {
+		add("Not confirmed", fmt.Sprintf("The hashes of %s of %s match only in part or not at all, "+
+			"and no failure is reported for that. An edit to them need not show.",
+			ledger.Thousands(l.Population.Total.Unmatched), ledger.Plural(l.Records, "record")))
 	}
 	if l.Inferred {
 		add("Inferred recipe", "The recipe was worked out from the file itself. Section 12 prints it; compare it with the writer's documentation.")

@@ -62,7 +62,8 @@ func (s strip) draw(p *page) {
 	p.writeRight(smallStyle, p.right-space, y, ledger.Thousands(s.Total.Steps))
 	each := (s.Total.Steps + len(s.Strip)/2) / len(s.Strip)
 	scale := either(s.Total.Steps == len(s.Strip), "A cell is one record", "A cell is about "+ledger.Plural(each, "record"))
-	p.writeCentred(smallStyle, (left+p.right)/2, y, scale+either(s.Total.Unchecked > 0, "; a hollow one has a hash that was not recomputed", ""))
+	hollow := either(s.Total.Unconfirmed() > 0, "; a hollow one has a hash that was not confirmed", "")
+	p.writeCentred(smallStyle, (left+p.right)/2, y, scale+hollow)
 	p.y += stripHeight - 1
 }
 
@@ -74,7 +75,7 @@ func (p *page) drawStretch(m verify.Marks, x, y, width, height float64) {
 		c = amber
 	}
 	p.box(c, x, y, width, height)
-	if inset := min(0.4, width/4); m.Unchecked > 0 {
+	if inset := min(0.4, width/4); m.Unconfirmed() > 0 {
 		p.box(white, x+inset, y+inset, width-2*inset, height-2*inset)
 	}
 }
@@ -191,6 +192,7 @@ func (p *page) drawStrength(strength int, x, y, width, height float64) colour {
 	p.fill([]colour{white, steel.tint(0.8), navy}[strength])
 	p.pen([]colour{muted, steel.tint(0.8), navy}[strength], 0.15)
 	p.RoundedRect(x, y, width, height, 0.7, "1234", "FD")
+	p.RawWriteStr("Q") // fpdf saves the graphics state for a rounded box, and never restores it
 	return either(strength == 2, white, ink)
 }
 

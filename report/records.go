@@ -44,16 +44,6 @@ func (d *Draft) gatherRecords(l *verify.Ledger) (verify.Hooks, error) {
 	}}, nil
 }
 
-func (r *record) hashResult() string {
-	switch {
-	case r.entry.Has(ledger.Mismatched):
-		return "differs"
-	case r.entry.Has(ledger.Holds):
-		return "matches"
-	}
-	return "not recomputed"
-}
-
 func (r *record) status() string {
 	var words []string
 	for _, state := range []struct {
@@ -64,8 +54,8 @@ func (r *record) status() string {
 			words = append(words, state.word)
 		}
 	}
-	if words == nil {
-		return "no exception"
+	if words != nil {
+		return strings.Join(words, ", ")
 	}
-	return strings.Join(words, ", ")
+	return either(verify.HashStatusOf(&r.entry) == verify.HashMatches, "no exception", "not confirmed")
 }

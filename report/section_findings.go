@@ -51,13 +51,24 @@ func groupCoverage(coverage []verify.Coverage) (groups coverageMap) {
 
 func isSealed(l *verify.Summary) bool { return l.Seal != nil && l.Seal.Trusted }
 
+// sealedShare says in how many records a seal fixes the fields.
+func sealedShare(l *verify.Summary) string {
+	switch {
+	case !isSealed(l) || l.Seal.Covered == 0:
+		return "no"
+	case l.Seal.Covered == l.Records:
+		return "yes"
+	}
+	return "only " + ledger.Thousands(l.Seal.Covered) + " of " + ledger.Plural(l.Records, "record")
+}
+
 func (c *composer) coverage() section {
 	var rows [][]any
 	var names []string
 	for _, l := range c.read {
 		for _, group := range groupCoverage(l.Coverage) {
 			for _, field := range group.fields {
-				rows, names = append(rows, []any{field, group.title, group.by, either(isSealed(l), "yes", "no"), group.meaning}), append(names, l.Name)
+				rows, names = append(rows, []any{field, group.title, group.by, sealedShare(l), group.meaning}), append(names, l.Name)
 			}
 		}
 	}
@@ -65,20 +76,22 @@ func (c *composer) coverage() section {
 		columns: []column{{title: "Field"}, {title: "Protection"}, {title: "By"}, {title: "Sealed"}, {title: "Meaning"}}}).withRows(rows)
 	s := section{title: "Field coverage", tables: []*table{c.byLedger(t, func(i int) string { return names[i] })}}
 	s.add(remark("A verdict speaks only for the fields that something protects. Before relying on a column, find it here."))
-	c.eachDetailed(&s, t.name, func(l *verify.Summary) any { return l.Coverage }, func(l *verify.Summary) {
+	c.eachDetailed(&s, t.name, func(l *verify.Summary) any { return []any{l.Coverage, sealedShare(l)} }, func(l *verify.Summary) {
 		if len(l.Coverage) == 0 {
 			s.add(fact("", "The file holds no field."))
 			return
 		}
 		s.add(groupCoverage(l.Coverage))
-		if isSealed(l) {
-			s.add(fact("", "The seal also fixes the sealed records' fields, whole, from the time that it was made."))
+		if share := sealedShare(l); share == "yes" {
+			s.add(fact("", "The seal also fixes every record's fields, whole, from the time that it was made."))
+		} else if share != "no" {
+			s.add(factf("", "The seal fixes the fields of %s. The others have no more protection than is shown here.", share))
 		}
 	})
 	return s
 }
 
-func procedureResult(l *verify.Summary, p ledger.Procedure) any {
+func procedureResult(l *verify.Summary, p verify.Procedure) any {
 	var found []string
 	var worst ledger.Severity
 	for _, tally := range l.Tallies {
@@ -86,15 +99,17 @@ func procedureResult(l *verify.Summary, p ledger.Procedure) any {
 			found, worst = append(found, ledger.Thousands(tally.Total)+" "+string(tally.Code)), cmp.Or(worst, tally.Severity)
 		}
 	}
-	switch {
-	case found != nil:
+	switch p.Result {
+	case verify.NoException:
+		return marked{"No exception.", sound}
+	case verify.HasFindings:
 		return marked{joined(" ", strings.Join(found, ", ")+".", p.Skipped), worst}
-	case p.Skipped != "":
+	case verify.NotPerformed:
 		return "Not performed. " + p.Skipped
-	case p.Tested == 0:
+	case verify.NothingTested:
 		return "There was nothing to test."
 	}
-	return marked{"No exception.", sound}
+	return p.Qualification
 }
 
 func proceduresTable(ledgers ...*verify.Summary) (t *table, names []string) {

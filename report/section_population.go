@@ -60,8 +60,15 @@ func (c *composer) ledgersTable(ledgers []*verify.Summary) *table {
 				period = againstPeriod(p.Period) + " Without records: " + emptyParts(p.Period)
 			}
 			return []any{l.Name, marked{string(l.Verdict), markOf(l.Verdict)}, l.Records, l.Holding, l.Failed, l.Doubted, l.Redacted, formatOf(l),
-				l.First, l.Last, p.Total.First, p.Total.Last, period, digest(l.Head), cmp.Or(strings.Join(l.Pins, " "), "not established")}
+				l.First, l.Last, p.Total.First, p.Total.Last, period, digest(l.Head), completenessOf(l)}
 		}}
+}
+
+func completenessOf(l *verify.Summary) string {
+	if len(l.Pins) == 0 {
+		return "not established"
+	}
+	return joined(" ", strings.Join(l.Pins, " "), l.CompletenessLimit())
 }
 
 func gapsOf(l *verify.Summary) string {
@@ -119,6 +126,8 @@ func (c *composer) describeCompleteness(s *section, l *verify.Summary) {
 	}
 	if len(l.Pins) == 0 {
 		s.add(unchecked("Completeness", "Not established: no count, head or seal held elsewhere was found to agree with the file."))
+	} else if limit := l.CompletenessLimit(); limit != "" {
+		s.add(unchecked("Completeness", limit))
 	}
 	if c.Rules.ExpectCount != nil {
 		s.add(statement{label: "Expected count", value: *c.Rules.ExpectCount, basis: declared})
@@ -146,6 +155,13 @@ func sealHeadline(l *verify.Summary) string {
 	if !seal.Trusted {
 		return "A seal was given, but is not trusted and pins nothing."
 	}
-	return fmt.Sprintf("%s of %s unchanged since %s, sealed by %s.", ledger.Thousands(seal.Unchanged), ledger.Plural(seal.Sealed, "sealed record"), seal.Time, seal.Signer) +
-		either(seal.Unchanged < seal.Sealed && l.Verdict == verify.Verified && len(l.Attestations) > 0, " An attestation accounts for the rest.", "")
+	headline := fmt.Sprintf("%s of %s unchanged since %s, sealed by %s.",
+		ledger.Thousands(seal.Unchanged), ledger.Plural(seal.Sealed, "sealed record"), seal.Time, seal.Signer)
+	if seal.Unchanged < seal.Sealed && l.Verdict == verify.Verified && len(l.Attestations) > 0 {
+		headline += " An attestation accounts for the rest."
+	}
+	if rest := l.Records - seal.Covered; rest > 0 {
+		headline += " It does not cover " + ledger.Plural(rest, "record") + "."
+	}
+	return headline
 }

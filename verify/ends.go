@@ -11,6 +11,7 @@ import (
 // which saves reading a database a second time.
 type ends struct {
 	first, last end
+	reach       reach
 }
 
 type end struct {
@@ -85,26 +86,15 @@ func (r *run) judgeExpectations() {
 	o := r.options
 	tested := len(o.EarlierHeads)
 	if o.ExpectCount != nil {
-		if tested++; *o.ExpectCount != r.Len() {
-			r.Report(0, ledger.ExpectationMissed, "Expected %s, found %s.", ledger.Plural(*o.ExpectCount, "record"), ledger.Thousands(r.Len()))
-		} else {
-			r.Pins = append(r.Pins, "The count equals the expected "+ledger.Thousands(r.Len())+". A count pins no content.")
-		}
+		tested++
+		r.compareCount(*o.ExpectCount)
 	}
 	if o.ExpectHead != "" {
-		if tested++; r.Len() > 0 && r.positionOf(o.ExpectHead) == r.Len() {
-			r.Pins = append(r.Pins, "The head equals the expected one. "+r.HeadPins)
-		} else {
-			r.missHead(o.ExpectHead, "The last record's hash is not the expected head.")
-		}
+		tested++
+		r.compareHead(o.ExpectHead)
 	}
 	for _, head := range o.EarlierHeads {
-		if position := r.positionOf(head); position > 0 {
-			r.Pins = append(r.Pins, "The earlier head "+head+" is the hash at position "+ledger.Thousands(position)+
-				". It pins what a head there would, and none of the "+ledger.Plural(r.Len()-position, "record")+" after it.")
-		} else {
-			r.missHead(head, "No record has the earlier head.")
-		}
+		r.compareEarlierHead(head)
 	}
 	p := ledger.Procedure{Name: "Compare with a reference held elsewhere", Tested: tested, Codes: []ledger.Code{ledger.ExpectationMissed},
 		Formula: "The number of records and the last record's hash equal the expected ones; each earlier head is some record's hash."}
@@ -112,6 +102,37 @@ func (r *run) judgeExpectations() {
 		p.Skipped = "No expected count or head was given."
 	}
 	r.Procedures = append(r.Procedures, p)
+}
+
+func (r *run) compareCount(expected int) {
+	found := ledger.Thousands(r.Len())
+	if expected != r.Len() {
+		r.Report(0, ledger.ExpectationMissed, "Expected %s, found %s.", ledger.Plural(expected, "record"), found)
+		return
+	}
+	r.Pins = append(r.Pins, "The count equals the expected "+found+". A count pins no content.")
+	r.ends.reach.count = true
+}
+
+func (r *run) compareHead(head string) {
+	if r.Len() == 0 || r.positionOf(head) != r.Len() {
+		r.missHead(head, "The last record's hash is not the expected head.")
+		return
+	}
+	r.Pins = append(r.Pins, "The head equals the expected one. "+r.HeadPins)
+	r.ends.reach.lastHead = true
+	r.ends.reach.heads = append(r.ends.reach.heads, r.Len())
+}
+
+func (r *run) compareEarlierHead(head string) {
+	position := r.positionOf(head)
+	if position == 0 {
+		r.missHead(head, "No record has the earlier head.")
+		return
+	}
+	r.Pins = append(r.Pins, "The earlier head "+head+" is the hash at position "+ledger.Thousands(position)+
+		". It pins what a head there would, and none of the "+ledger.Plural(r.Len()-position, "record")+" after it.")
+	r.ends.reach.heads = append(r.ends.reach.heads, position)
 }
 
 func (r *run) missHead(head, message string) {

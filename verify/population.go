@@ -52,6 +52,8 @@ type Run struct {
 type Marks struct {
 	// Unchecked records have no hash that was recomputed.
 	Unchecked int `json:"unchecked,omitzero"`
+	// Unmatched records have a recomputed hash that does not match, and no failure names them, as under a wrong key.
+	Unmatched int `json:"unmatched,omitzero"`
 	Failed    int `json:"failed,omitzero"`
 	Doubted   int `json:"doubted,omitzero"`
 	Gaps      int `json:"gaps,omitzero"`
@@ -65,12 +67,17 @@ func (m *Marks) Count(e *ledger.Entry) {
 			*n++
 		}
 	}
-	count(&m.Unchecked, !e.Has(ledger.Holds|ledger.Mismatched))
+	status := HashStatusOf(e)
+	count(&m.Unchecked, status == HashNotRecomputed)
+	count(&m.Unmatched, (status == HashDiffers || status == HashMatchesInPart) && !e.Has(ledger.Failed))
 	count(&m.Failed, e.Has(ledger.Failed))
 	count(&m.Doubted, e.Has(ledger.Doubted))
 	count(&m.Gaps, e.Has(ledger.AfterGap))
 	count(&m.Redacted, e.Has(ledger.IsRedacted))
 }
+
+// Unconfirmed counts the records that have neither matching hashes nor a failure for a differing one.
+func (m *Marks) Unconfirmed() int { return m.Unchecked + m.Unmatched }
 
 // Step is one record's share in a Run.
 type Step struct {
@@ -95,13 +102,19 @@ func StepOf(row *ledger.Row) Step {
 	if s.Outcome < 0 {
 		s.Outcome = len(d.Outcomes)
 	}
-	if s.Blocked = row.Role(ledger.RoleBlocked).True(); d.Path(ledger.RoleBlocked) == nil {
-		s.Blocked = slices.ContainsFunc(d.Blocking, outcome.Is)
-	}
+	s.Blocked = IsBlocked(row)
 	if t, ok := ledger.ParseTime(row.Role(ledger.RoleTime)); ok && t.Year() > 0 && t.Year() < 9000 {
 		s.Time = t
 	}
 	return s
+}
+
+// IsBlocked reports whether a row's action was stopped: by the writer's flag for that, or else by its outcome.
+func IsBlocked(row *ledger.Row) bool {
+	if row.Description.Path(ledger.RoleBlocked) != nil {
+		return row.Role(ledger.RoleBlocked).True()
+	}
+	return slices.ContainsFunc(row.Description.Blocking, row.Role(ledger.RoleOutcome).Is)
 }
 
 // Add adds a step. Outcomes must have its full length.

@@ -79,15 +79,17 @@ type Summary struct {
 	HeadPins string `json:"headPins,omitempty"`
 	// Pins are the things outside the file that agree with it. With none, completeness is not established.
 	Pins []string `json:"pins,omitempty"`
+	// Completeness says how far the pins reach.
+	Completeness Completeness `json:"completeness,omitempty"`
 	// Seal is set if a seal was compared.
 	Seal *SealUse `json:"seal,omitempty"`
 	// Attestations are those that were given, relied on or not.
 	Attestations []AttestationUse `json:"attestations,omitempty"`
 
-	Coverage   []Coverage         `json:"coverage,omitempty"`
-	Procedures []ledger.Procedure `json:"procedures,omitempty"`
-	Limits     []string           `json:"limits,omitempty"`
-	Tallies    []ledger.Tally     `json:"tallies,omitempty"`
+	Coverage   []Coverage     `json:"coverage,omitempty"`
+	Procedures []Procedure    `json:"procedures,omitempty"`
+	Limits     []string       `json:"limits,omitempty"`
+	Tallies    []ledger.Tally `json:"tallies,omitempty"`
 	// Population is set if Options.Population asks for it.
 	Population *Population `json:"population,omitempty"`
 }
@@ -98,7 +100,7 @@ type Coverage struct {
 	// Protection is hash, mac, part, digest (it is itself a hash), seal or none.
 	Protection string `json:"protection"`
 	By         string `json:"by,omitempty"`
-	// Sealed is set if a trusted seal fixes the field as well.
+	// Sealed is set if a trusted seal fixes the field as well, in every record.
 	Sealed bool `json:"sealed,omitzero"`
 }
 
@@ -113,6 +115,8 @@ type SealUse struct {
 	Changed     int    `json:"changed"`
 	Missing     int    `json:"missing"`
 	Unsealed    int    `json:"unsealed"`
+	// Covered counts the records whose every field was compared with the seal, if it is trusted.
+	Covered int `json:"covered"`
 }
 
 // AttestationUse says what an attestation did for this check.

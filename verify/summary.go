@@ -37,10 +37,16 @@ func (r *run) conclude() error {
 	if s.Records > 0 {
 		s.First, s.Last, s.Head, s.HeadPins = r.ends.first.name(1), r.ends.last.name(s.Records), r.ends.head(), r.HeadPins
 	}
-	s.Pins, s.Tallies, s.Coverage = r.Pins, tallies, r.coverage()
-	s.Procedures, s.Limits = slices.Concat(r.commonProcedures(), r.Procedures), slices.Concat(d.Limits, commonLimits)
-	if len(s.Pins) == 0 {
-		s.Limits = slices.Insert(s.Limits, 0, "Completeness is not established: nothing outside the file pins it, so records cut from the end would not show.")
+	r.markFurtherHashes()
+	r.countSealed()
+	s.Pins = r.Pins
+	s.Completeness = r.completeness()
+	s.Tallies = tallies
+	s.Coverage = r.coverage()
+	s.Procedures = r.procedures(tallies)
+	s.Limits = slices.Concat(d.Limits, commonLimits)
+	if limit := s.CompletenessLimit(); limit != "" {
+		s.Limits = slices.Insert(s.Limits, 0, limit)
 	}
 	r.Result = &Result{Verdict: s.Verdict, Records: s.Records, Ledgers: []*Summary{s}, Inputs: slices.Concat(r.inputs, r.options.Inputs),
 		Tallies: append([]ledger.Tally{}, tallies...), Findings: findings}
@@ -60,31 +66,22 @@ func (e *end) name(position int) string {
 
 func (s *ends) head() string { return ledger.Digest(&formats.Value{Text: s.last.hash}) }
 
-func (r *run) commonProcedures() []ledger.Procedure {
-	procedures := []ledger.Procedure{{
-		Name: "Read and validate each record", Tested: r.Len(),
-		Formula: "Each record is whole, has no member twice, and satisfies the writer's JSON Schema.",
-		Codes: []ledger.Code{ledger.SchemaViolation, ledger.DuplicateKey, ledger.UnreadableLine, ledger.TornLine,
-			ledger.NoRecords, ledger.OtherLedger, ledger.Unused},
-	}}
-	if r.options.Schema != nil {
-		procedures = append(procedures, ledger.Procedure{Name: "Validate against the supplied schema", Tested: r.Len(),
-			Formula: "Each record, as stored, satisfies the schema given with --schema.", Codes: []ledger.Code{ledger.OwnSchemaViolation}})
-	}
-	return procedures
-}
-
-// CoverageOf says what protected a field in this check: a hash that could not
-// be recomputed protected nothing.
+// CoverageOf says what protected a field in this check. A hash that could not
+// be recomputed protected nothing, and a seal counts only if it has every record.
 func (l *Ledger) CoverageOf(f *ledger.Field) Coverage {
-	c := Coverage{Field: f.Name, Protection: string(f.Cover), By: f.By, Sealed: l.Summary.Seal != nil && l.Summary.Seal.Trusted}
-	if recomputed := l.Summary.Holding > 0 || l.Total(ledger.HashMismatch, ledger.SignatureMismatch) > 0; f.Cover == ledger.CoverNone || !recomputed {
-		if c.Protection = "none"; f.Cover != ledger.CoverNone {
-			c.By = "no hash could be recomputed"
-		}
-		if c.Sealed {
-			c.Protection = "seal"
-		}
+	s := l.Summary
+	c := Coverage{Field: f.Name, Protection: string(f.Cover), By: f.By}
+	c.Sealed = s.Seal != nil && s.Seal.Trusted && s.Seal.Covered == s.Records
+	recomputed := s.Holding > 0 || l.Total(ledger.HashMismatch, ledger.SignatureMismatch) > 0
+	if f.Cover != ledger.CoverNone && recomputed {
+		return c
+	}
+	c.Protection = "none"
+	if c.Sealed {
+		c.Protection = "seal"
+	}
+	if f.Cover != ledger.CoverNone {
+		c.By = "no hash could be recomputed"
 	}
 	return c
 }

@@ -112,7 +112,7 @@ type Integrity string
 const (
 	Failed    Integrity = "failed"
 	Doubted   Integrity = "doubted"
-	Unchecked Integrity = "unchecked" // no hash was recomputed
+	Unchecked Integrity = "unchecked" // not all of its hashes were recomputed and match
 	Holds     Integrity = "holds"
 )
 
@@ -123,7 +123,7 @@ func IntegrityOf(m verify.Marks) Integrity {
 		return Failed
 	case m.Doubted > 0:
 		return Doubted
-	case m.Unchecked > 0:
+	case m.Unconfirmed() > 0:
 		return Unchecked
 	}
 	return Holds
@@ -132,9 +132,6 @@ func IntegrityOf(m verify.Marks) Integrity {
 func integrityOf(e *ledger.Entry) Integrity {
 	var marks verify.Marks
 	marks.Count(e)
-	if e.Has(ledger.Mismatched) && !e.Has(ledger.Holds) {
-		marks.Unchecked++ // as under a wrong key, where no finding names the record
-	}
 	return IntegrityOf(marks)
 }
 
@@ -148,12 +145,12 @@ const (
 	Uncovered Cover = "none"
 )
 
-// coverOf counts a seal only if it has every record.
+// coverOf says how much of a field is protected in every record.
 func (l *Ledger) coverOf(f *ledger.Field) Cover {
 	switch c := l.CoverageOf(f); {
-	case c.Sealed && l.Summary.Seal.Unsealed == 0:
+	case c.Sealed:
 		return Covered
-	case c.Protection == "none" || c.Protection == "seal":
+	case c.Protection == "none":
 		return Uncovered
 	case c.Protection == string(ledger.CoverPart):
 		return Partly
@@ -164,10 +161,16 @@ func (l *Ledger) coverOf(f *ledger.Field) Cover {
 // Roles has an entry for each role that the ledger's records fill, by its name in ledger.RoleNames.
 type Roles map[string]Cover
 
+// fills reports whether any record has the field with a role.
+func (l *Ledger) fills(role ledger.Role) bool {
+	path := l.Description.Path(role)
+	return path != nil && l.Present(path[0]) > 0
+}
+
 func (l *Ledger) roles() Roles {
 	roles := Roles{}
 	for role, name := range ledger.RoleNames {
-		if path := l.Description.Path(ledger.Role(role)); path != nil && l.Present(path[0]) > 0 {
+		if l.fills(ledger.Role(role)) {
 			roles[name] = l.coverOf(l.Description.Field(ledger.Role(role)))
 		}
 	}

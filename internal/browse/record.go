@@ -7,6 +7,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"ledgerproof/formats"
+	"ledgerproof/verify"
 	"ledgerproof/verify/ledger"
 )
 
@@ -70,10 +71,16 @@ func (l *Ledger) recordOf(row *ledger.Row, step int) *Record {
 	return r
 }
 
-// coverIn is coverOf for one record, whose hash may not have been recomputed.
+// coverIn is coverOf for one record, which may be sealed while others are not.
+// Its hash covers nothing unless it matches, or a failure says that it does not.
 func (l *Ledger) coverIn(position int, f *ledger.Field) Cover {
-	if !l.At(position).Has(ledger.Holds | ledger.Mismatched) {
-		f = new(ledger.Field)
+	if l.Sealed(position) {
+		return Covered
+	}
+	var marks verify.Marks
+	marks.Count(l.At(position))
+	if marks.Unconfirmed() > 0 {
+		return Uncovered
 	}
 	return l.coverOf(f)
 }

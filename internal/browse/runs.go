@@ -58,7 +58,7 @@ func (l *Ledger) addTo(total *verify.Run, row *ledger.Row) {
 
 func (l *Ledger) sumOf(run *verify.Run) Sum {
 	sum := Sum{Run: run, Integrity: IntegrityOf(run.Marks)}
-	if sum.Integrity == Holds && l.Summary.Holding == 0 {
+	if run.Steps == 0 {
 		sum.Integrity = Unchecked
 	}
 	if l.Description.Path(ledger.RoleOutcome) == nil {
@@ -163,9 +163,11 @@ func byLikeness(names []string, query string) []string {
 	return names
 }
 
-func quoteFew(names []string) string {
+func quoteFew(names []string) string { return quoteAll(names[:min(len(names), 3)]) }
+
+func quoteAll(names []string) string {
 	var quoted []string
-	for _, name := range names[:min(len(names), 3)] {
+	for _, name := range names {
 		quoted = append(quoted, fmt.Sprintf("%.80q", name))
 	}
 	return strings.Join(quoted, ", ")

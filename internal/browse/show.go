@@ -15,8 +15,10 @@ import (
 // Filter chooses records. A record must match all that is set.
 type Filter struct {
 	// Run is a run's name, or a start that only one run has.
-	Run                  string
-	Agent, Tool, Outcome string
+	Run         string
+	Agent, Tool string
+	// Outcome is a value as the records have it, or "blocked" for every step that was stopped.
+	Outcome string
 	// Since is included and Until is not. With either, a record without a readable time does not match.
 	Since, Until time.Time
 	// Record is an id as findings give it or, if no record has that, the start of ids.
@@ -25,8 +27,8 @@ type Filter struct {
 	Flagged bool
 }
 
-func (f *Filter) byRole() [3]roleFilter {
-	return [...]roleFilter{{ledger.RoleActor, "agent", f.Agent}, {ledger.RoleTool, "tool", f.Tool}, {ledger.RoleOutcome, "outcome", f.Outcome}}
+func (f *Filter) byRole() [2]roleFilter {
+	return [...]roleFilter{{ledger.RoleActor, "agent", f.Agent}, {ledger.RoleTool, "tool", f.Tool}}
 }
 
 type roleFilter struct {
@@ -41,6 +43,9 @@ func (f *Filter) matches(row *ledger.Row) bool {
 			return false
 		}
 	}
+	if f.Outcome != "" && !hasOutcome(row, f.Outcome) {
+		return false
+	}
 	if !f.Since.IsZero() || !f.Until.IsZero() {
 		if t, ok := ledger.ParseTime(row.Role(ledger.RoleTime)); !ok || t.Before(f.Since) || !f.Until.IsZero() && !t.Before(f.Until) {
 			return false
@@ -50,14 +55,34 @@ func (f *Filter) matches(row *ledger.Row) bool {
 }
 
 // applies refuses a filter that could never match, since an empty list would read as "it did not happen".
-func (f *Filter) applies(d *ledger.Description) error {
+func (f *Filter) applies(l *Ledger) error {
 	for _, by := range f.byRole() {
-		if by.text != "" && d.Path(by.role) == nil {
-			return fmt.Errorf("the records of %s have no %s to choose by", d.Title, by.name)
+		if by.text == "" {
+			continue
+		}
+		if err := l.require(by.role, by.name); err != nil {
+			return err
 		}
 	}
-	if (!f.Since.IsZero() || !f.Until.IsZero()) && d.Path(ledger.RoleTime) == nil {
-		return fmt.Errorf("the records of %s have no time to choose by", d.Title)
+	if !f.Since.IsZero() || !f.Until.IsZero() {
+		if err := l.require(ledger.RoleTime, "time"); err != nil {
+			return err
+		}
+	}
+	if f.Outcome == "" {
+		return nil
+	}
+	return f.outcomeApplies(l)
+}
+
+// require refuses a role that the writer lacks, or that this export leaves out.
+func (l *Ledger) require(role ledger.Role, name string) error {
+	path := l.Description.Path(role)
+	if path == nil {
+		return fmt.Errorf("the records of %s have no %s to choose by", l.Description.Title, name)
+	}
+	if l.Len() > 0 && !l.fills(role) {
+		return fmt.Errorf("this export leaves out %s, so there is no %s to choose by", path[0], name)
 	}
 	return nil
 }
@@ -71,7 +96,7 @@ func (f *Filter) startsID(row *ledger.Row) bool {
 // the first pass could not know to be wanted, and returns a test of positions.
 func (f *Filter) choose(l *Ledger) (func(position int) bool, error) {
 	var chosen run
-	if err := f.applies(l.Description); err != nil {
+	if err := f.applies(l); err != nil {
 		return nil, err
 	} else if f.Run != "" {
 		if chosen, err = l.findRun(f.Run); err != nil {

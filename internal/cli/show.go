@@ -26,7 +26,7 @@ func showCommand(s *session) *cli.Command {
 			textFlag("step", "show step `N` of the run in full, and the state so far"),
 			textFlag("agent", "only what the agent or node `NAME` did"),
 			textFlag("tool", "only the tool or kind of node `NAME`"),
-			textFlag("outcome", "only the outcome `NAME`, such as blocked"),
+			textFlag("outcome", "only the outcome `NAME`; blocked finds every step that was stopped"),
 			textFlag("since", "only from `TIME` on, such as 2026-07-01 or 2026-07-01T09:30"),
 			textFlag("until", "only up to and including that day, minute or second `TIME`"),
 			textFlag("record", "show the record `ID` in full; a start of it will do"),

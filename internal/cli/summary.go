@@ -49,7 +49,7 @@ func (s *session) printLedger(l *verify.Summary, findings []ledger.Finding) {
 	s.line("  Records  %s, of which %s match their recomputed hash", ledger.Thousands(l.Records), ledger.Thousands(l.Holding))
 	if l.Head != "" {
 		s.line("  Head     %s", l.Head)
-		if len(l.Pins) == 0 {
+		if !strings.Contains(strings.Join(l.Pins, " "), l.HeadPins) {
 			s.paragraph("           ", l.HeadPins)
 		}
 	}

@@ -1,0 +1,177 @@
+package verify
+
+import (
+	"slices"
+
+	"ledgerproof/formats"
+	"ledgerproof/verify/ledger"
+)
+
+// Procedure is a check, and what came of it.
+type Procedure struct {
+	ledger.Procedure
+	Result ProcedureResult `json:"result,omitempty"`
+	// Qualification says why a procedure without findings of its own is Qualified.
+	Qualification string `json:"qualification,omitempty"`
+}
+
+// ProcedureResult is what came of a procedure.
+type ProcedureResult string
+
+// The results of a procedure.
+const (
+	NoException   ProcedureResult = "no-exception"
+	HasFindings   ProcedureResult = "findings"
+	Qualified     ProcedureResult = "qualified"
+	NotPerformed  ProcedureResult = "not-performed"
+	NothingTested ProcedureResult = "nothing-tested"
+)
+
+// A procedure is known by the findings that it can give, whichever writer lists it.
+
+func gives(p *ledger.Procedure, codes ...ledger.Code) bool {
+	return slices.ContainsFunc(codes, func(code ledger.Code) bool { return slices.Contains(p.Codes, code) })
+}
+
+func recomputesHashes(p *ledger.Procedure) bool {
+	return gives(p, ledger.HashMismatch, ledger.SignatureMismatch)
+}
+
+func followsLinks(p *ledger.Procedure) bool { return gives(p, ledger.BrokenLink, ledger.MissingParent) }
+
+func comparesSeal(p *ledger.Procedure) bool { return gives(p, ledger.SealChanged) }
+
+func (r *run) countProcedures(test func(*ledger.Procedure) bool) int {
+	count := 0
+	for i := range r.Procedures {
+		if test(&r.Procedures[i]) {
+			count++
+		}
+	}
+	return count
+}
+
+func (r *run) commonProcedures() []ledger.Procedure {
+	reading := ledger.Procedure{
+		Name: "Read and validate each record", Tested: r.Len(),
+		Formula: "Each record is whole, has no member twice, and satisfies the writer's JSON Schema.",
+		Codes: []ledger.Code{ledger.SchemaViolation, ledger.DuplicateKey, ledger.UnreadableLine, ledger.TornLine,
+			ledger.NoRecords, ledger.OtherLedger, ledger.Unused},
+	}
+	if r.Table().Container == formats.CSV {
+		// This doubt takes the place of the schema violations in a re-saved file.
+		reading.Codes = append(reading.Codes, ledger.NoHashHolds)
+	}
+	if r.options.Schema == nil {
+		return []ledger.Procedure{reading}
+	}
+	return []ledger.Procedure{reading, {
+		Name: "Validate against the supplied schema", Tested: r.Len(),
+		Formula: "Each record, as stored, satisfies the schema given with --schema.",
+		Codes:   []ledger.Code{ledger.OwnSchemaViolation},
+	}}
+}
+
+// procedures gives each procedure its result, and each finding a procedure.
+func (r *run) procedures(tallies []ledger.Tally) []Procedure {
+	listed := slices.Concat(r.commonProcedures(), r.Procedures)
+	others := ledger.Procedure{
+		Name: "Other checks", Tested: r.Len(),
+		Formula: "The checks that no procedure above names. Each finding says what was compared.",
+	}
+	unplaced := false
+	for _, tally := range tallies {
+		if !r.place(tally.Code, listed) {
+			others.Codes = append(others.Codes, tally.Code)
+			unplaced = unplaced || tally.Severity != ledger.Note
+		}
+	}
+	if others.Codes != nil {
+		listed = append(listed, others)
+	}
+	procedures := make([]Procedure, len(listed))
+	for i := range listed {
+		procedures[i] = r.resultOf(&listed[i], unplaced)
+	}
+	return procedures
+}
+
+// place adds a code to the procedures that it bears on, and reports whether any has it.
+func (r *run) place(code ledger.Code, procedures []ledger.Procedure) (placed bool) {
+	for i := range procedures {
+		p := &procedures[i]
+		if !gives(p, code) && r.bearsOn(code, p) {
+			p.Codes = append(slices.Clip(p.Codes), code)
+		}
+		placed = placed || gives(p, code)
+	}
+	return placed
+}
+
+// bearsOn reports whether a finding of another procedure means that this one did not pass either.
+func (r *run) bearsOn(code ledger.Code, p *ledger.Procedure) bool {
+	switch {
+	case followsLinks(p):
+		// No link is followed across a gap.
+		return code.Explain().Gap && code != ledger.SealMissing || code == ledger.StaleParent
+	case comparesSeal(p):
+		return code == ledger.ColumnMissing || code == ledger.ExpectationMissed && !r.Summary.Seal.Trusted
+	}
+	return false
+}
+
+func (r *run) resultOf(listed *ledger.Procedure, unplaced bool) Procedure {
+	p := Procedure{Procedure: *listed, Result: NoException}
+	switch {
+	case r.Total(p.Codes...) > 0:
+		p.Result = HasFindings
+	case p.Skipped != "":
+		p.Result = NotPerformed
+	case p.Tested == 0:
+		p.Result = NothingTested
+	default:
+		p.Qualification = r.qualification(listed, unplaced)
+	}
+	if p.Qualification != "" {
+		p.Result = Qualified
+	}
+	return p
+}
+
+// qualification says why a procedure that found nothing has still not shown that all is well.
+func (r *run) qualification(p *ledger.Procedure, unplaced bool) string {
+	// Without a stored link or hash, only a recomputed hash ties a record to the one before.
+	linksNeedHashes := followsLinks(p) && !(r.stores(ledger.RoleLink) && r.stores(ledger.RoleHash))
+	if recomputesHashes(p) || gives(p, ledger.ProofMismatch) || linksNeedHashes {
+		if unmatched := r.countUnmatched(); unmatched > 0 {
+			return "It rests on hashes, and those of " + ledger.Plural(unmatched, "record") + " were not all confirmed."
+		}
+	}
+	if linksNeedHashes && r.Count(ledger.Holds) == 0 {
+		return "The file lacks the links or the hashes, so no link was followed."
+	}
+	if unplaced {
+		return "A finding under “Other checks” may bear on it."
+	}
+	lifted := slices.ContainsFunc(r.Summary.Attestations, func(use AttestationUse) bool { return use.Lifted > 0 })
+	if lifted && (recomputesHashes(p) || followsLinks(p) || comparesSeal(p) || gives(p, ledger.Gap, ledger.Slice)) {
+		return "It found nothing beyond what an erasure attestation accounts for."
+	}
+	return ""
+}
+
+func (r *run) stores(role ledger.Role) bool {
+	path := r.Description.Path(role)
+	return path != nil && r.Present(path[0]) > 0
+}
+
+// countUnmatched counts the records whose recomputed hashes do not all match, unless an attestation explains that.
+func (r *run) countUnmatched() int {
+	count := 0
+	for position := 1; position <= r.Len(); position++ {
+		if e := r.At(position); e.Has(ledger.Mismatched|ledger.HoldsInPart) && !e.Has(ledger.Attested) {
+			count++
+		}
+	}
+	return count
+}
