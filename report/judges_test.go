@@ -33,7 +33,7 @@ func TestOtherProgramsAcceptTheFiles(t *testing.T) {
 		for name, data := range map[string][]byte{"pdf": files.PDF, "xlsx": files.XLSX, "json": files.JSON} {
 			judges["timestamp of "+name] = func(t *testing.T) error {
 				sig := must(sign.CheckFile(data))(t).Signature
-				if decision := (sign.Trust{Roots: []*x509.Certificate{authority.Root}}).Authority(sig); !decision.Trusted {
+				if decision := (sign.Trust{Authorities: []*x509.Certificate{authority.Root}}).Authority(sig); !decision.Trusted {
 					t.Fatal(decision.Reason)
 				}
 				return signtest.OpenSSLTimestamp(t, sig.Timestamp, authority.Root)

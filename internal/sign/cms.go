@@ -88,7 +88,8 @@ func parseCMS(der []byte) (signed signedData, rest []byte, err error) {
 
 // signer finds the signer's certificate, and returns all that are carried too.
 func (s signedData) signer() (leaf *x509.Certificate, all []*x509.Certificate, err error) {
-	if all, err = x509.ParseCertificates(s.Certificates.Bytes); err != nil || !s.Certificates.IsCompound || len(all) > maxChainLen {
+	all, err = certificatesIn(s.Certificates)
+	if err != nil || len(all) > maxChainLen {
 		return nil, nil, errors.New("the certificates in the signature are missing or damaged")
 	}
 	info := s.Signers[0]
@@ -100,6 +101,40 @@ func (s signedData) signer() (leaf *x509.Certificate, all []*x509.Certificate, e
 		}
 	}
 	return nil, nil, errors.New("the signature does not carry its signer's certificate")
+}
+
+// certificatesIn parses a CertificateSet. It passes over the tagged entries, such as attribute certificates.
+func certificatesIn(set asn1.RawValue) (certs []*x509.Certificate, err error) {
+	entries, err := entriesOf(set)
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range entries {
+		if entry.Class == asn1.ClassContextSpecific {
+			continue
+		}
+		cert, err := x509.ParseCertificate(entry.FullBytes)
+		if err != nil {
+			return nil, err
+		}
+		certs = append(certs, cert)
+	}
+	return certs, nil
+}
+
+func entriesOf(set asn1.RawValue) (entries []asn1.RawValue, err error) {
+	sequence := asn1.RawValue{Tag: asn1.TagSequence, IsCompound: set.IsCompound, Bytes: set.Bytes}
+	_, err = asn1.Unmarshal(mustMarshal(sequence), &entries)
+	return entries, err
+}
+
+// hasTokenVersion follows RFC 5652, 5.1: the version is 3, or up to 5 with entries of other kinds than X.509.
+func (s signedData) hasTokenVersion() bool {
+	certificates, _ := entriesOf(s.Certificates) // a missing set has no entries
+	revocations, _ := entriesOf(s.Revocations)
+	tagged := func(entry asn1.RawValue) bool { return entry.Class == asn1.ClassContextSpecific }
+	hasOthers := slices.ContainsFunc(append(certificates, revocations...), tagged)
+	return s.Version == 3 || hasOthers && (s.Version == 4 || s.Version == 5)
 }
 
 // signedBytes returns what the signature value covers: the attributes as a SET.

@@ -24,14 +24,14 @@ type Envelope struct {
 
 // EnvelopeSignature is a DSSE signature with what it takes to check it offline.
 type EnvelopeSignature struct {
-	KeyID        string   `json:"keyid"` // Fingerprint of the first certificate
+	KeyID        string   `json:"keyid"` // an unsigned hint: we write the signer's Fingerprint
 	Sig          []byte   `json:"sig"`
 	Certificates [][]byte `json:"certificates"`        // DER, leaf first
 	Timestamp    []byte   `json:"timestamp,omitempty"` // RFC 3161 token over Sig
 }
 
 // SignStatement signs an in-toto statement. The envelope shares payload's
-// memory. It reads no clock: call Validate first to refuse an expired identity.
+// memory. It reads no clock: call Validate first to refuse an unfit identity.
 func (id Identity) SignStatement(payload []byte) (*Envelope, error) {
 	if err := id.validateKey(); err != nil {
 		return nil, err
@@ -78,7 +78,8 @@ func (e *Envelope) check(sig *Signature) (err error) {
 	if sig.Chain, err = parseChain(entry.Certificates); err != nil {
 		return err
 	}
-	if entry.KeyID != Fingerprint(sig.Signer()) {
+	// In DSSE the keyid is an optional hint. One in our own form is all that shows damage to the certificate.
+	if own := Fingerprint(sig.Signer()); len(entry.KeyID) == len(own) && entry.KeyID != own {
 		return errors.New("the keyid is not the fingerprint of the signer's certificate")
 	}
 	if e.PayloadType != PayloadType {
@@ -127,6 +128,9 @@ func readEnvelopeSignature(in *jsontext.Decoder) (entry EnvelopeSignature, err e
 	err = readObject(in, func(name string) (err error) {
 		switch name {
 		case "keyid":
+			if in.PeekKind() == 'n' {
+				return in.SkipValue()
+			}
 			entry.KeyID, err = readString(in)
 		case "sig":
 			entry.Sig, err = readBase64(in)

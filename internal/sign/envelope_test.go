@@ -62,6 +62,16 @@ func TestEnvelopeJSON(t *testing.T) {
 	wantError(t, err, "not a signed statement")
 }
 
+func TestKeyIDIsOptional(t *testing.T) {
+	envelope := signedEnvelope(t, signtest.Identity(t, "Test signer"))
+	written := `"keyid":"` + envelope.Signatures[0].KeyID + `",`
+	for _, keyID := range []string{``, `"keyid":"",`, `"keyid":null,`, `"keyid":"another tool's hint",`} {
+		file, err := sign.CheckFile(replace(t, marshal(t, envelope), written, keyID))
+		must(t, err)
+		wantIntact(t, file.Signature, nil)
+	}
+}
+
 func TestDamagedEnvelope(t *testing.T) {
 	s := newSigner(t, sign.P256, true)
 	other := signedEnvelope(t, newSigner(t, sign.P256, true).Identity).Signatures[0]

@@ -40,6 +40,9 @@ func (id Identity) Validate(now time.Time) error {
 		return err
 	}
 	leaf := id.Chain[0]
+	if err := CheckPurpose(leaf); err != nil {
+		return fmt.Errorf("%w; ask for one for documents or mail, with digitalSignature or nonRepudiation", err)
+	}
 	if now.After(leaf.NotAfter) {
 		return fmt.Errorf("the certificate of %q expired on %s; renew it or sign with another identity", Name(leaf), formatTime(leaf.NotAfter))
 	}
@@ -49,7 +52,7 @@ func (id Identity) Validate(now time.Time) error {
 	return nil
 }
 
-// validateKey is the part of Validate that needs no clock.
+// validateKey is the part of Validate without which no signature can be made.
 func (id Identity) validateKey() error {
 	if id.Key == nil {
 		return errors.New("the identity has no private key; give a PKCS#12 file, or a PEM key with its certificate")
@@ -66,9 +69,6 @@ func (id Identity) validateKey() error {
 	leaf := id.Chain[0]
 	if !certifies(leaf, id.Key) {
 		return fmt.Errorf("the private key does not belong to the certificate of %q; give the certificate that was issued for this key", Name(leaf))
-	}
-	if !maySign(leaf) {
-		return fmt.Errorf("the key usage of the certificate of %q forbids signing; ask for one with digitalSignature or nonRepudiation", Name(leaf))
 	}
 	if id.TSA != "" {
 		_, err := parseAuthorityURL(id.TSA)
@@ -104,11 +104,6 @@ func isOversized(public crypto.PublicKey) bool {
 func certifies(cert *x509.Certificate, key crypto.Signer) bool {
 	public, ok := key.Public().(interface{ Equal(crypto.PublicKey) bool })
 	return ok && public.Equal(cert.PublicKey)
-}
-
-// maySign follows RFC 5280: a certificate without a key usage has no limit.
-func maySign(cert *x509.Certificate) bool {
-	return cert.KeyUsage == 0 || cert.KeyUsage&(x509.KeyUsageDigitalSignature|x509.KeyUsageContentCommitment) != 0
 }
 
 // issuedBy says nothing about the issuer's right to issue: Trust judges that.

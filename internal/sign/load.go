@@ -4,19 +4,20 @@ import (
 	"bytes"
 	"crypto"
 	"crypto/x509"
+	"encoding/asn1"
 	"encoding/pem"
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
-	"software.sslmate.com/src/go-pkcs12"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 const maxKeyFileSize = 8 << 20
-
-// ErrWrongPassword reports that a PKCS#12 file did not open with the password.
-var ErrWrongPassword = errors.New("the password is wrong")
 
 // Load reads an identity from a PKCS#12 or PEM file, recognised by content.
 // certPath, if not empty, names a second file of certificates. Certificates may
@@ -30,8 +31,8 @@ func Load(path, certPath string, password func() (string, error)) (Identity, err
 	}
 	var key any
 	var certs []*x509.Certificate
-	if isPEM(data) {
-		key, certs, err = decodePEMIdentity(data)
+	if text := asText(data); isPEM(text) {
+		key, certs, err = decodePEMIdentity(text)
 	} else {
 		key, certs, err = decodePKCS12(data, password)
 	}
@@ -52,17 +53,17 @@ func Load(path, certPath string, password func() (string, error)) (Identity, err
 	return id, nil
 }
 
-// LoadCertificates reads a PEM bundle or DER file that holds at least one certificate.
+// LoadCertificates reads at least one certificate from PEM or DER, bare or as a PKCS#7 chain (.p7b).
 func LoadCertificates(path string) ([]*x509.Certificate, error) {
 	data, err := readKeyFile(path)
 	if err != nil {
 		return nil, err
 	}
 	var certs []*x509.Certificate
-	if isPEM(data) {
-		certs, err = pemCertificates(data)
-	} else if certs, err = x509.ParseCertificates(data); err != nil {
-		err = errors.New("not a certificate file; give certificates as PEM or DER")
+	if text := asText(data); isPEM(text) {
+		certs, err = pemCertificates(text)
+	} else {
+		certs, err = binaryCertificates(data)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
@@ -84,27 +85,72 @@ func readKeyFile(path string) ([]byte, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	if len(data) == 0 {
-		return nil, fmt.Errorf("%s is empty", path)
+		return nil, fmt.Errorf("%s %w", path, errEmpty)
 	}
-	return bytes.TrimPrefix(data, []byte("\uFEFF")), nil
+	return data, nil
+}
+
+var errEmpty = errors.New("is empty")
+
+// asText decodes by the byte-order mark, and drops those that joining files leaves further in.
+func asText(data []byte) []byte {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), data) // it replaces what is no text
+	return bytes.ReplaceAll(text, []byte("\uFEFF"), []byte("\n"))
+}
+
+func binaryCertificates(data []byte) ([]*x509.Certificate, error) {
+	certs, err := x509.ParseCertificates(data)
+	if err != nil {
+		certs, err = pkcs7Certificates(data)
+	}
+	if err != nil {
+		return nil, errors.New("not a certificate file; give certificates as PEM, DER or PKCS#7")
+	}
+	return certs, nil
+}
+
+func pkcs7Certificates(ber []byte) ([]*x509.Certificate, error) {
+	der, err := definite(ber)
+	if err != nil {
+		return nil, err
+	}
+	var chain contentInfo
+	if _, err := asn1.Unmarshal(der, &chain); err != nil {
+		return nil, err
+	}
+	// The certificates in a signature are its signer's claim, and no list to trust.
+	if len(chain.Signed.Signers) > 0 {
+		return nil, errors.New("it is a signature, and no chain")
+	}
+	return certificatesIn(chain.Signed.Certificates)
 }
 
 func isPEM(data []byte) bool { return bytes.Contains(data, []byte("-----BEGIN ")) }
 
+// certificateLabels are those of PEM blocks with certificates. Windows labels a PKCS#7 chain CERTIFICATE too.
+var certificateLabels = []string{"CERTIFICATE", "PKCS7", "CMS", "PKCS #7 SIGNED DATA"}
+
 func pemCertificates(data []byte) ([]*x509.Certificate, error) {
 	var certs []*x509.Certificate
+	unread := 0
+	for _, label := range certificateLabels {
+		unread += bytes.Count(data, []byte("-----BEGIN "+label+"-----"))
+	}
 	for block, rest := pem.Decode(data); block != nil; block, rest = pem.Decode(rest) {
-		if block.Type != "CERTIFICATE" {
+		if !slices.Contains(certificateLabels, block.Type) {
 			continue
 		}
-		cert, err := x509.ParseCertificate(block.Bytes)
-		if err != nil {
+		found, err := x509.ParseCertificates(block.Bytes)
+		if chain, chainErr := pkcs7Certificates(block.Bytes); chainErr == nil {
+			found = chain
+		} else if err != nil {
 			return nil, fmt.Errorf("certificate %d is damaged: %w", len(certs)+1, err)
 		}
-		certs = append(certs, cert)
+		certs = append(certs, found...)
+		unread--
 	}
 	// pem.Decode skips a malformed block without a word.
-	if len(certs) != bytes.Count(data, []byte("-----BEGIN CERTIFICATE-----")) {
+	if unread != 0 {
 		return nil, errors.New("a CERTIFICATE block is damaged or cut off; export the file again")
 	}
 	return certs, nil
@@ -144,33 +190,6 @@ func parsePEMKey(block *pem.Block) (key any, err error) {
 		return nil, errors.New("the private key is damaged or of an unsupported kind; use an RSA or ECDSA key in PKCS#8, PKCS#1 or SEC 1 form")
 	}
 	return key, nil
-}
-
-func decodePKCS12(data []byte, password func() (string, error)) (any, []*x509.Certificate, error) {
-	key, first, others, err := pkcs12.DecodeChain(data, "")
-	if needsPassword(err) {
-		if password == nil {
-			return nil, nil, errors.New("the PKCS#12 file needs a password, and none was given")
-		}
-		var secret string
-		if secret, err = password(); err != nil {
-			return nil, nil, err
-		}
-		if key, first, others, err = pkcs12.DecodeChain(data, secret); needsPassword(err) {
-			return nil, nil, ErrWrongPassword
-		}
-	}
-	if err != nil {
-		if _, certErr := x509.ParseCertificates(data); certErr == nil {
-			return nil, nil, errors.New("the file holds a certificate but no private key; give the key file, or a PKCS#12 file")
-		}
-		return nil, nil, fmt.Errorf("not a PEM file, nor a PKCS#12 file with a key and its certificate (%w)", err)
-	}
-	return key, append([]*x509.Certificate{first}, others...), nil
-}
-
-func needsPassword(err error) bool {
-	return errors.Is(err, pkcs12.ErrIncorrectPassword) || errors.Is(err, pkcs12.ErrDecryption)
 }
 
 func assemble(key any, certs []*x509.Certificate) (Identity, error) {

@@ -25,6 +25,15 @@ const (
 	fpdfNoAttachments  = pdfAttachmentNames + "\n  \n] >>"
 )
 
+const (
+	// maxStringSize is the longest string that PDF/A and older readers allow. The signature is one.
+	maxStringSize = 32767
+	// usualRoom fits all but the longest chains, and stays within that limit even as hex digits.
+	usualRoom = 16000
+)
+
+var errNoRoom = errors.New("cannot sign the PDF: the signature, with its certificates and timestamp, is too large")
+
 // SignPDF appends one revision to fpdf's output, with the attachments and a
 // PAdES signature that covers the whole file and allows no later change.
 // Attach here and not through fpdf, which breaks bookmarks and links when it attaches.
@@ -32,7 +41,14 @@ func (id Identity) SignPDF(pdf []byte, attachments []Attachment, now time.Time) 
 	if err := errors.Join(id.Validate(now), validateAttachments(attachments)); err != nil {
 		return nil, err
 	}
-	room := id.signatureRoom()
+	out, err := id.signPDFWithRoom(pdf, attachments, now, min(id.signatureRoom(), usualRoom))
+	if errors.Is(err, errNoRoom) {
+		return id.signPDFWithRoom(pdf, attachments, now, maxStringSize)
+	}
+	return out, err
+}
+
+func (id Identity) signPDFWithRoom(pdf []byte, attachments []Attachment, now time.Time, room int) ([]byte, error) {
 	out, err := addSignatureRevision(pdf, attachments, signatureDictionary(id.Chain, now, room))
 	if err != nil {
 		return nil, fmt.Errorf("cannot sign the PDF: %w", err)
@@ -56,7 +72,7 @@ func (id Identity) SignPDF(pdf []byte, attachments []Attachment, now time.Time) 
 	}
 	cms := padesCMS(id.Chain, signer, value, token)
 	if len(cms) > room {
-		return nil, fmt.Errorf("cannot sign the PDF: the signature takes %d bytes and has room for %d", len(cms), room)
+		return nil, fmt.Errorf("%w: it takes %d bytes, and the limit is %d", errNoRoom, len(cms), room)
 	}
 	hex.Encode(out[gapStart+1:], cms)
 	return out, nil

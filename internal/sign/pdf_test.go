@@ -119,8 +119,19 @@ func TestPDFAttachments(t *testing.T) {
 	}
 }
 
+func TestTheSignatureStaysWithinTheLimitOfAString(t *testing.T) {
+	pdf := signedPDF(t, newSigner(t, sign.RSA3072, true).Identity)
+	_, contents, _ := bytes.Cut(pdf, []byte("]\n/Contents <"))
+	if digits := bytes.IndexByte(contents, '>'); digits <= 0 || digits > 32767 {
+		t.Errorf("the signature has %d digits", digits)
+	}
+	huge := func(c *x509.Certificate) { c.Subject.Organization = []string{strings.Repeat("x", 20000)} }
+	_, err := signtest.Identity(t, "Test signer", huge).SignPDF(samplePDF(t), nil, signingTime)
+	wantError(t, err, "too large")
+}
+
 func TestLargeChainsAndCurvesFit(t *testing.T) {
-	bulky := func(c *x509.Certificate) { c.Subject.Organization = []string{strings.Repeat("x", 9000)} }
+	bulky := func(c *x509.Certificate) { c.Subject.Organization = []string{strings.Repeat("x", 4000)} }
 	ca := signtest.NewCA(t, "Test root", bulky).Intermediate(t, "Test issuer", bulky)
 	for _, curve := range []elliptic.Curve{elliptic.P384(), elliptic.P521()} {
 		key, err := ecdsa.GenerateKey(curve, rand.Reader)

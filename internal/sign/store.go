@@ -77,7 +77,7 @@ func DefaultPath() (string, error) {
 // LoadOrCreate loads the identity at path, first making a self-signed one if
 // there is none. Runs that race all return the one identity that was stored.
 func LoadOrCreate(path, commonName string, kind KeyType, now time.Time) (id Identity, created bool, err error) {
-	if id, err = Load(path, "", nil); !errors.Is(err, fs.ErrNotExist) {
+	if id, err = loadSaved(path); !errors.Is(err, fs.ErrNotExist) {
 		return id, false, err
 	}
 	if id, err = Generate(commonName, kind, now); err != nil {
@@ -89,8 +89,19 @@ func LoadOrCreate(path, commonName string, kind KeyType, now time.Time) (id Iden
 	if !errors.Is(err, fs.ErrExist) {
 		return Identity{}, false, err
 	}
-	id, err = Load(path, "", nil)
+	id, err = loadSaved(path)
 	return id, false, err
+}
+
+// loadSaved waits out the moment in which another run has claimed the name and not yet filled it.
+func loadSaved(path string) (Identity, error) {
+	const tries, pause = 100, 20 * time.Millisecond
+	id, err := Load(path, "", nil)
+	for try := 0; try < tries && errors.Is(err, errEmpty); try++ {
+		time.Sleep(pause)
+		id, err = Load(path, "", nil)
+	}
+	return id, err
 }
 
 // Save writes the key and chain as unencrypted PEM that only the owner can
@@ -128,9 +139,16 @@ func writePrivately(path string, data []byte, force bool) error {
 	if force {
 		return os.Rename(temp.Name(), path)
 	}
-	// Unlike a rename, a link fails if the name is taken, so a race has one winner.
-	if err = os.Link(temp.Name(), path); errors.Is(err, fs.ErrExist) {
+	// The claim fails if the name is taken, so a race has one winner. A hard link would too, but FAT has none.
+	claim, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if errors.Is(err, fs.ErrExist) {
 		return fs.ErrExist
+	} else if err != nil {
+		return err
+	}
+	err = errors.Join(claim.Close(), os.Rename(temp.Name(), path))
+	if err != nil {
+		_ = os.Remove(path)
 	}
 	return err
 }

@@ -3,6 +3,7 @@ package sign
 import (
 	"bytes"
 	"crypto"
+	"crypto/rsa"
 	_ "crypto/sha1" // RFC 2634 names the authority's certificate by SHA-1
 	_ "crypto/sha512"
 	"crypto/x509"
@@ -79,7 +80,7 @@ func (s *Signature) checkTimestamp(token, stamped []byte) (err error) {
 // and was signed by a timestamping certificate that was valid at the time.
 func checkToken(token, stamped []byte) (*Timestamp, error) {
 	signed, rest, err := parseCMS(token)
-	if err != nil || len(rest) != 0 || signed.Version != 3 || !signed.Content.Type.Equal(oidTSTInfo) {
+	if err != nil || len(rest) != 0 || !signed.hasTokenVersion() || !signed.Content.Type.Equal(oidTSTInfo) {
 		return nil, errDamagedToken
 	}
 	authority, carried, err := signed.signer()
@@ -104,6 +105,21 @@ func checkToken(token, stamped []byte) (*Timestamp, error) {
 	return &Timestamp{Time: info.Time.UTC(), Chain: chainFrom(authority, carried), Token: token, Stamped: stamped, nonce: info.Nonce}, nil
 }
 
+// maxClockDifference is how far an authority's clock may be ahead of this computer's.
+const maxClockDifference = 5 * time.Minute
+
+// clock is the time that tokens are compared with.
+var clock = time.Now
+
+// checkCredible says why a sound token proves no time. Such a token is not
+// taken when signing. A stored file that has one is still intact.
+func (t *Timestamp) checkCredible(now time.Time) error {
+	if t.Time.After(now.Add(maxClockDifference)) {
+		return fmt.Errorf("the token is dated %s, which is in the future by this computer's clock", formatTime(t.Time))
+	}
+	return checkAuthorityPurpose(t.Chain[0])
+}
+
 func checkTokenSignature(signed signedData, authority *x509.Certificate) error {
 	if err := checkKeyType(authority.PublicKey); err != nil {
 		return fmt.Errorf("the authority's key is unfit: %w", err)
@@ -125,10 +141,29 @@ func checkTokenSignature(signed signedData, authority *x509.Certificate) error {
 	if !signer.signedAttribute(oidContentType, &contentType) || !contentType.Equal(oidTSTInfo) ||
 		!signer.signedAttribute(oidMessageDigest, &digest) || !bytes.Equal(digest, hashWith(hash, signed.Content.Data)) ||
 		!namesCertificate(signer, authority) ||
-		authority.CheckSignature(algorithm, signer.signedBytes(), signer.Value) != nil {
+		verifyToken(authority, signer, algorithm, hash) != nil {
 		return errors.New("the authority's signature on the token is wrong")
 	}
 	return nil
+}
+
+func verifyToken(cert *x509.Certificate, signer signerInfo, scheme x509.SignatureAlgorithm, hash crypto.Hash) error {
+	key, isRSA := cert.PublicKey.(*rsa.PublicKey)
+	if !isRSA || signer.Algorithm.Algorithm.String() != oidRSAPSS {
+		return cert.CheckSignature(scheme, signer.signedBytes(), signer.Value)
+	}
+	// x509 would assume that the salt is as long as the hash (RFC 4055, 3.1).
+	var parameters struct {
+		Hash       pkix.AlgorithmIdentifier `asn1:"optional,explicit,tag:0"`
+		Mask       pkix.AlgorithmIdentifier `asn1:"optional,explicit,tag:1"`
+		SaltLength int                      `asn1:"optional,explicit,tag:2,default:20"`
+	}
+	_, err := asn1.Unmarshal(signer.Algorithm.Parameters.FullBytes, &parameters)
+	if err != nil || parameters.SaltLength < 0 || parameters.SaltLength > key.Size() {
+		return errDamagedToken
+	}
+	options := &rsa.PSSOptions{SaltLength: parameters.SaltLength}
+	return rsa.VerifyPSS(key, hash, hashWith(hash, signer.signedBytes()), signer.Value, options)
 }
 
 // namesCertificate says whether the signed attributes pin this very certificate.

@@ -4,14 +4,19 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 )
 
 // Trust is whom the user believes. The system's certificate store is never
 // consulted, and revocation is not checked: that would need the network.
 type Trust struct {
-	Own   *x509.Certificate   // the user's own certificate; it vouches for no other
-	Roots []*x509.Certificate // trusted themselves and, if CAs, for what they issue
+	// Own is the user's own certificate. It vouches for no other.
+	Own *x509.Certificate
+	// Roots are trusted as signers and, if CAs, for the signers that they issue.
+	Roots []*x509.Certificate
+	// Authorities are the same for timestamps. Neither list stands in for the other.
+	Authorities []*x509.Certificate
 }
 
 // TimeBasis names the time at which certificates were judged.
@@ -34,7 +39,7 @@ type Decision struct {
 }
 
 // Signer says whether an intact signature was made by the own identity, by one
-// of Roots or by a certificate that chains to one of them.
+// of Roots or by a certificate that chains to one of them, and is for documents.
 //
 // A trusted timestamp fixes the time at which the chain must be valid. Without
 // one the present is tried first. So that stored files outlive certificates, a
@@ -44,17 +49,17 @@ func (t Trust) Signer(sig *Signature, now time.Time) Decision {
 		return Decision{Reason: "the signature is not intact, so it shows no signer"}
 	}
 	leaf := sig.Signer()
-	if !maySign(leaf) {
-		return Decision{Reason: fmt.Sprintf("the key usage of the certificate of %q forbids signing", Name(leaf))}
+	if err := CheckPurpose(leaf); err != nil {
+		return Decision{Reason: err.Error()}
 	}
 	judge := func(basis TimeBasis, at time.Time, when string) (Decision, error) {
-		reason, err := t.vouch(sig.Chain, t.Own, x509.ExtKeyUsageAny, at)
+		reason, err := vouch(sig.Chain, t.Roots, t.Own, x509.ExtKeyUsageAny, at)
 		if err == nil {
 			reason += "; the certificate " + when
 		}
 		return Decision{Trusted: err == nil, Reason: reason, Basis: basis, At: at}, err
 	}
-	if t.Authority(sig).Trusted {
+	if t.authority(sig, now).Trusted {
 		at := sig.Timestamp.Time
 		decision, _ := judge(AtTimestamp, at, "was valid at "+formatTime(at)+", the time of the trusted timestamp")
 		return decision
@@ -80,10 +85,12 @@ func (t Trust) Signer(sig *Signature, now time.Time) Decision {
 	return past
 }
 
-// Authority says whether the signature's timestamp comes from one of Roots or
-// from an authority that chains to one, judged at the time in the token.
+// Authority says whether the signature's timestamp comes from one of Authorities
+// or from an authority that chains to one, judged at the time in the token.
 // The own identity does not count: it cannot witness its own time.
-func (t Trust) Authority(sig *Signature) Decision {
+func (t Trust) Authority(sig *Signature) Decision { return t.authority(sig, clock()) }
+
+func (t Trust) authority(sig *Signature, now time.Time) Decision {
 	if sig == nil || !sig.Intact {
 		return Decision{Reason: "the signature is not intact, so no timestamp counts"}
 	}
@@ -91,7 +98,10 @@ func (t Trust) Authority(sig *Signature) Decision {
 	if stamp == nil || len(stamp.Chain) == 0 {
 		return Decision{Reason: "the signature has no timestamp"}
 	}
-	reason, err := t.vouch(stamp.Chain, nil, x509.ExtKeyUsageTimeStamping, stamp.Time)
+	if err := stamp.checkCredible(now); err != nil {
+		return Decision{Reason: err.Error()}
+	}
+	reason, err := vouch(stamp.Chain, t.Authorities, nil, x509.ExtKeyUsageTimeStamping, stamp.Time)
 	if err == nil {
 		reason += "; the certificate was valid at " + formatTime(stamp.Time) + ", the time in the token"
 	}
@@ -99,11 +109,13 @@ func (t Trust) Authority(sig *Signature) Decision {
 }
 
 // vouch judges chain[0] at one time, and gives the reason either way.
-func (t Trust) vouch(chain []*x509.Certificate, own *x509.Certificate, usage x509.ExtKeyUsage, at time.Time) (string, error) {
+func vouch(
+	chain, trusted []*x509.Certificate, own *x509.Certificate, usage x509.ExtKeyUsage, at time.Time,
+) (string, error) {
 	leaf := chain[0]
 	name := Name(leaf)
-	isOwn, isListed := leaf.Equal(own), contains(t.Roots, leaf)
-	roots := poolOf(t.Roots)
+	isOwn, isListed := leaf.Equal(own), contains(trusted, leaf)
+	roots := poolOf(trusted)
 	if isOwn {
 		roots.AddCert(leaf)
 	}
@@ -113,6 +125,14 @@ func (t Trust) vouch(chain []*x509.Certificate, own *x509.Certificate, usage x50
 		CurrentTime:   at,
 		KeyUsages:     []x509.ExtKeyUsage{usage},
 	})
+	// x509 cannot ask for the usages of documents, so it takes any and they are checked here.
+	if err == nil && usage == x509.ExtKeyUsageAny {
+		refusal := checkIssuers(paths[0])
+		paths = slices.DeleteFunc(paths, func(path []*x509.Certificate) bool { return checkIssuers(path) != nil })
+		if len(paths) == 0 {
+			return fmt.Sprintf("the certificate of %q cannot be trusted: %v", name, refusal), refusal
+		}
+	}
 	var invalid x509.CertificateInvalidError
 	switch {
 	case isOutOfDate(err) && errors.As(err, &invalid):

@@ -14,9 +14,12 @@ import (
 
 func year(y int) time.Time { return time.Date(y, 1, 1, 0, 0, 0, 0, time.UTC) }
 
-func trusting(roots ...*x509.Certificate) sign.Trust { return sign.Trust{Roots: roots} }
+func trusting(roots ...*x509.Certificate) sign.Trust {
+	return sign.Trust{Roots: roots, Authorities: roots}
+}
 
 func TestTrust(t *testing.T) {
+	sign.SetClock(t, year(2040))
 	var never time.Time
 	root := signtest.NewCA(t, "Test root")
 	ca := root.Certificate()

@@ -10,13 +10,14 @@ import (
 	"math/big"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/digitorus/timestamp"
 )
 
 const (
-	maxReplySize = 32 << 10 // a PDF keeps this much room for the token
+	maxReplySize = 32 << 10
 	maxRedirects = 3
 )
 
@@ -63,24 +64,76 @@ func requestToken(address string, data []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	var reply struct {
-		Status struct{ Code int }
-		Token  asn1.RawValue `asn1:"optional"`
+	token, err := tokenIn(body)
+	if err != nil {
+		return nil, err
 	}
-	if rest, err := asn1.Unmarshal(body, &reply); err != nil || len(rest) != 0 {
-		return nil, errors.New("the reply is not an RFC 3161 response")
-	}
-	if status := timestamp.Status(reply.Status.Code); status != timestamp.Granted && status != timestamp.GrantedWithMods {
-		return nil, errors.New(status.String())
-	}
-	stamp, err := checkToken(reply.Token.FullBytes, data)
+	stamp, err := checkToken(token, data)
 	if err != nil {
 		return nil, err
 	}
 	if stamp.nonce == nil || stamp.nonce.Cmp(nonce) != 0 {
 		return nil, errors.New("the token does not repeat the request's nonce")
 	}
-	return stamp.Token, nil
+	return stamp.Token, stamp.checkCredible(clock())
+}
+
+// tokenIn returns a reply's token as DER. An authority may send BER, which no signature of its own covers.
+func tokenIn(body []byte) ([]byte, error) {
+	var reply struct {
+		Status replyStatus
+		Token  asn1.RawValue `asn1:"optional"`
+	}
+	der, err := definite(body)
+	if err == nil {
+		_, err = asn1.Unmarshal(der, &reply)
+	}
+	if err != nil {
+		return nil, errors.New("the reply is not an RFC 3161 response")
+	}
+	if err := reply.Status.refusal(); err != nil {
+		return nil, err
+	}
+	var token contentInfo
+	if _, err := asn1.Unmarshal(reply.Token.FullBytes, &token); err != nil {
+		return nil, errDamagedToken
+	}
+	return asn1.Marshal(token) // which sorts the sets
+}
+
+type replyStatus struct {
+	Code     int
+	Text     []string       `asn1:"optional"`
+	Failures asn1.BitString `asn1:"optional"`
+}
+
+// failureNames are the bits of PKIFailureInfo (RFC 3161, 2.4.2).
+var failureNames = []string{
+	0:  "it does not support the hash (badAlg)",
+	2:  "it does not allow the request (badRequest)",
+	5:  "it cannot read the request (badDataFormat)",
+	14: "its clock is not available (timeNotAvailable)",
+	15: "it does not support the policy (unacceptedPolicy)",
+	16: "it does not support an extension (unacceptedExtension)",
+	17: "it lacks the further information (addInfoNotAvailable)",
+	25: "its system has failed (systemFailure)",
+}
+
+func (s replyStatus) refusal() error {
+	status := timestamp.Status(s.Code)
+	if status == timestamp.Granted || status == timestamp.GrantedWithMods {
+		return nil
+	}
+	parts := []string{status.String()}
+	for bit, name := range failureNames {
+		if name != "" && s.Failures.At(bit) == 1 {
+			parts = append(parts, name)
+		}
+	}
+	if len(s.Text) > 0 {
+		parts = append(parts, fmt.Sprintf("it says %.300q", strings.Join(s.Text, " ")))
+	}
+	return errors.New(strings.Join(parts, ": "))
 }
 
 func post(address string, query []byte) ([]byte, error) {

@@ -1,6 +1,7 @@
 package sign_test
 
 import (
+	"crypto/x509"
 	"io"
 	"math/big"
 	"net/http"
@@ -40,6 +41,8 @@ func TestFailedTimestampIsAnError(t *testing.T) {
 	unfit, wrongKey := signtest.NewAuthority(t), signtest.NewAuthority(t)
 	unfit.Signer = signtest.Identity(t, "Test signer")
 	wrongKey.Signer.Key = unfit.Signer.Key
+	shared := signtest.NewAuthority(t)
+	shared.Signer = signtest.Identity(t, "Test authority", usedFor(x509.ExtKeyUsageTimeStamping))
 	elsewhere := serve(t, func(http.ResponseWriter, *http.Request) { t.Error("a redirect to another server was followed") })
 
 	id := signtest.Identity(t, "Test signer")
@@ -50,6 +53,8 @@ func TestFailedTimestampIsAnError(t *testing.T) {
 		{"another signature", editing(func(s *timestamp.Timestamp) { s.HashedMessage[0] ^= 1 })},
 		{"does not carry", editing(func(s *timestamp.Timestamp) { s.AddTSACertificate = false })},
 		{"not valid at", editing(func(s *timestamp.Timestamp) { s.Time = year(2019) })},
+		{"in the future", editing(func(s *timestamp.Timestamp) { s.Time = time.Now().Add(time.Hour) })},
+		{"not reserved for timestamping", shared.URL},
 		{"not for timestamping", unfit.URL},
 		{"signature on the token is wrong", wrongKey.URL},
 		{"rejected", replying(rejection)},
