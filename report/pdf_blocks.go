@@ -36,7 +36,7 @@ func (p *page) drawMark(mark ledger.Severity, x, y, r float64) {
 		stroke(white, -0.45, 0.02, -0.13, 0.36)
 		stroke(white, -0.13, 0.36, 0.46, -0.32)
 	case ledger.Failure:
-		p.RoundedRect(x-r*0.92, y-r*0.92, r*1.84, r*1.84, r*0.25, "1234", "F")
+		p.roundedBox(x-r*0.92, y-r*0.92, r*1.84, r*1.84, r*0.25, "F")
 		stroke(white, -0.38, -0.38, 0.38, 0.38)
 		stroke(white, -0.38, 0.38, 0.38, -0.38)
 	case ledger.Doubt:
@@ -62,7 +62,7 @@ func (p *page) drawBasis(b basis, y float64) {
 		p.SetDashPattern([]float64{0.6, 0.45}, 0)
 		defer p.SetDashPattern(nil, 0)
 	}
-	p.RoundedRect(x, y+0.5, width, height, 0.8, "1234", either(b == computed, "F", "D"))
+	p.roundedBox(x, y+0.5, width, height, 0.8, either(b == computed, "F", "D"))
 	p.writeCentred(s.in(either(b == computed, navy, muted)), x+width/2, y+0.85, strings.ToUpper(string(b)))
 }
 
@@ -212,4 +212,10 @@ func (t tiles) draw(p *page) {
 		p.writeCentred(remarkStyle, x+width/2, p.y+7.3, tile.label)
 	}
 	p.y += height - 1
+}
+
+// roundedBox restores the graphics state that fpdf's RoundedRect saves and leaves open. Readers allow only 28 levels.
+func (p *page) roundedBox(x, y, width, height, radius float64, paint string) {
+	p.RoundedRect(x, y, width, height, radius, "1234", paint)
+	p.RawWriteStr("Q")
 }
