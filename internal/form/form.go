@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v3"
 
 	"ledgerproof/formats"
@@ -34,6 +35,9 @@ func Read(path string, into any) error {
 
 // Parse is Read for text.
 func Parse(text []byte, into any) error {
+	if jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true)) {
+		return fill(reflect.ValueOf(into).Elem(), parseJSON(text), "the form")
+	}
 	var document yaml.Node
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {

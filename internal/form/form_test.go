@@ -20,6 +20,20 @@ type request struct {
 
 type kept struct{ What string }
 
+func TestJSONIsReadByItsOwnRules(t *testing.T) {
+	var got request
+	text := "\t{\"caseNumber\"\n: \"\\ud842\\udfb7 a\\/b \u0085\x7f.\", \"runs\": [\"null\", null, 1.50], \"extended\": true}"
+	err := form.Parse([]byte(text), &got)
+	want := request{Case: "\U00020BB7 a/b \u0085\x7f.", Runs: []string{"null", "1.50"}, Extended: true}
+	if err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v and %v", got, err)
+	}
+	err = form.Parse([]byte("{\n\"runs\": [],\n\"runs\": []}"), &got)
+	if err == nil || err.Error() != "line 3: runs is given twice" {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestReadTakesFormsAsPeopleSaveThem(t *testing.T) {
 	want := request{"007", "2026-03-31", []string{"12"}, true, []kept{{"invoices"}}}
 	for name, text := range map[string]string{
