@@ -135,8 +135,8 @@ func TestAnInterruptLeavesNothing(t *testing.T) {
 		// This is more than a pipe holds, so it returns only once the program is reading.
 		_, err = io.WriteString(input, strings.Repeat("{}\n", 1<<20))
 	}
-	if started, _ := os.ReadDir(run.dir); err != nil || len(started) != 1 {
-		t.Fatal("the output was not started: ", err)
+	if started, _ := os.ReadDir(run.dir); err != nil || len(started) != 0 {
+		t.Fatal("the unfinished output has a name, which a killed process would leave: ", started, err)
 	}
 	_ = run.Process.Signal(syscall.SIGINT)
 	_ = run.Wait()

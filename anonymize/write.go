@@ -1,15 +1,20 @@
 package anonymize
 
 import (
+	"cmp"
 	"errors"
-	"io"
+	"os"
 	"slices"
 
 	"ledgerproof/formats"
 	"ledgerproof/verify/ledger"
 )
 
-func (c *copying) write(out io.Writer) (err error) {
+func (c *copying) write(out *os.File) (err error) {
+	name := cmp.Or(c.Plan.Name, out.Name())
+	if err := c.before.Table().CheckCopyName(name); err != nil {
+		return err
+	}
 	source, erasure := c.before, c.erasure()
 	change := func(row *ledger.Row) { erasure.Erase(row) }
 	if !c.KeepHashes {
@@ -44,6 +49,9 @@ func (c *copying) write(out io.Writer) (err error) {
 	}
 	if err := w.ChangeWrapper(renamed); err != nil {
 		return err
+	}
+	if formats.NamedGzip(name) {
+		return formats.Compress(out, w.Save)
 	}
 	return w.Save(out)
 }

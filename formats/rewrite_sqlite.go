@@ -4,20 +4,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/ncruces/go-sqlite3"
-
-	"ledgerproof/internal/scratch"
 )
 
 // databaseRewriter updates a private copy with its triggers off, and lets VACUUM INTO build the result.
 type databaseRewriter struct {
 	copy       database
-	dir        string
+	files      *workspace
 	keys       map[*Table]*rowKeys
 	statements map[string]*sqlite3.Stmt
 }
@@ -31,12 +27,10 @@ type rowKeys struct {
 
 func newDatabaseRewriter(d *database) (_ Rewriter, err error) {
 	w := &databaseRewriter{keys: map[*Table]*rowKeys{}, statements: map[string]*sqlite3.Stmt{}}
-	if w.dir, err = scratch.Dir(); err != nil {
-		return nil, err
-	}
-	path := filepath.Join(w.dir, "work")
-	if err = copyTo(path, &Source{SectionReader: d.content}); err == nil {
-		w.copy.conn, err = openGuarded(FileURI(path), sqlite3.OPEN_READWRITE|sqlite3.OPEN_CREATE)
+	w.files = newWorkspace()
+	err = w.files.add(mainDatabase, d.content)
+	if err == nil {
+		w.copy.conn, err = openGuarded(w.files.uri(), sqlite3.OPEN_READWRITE|sqlite3.OPEN_CREATE)
 	}
 	if err == nil {
 		err = beginWithoutJournal(w.copy.conn)
@@ -133,23 +127,20 @@ func (w *databaseRewriter) Change(t *Table, index int, record *Record, values []
 func (*databaseRewriter) ChangeWrapper(map[string]string) error { return nil }
 
 func (w *databaseRewriter) Save(out io.Writer) error {
-	path := filepath.Join(w.dir, "rebuilt")
-	name := Text(FileURI(path))
-	if err := w.copy.conn.Exec("COMMIT; VACUUM INTO " + string(AppendSQLLiteral(nil, &name))); err != nil {
+	if err := w.copy.conn.Exec("COMMIT; VACUUM INTO 'rebuilt'"); err != nil {
 		return unwritable(err)
 	}
-	rebuilt, err := os.Open(path)
+	rebuilt, err := w.files.content("rebuilt")
 	if err != nil {
 		return err
 	}
 	_, err = io.Copy(out, rebuilt)
-	return errors.Join(err, rebuilt.Close())
+	return err
 }
 
-func (w *databaseRewriter) Close() (err error) {
-	defer scratch.Remove(w.dir)
+func (w *databaseRewriter) Close() error {
 	for _, stmt := range w.statements {
 		_ = stmt.Close() // it only repeats an error of Change
 	}
-	return w.copy.conn.Close()
+	return errors.Join(w.copy.conn.Close(), w.files.Close())
 }

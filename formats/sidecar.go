@@ -2,7 +2,6 @@ package formats
 
 import (
 	"errors"
-	"io"
 	"io/fs"
 	"net/url"
 	"os"
@@ -10,8 +9,6 @@ import (
 	"strings"
 
 	"github.com/ncruces/go-sqlite3"
-
-	"ledgerproof/internal/scratch"
 )
 
 const journalMagic = "\xd9\xd5\x05\xf9\x20\xa1\x63\xd7"
@@ -24,20 +21,15 @@ func (d *database) applySidecars(f *File) error {
 	if err != nil || len(copies) == 0 {
 		return err
 	}
-	dir, err := scratch.Dir()
-	if err != nil {
-		return err
-	}
-	merged := &mergedCopy{dir: dir}
+	merged := newWorkspace()
 	d.merged = merged
-	path := filepath.Join(dir, "copy")
 	copies[""] = f.Source
 	for suffix, source := range copies {
-		if err := copyTo(path+suffix, source); err != nil {
+		if err := merged.add(mainDatabase+suffix, source.SectionReader); err != nil {
 			return err
 		}
 	}
-	conn, err := openGuarded(FileURI(path), sqlite3.OPEN_READWRITE)
+	conn, err := openGuarded(merged.uri(), sqlite3.OPEN_READWRITE)
 	if err != nil {
 		return damaged(err)
 	}
@@ -45,14 +37,7 @@ func (d *database) applySidecars(f *File) error {
 	if err = errors.Join(err, conn.Close()); err != nil {
 		return damaged(err)
 	}
-	if merged.file, err = os.Open(path); err != nil {
-		return err
-	}
-	scratch.Remove(dir)
-	info, err := merged.file.Stat()
-	if err == nil {
-		d.content = io.NewSectionReader(merged.file, 0, info.Size())
-	}
+	d.content, err = merged.content(mainDatabase)
 	return err
 }
 
@@ -84,32 +69,10 @@ func openSidecars(f *File) (map[string]*Source, error) {
 			return nil, &fs.PathError{Op: "open", Path: name, Err: err}
 		}
 		f.Sidecars, found[suffix] = append(f.Sidecars, source), source
-		// Such a journal names another file, which SQLite would open and delete.
+		// Such a journal names another file, without which nothing shows whether to roll it back.
 		if tail, _ := source.read(nil, max(0, source.Size()-8), 8); suffix == "-journal" && string(tail) == journalMagic {
 			return nil, errors.New("the -journal file belongs to a transaction over several databases; ask for a copy made at rest")
 		}
 	}
 	return found, nil
-}
-
-func copyTo(path string, source *Source) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(file, io.NewSectionReader(source, 0, source.Size()))
-	return errors.Join(err, file.Close())
-}
-
-type mergedCopy struct {
-	dir  string
-	file *os.File
-}
-
-func (m *mergedCopy) Close() error {
-	defer scratch.Remove(m.dir)
-	if m.file == nil {
-		return nil
-	}
-	return m.file.Close()
 }

@@ -35,7 +35,7 @@ type Input struct {
 type Source struct {
 	*io.SectionReader
 	name    string
-	stored  *os.File
+	stored  scratch.Reader
 	opened  os.FileInfo
 	private *scratch.File
 	bom     int64
@@ -70,7 +70,7 @@ func (s *Source) open(path string, options Options) (err error) {
 		}
 		return s.copyDecoded(options.Stdin, options.Encoding)
 	}
-	if s.stored, err = os.Open(path); err != nil {
+	if s.stored, err = scratch.Open(path); err != nil {
 		return errors.Unwrap(err)
 	}
 	if s.opened, err = s.stored.Stat(); err != nil {
@@ -111,6 +111,9 @@ func (s *Source) copyDecoded(stored io.Reader, encodingName string) (err error) 
 	out := bufio.NewWriterSize(struct{ io.Writer }{s.private}, blockSize)
 	size, err := out.ReadFrom(transform.NewReader(content, unicode.BOMOverride(charset.NewDecoder())))
 	s.SectionReader = io.NewSectionReader(s.private, 0, size)
+	if s.stored == nil || !s.opened.Mode().IsRegular() {
+		scratch.NotePiped(s.digested, [sha256.Size]byte(s.digest.Sum(nil)))
+	}
 	return errors.Join(err, out.Flush())
 }
 

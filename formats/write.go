@@ -2,9 +2,11 @@ package formats
 
 import (
 	"errors"
+	"io"
+	"math"
 	"os"
-	"path/filepath"
-	"strings"
+
+	"ledgerproof/internal/scratch"
 )
 
 // Layout says what a new file holds beside its records.
@@ -40,24 +42,40 @@ type Encoder interface {
 // NewSink starts to write into an empty file.
 func NewSink(file *os.File, layout Layout) (Sink, error) {
 	if layout.Container == SQLite {
-		return newDatabaseSink(file.Name(), layout)
+		return newDatabaseSink(file, layout)
 	}
 	return newTextSink(file, layout)
 }
 
-// ContainerFor returns the container that a file name asks for.
-func ContainerFor(path string) (Container, error) {
-	switch strings.ToLower(filepath.Ext(path)) {
-	case ".json":
-		return JSON, nil
-	case ".jsonl", ".ndjson":
-		return JSONLines, nil
-	case ".csv":
-		return CSV, nil
-	case ".db", ".sqlite", ".sqlite3":
-		return SQLite, nil
+// NewGzipSink is NewSink for a compressed file. A database is not written from
+// front to back, so the content is completed in a private file first.
+func NewGzipSink(out io.Writer, layout Layout) (Sink, error) {
+	plain, err := scratch.NewFile()
+	if err != nil {
+		return nil, err
 	}
-	return "", errors.New("the name's ending chooses the container: use .json, .jsonl, .csv or .db")
+	sink, err := NewSink(plain.File, layout)
+	if err != nil {
+		return nil, errors.Join(err, plain.Close())
+	}
+	return gzipSink{Sink: sink, plain: plain, out: out}, nil
+}
+
+type gzipSink struct {
+	Sink
+	plain *scratch.File
+	out   io.Writer
+}
+
+func (s gzipSink) Close() (int, error) {
+	guarded, err := s.Sink.Close()
+	if err == nil {
+		err = Compress(s.out, func(packer io.Writer) error {
+			_, err := io.Copy(packer, io.NewSectionReader(s.plain, 0, math.MaxInt64))
+			return err
+		})
+	}
+	return guarded, errors.Join(err, s.plain.Close())
 }
 
 // HasColumns reports whether every record in the container has the same members.

@@ -3,6 +3,7 @@ package formats
 import (
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/ncruces/go-sqlite3"
@@ -12,21 +13,24 @@ import (
 // so SQLite converts no value, and a repeated id stays for the verifier to find.
 type databaseSink struct {
 	Layout
+	files  *workspace
 	conn   *sqlite3.Conn
 	insert *sqlite3.Stmt
 }
 
-func newDatabaseSink(path string, layout Layout) (Sink, error) {
+func newDatabaseSink(file *os.File, layout Layout) (Sink, error) {
 	if len(layout.Columns) == 0 {
 		return nil, errors.New("there are no columns to make a table of")
 	}
-	conn, err := sqlite3.OpenFlags(path, sqlite3.OPEN_READWRITE)
+	files := newWorkspace()
+	files.files[mainDatabase] = file
+	conn, err := sqlite3.OpenFlags(files.uri(), sqlite3.OPEN_READWRITE|sqlite3.OPEN_URI)
 	if err != nil {
-		return nil, err
+		return nil, errors.Join(err, files.Close())
 	}
-	s := &databaseSink{Layout: layout, conn: conn}
+	s := &databaseSink{Layout: layout, files: files, conn: conn}
 	if err := s.start(); err != nil {
-		return nil, errors.Join(err, conn.Close())
+		return nil, errors.Join(err, conn.Close(), files.Close())
 	}
 	return s, nil
 }
@@ -55,7 +59,7 @@ func (s *databaseSink) NewEncoder() Encoder {
 }
 
 func (s *databaseSink) Close() (int, error) {
-	return 0, errors.Join(s.insert.Close(), s.conn.Exec("COMMIT"), s.conn.Close())
+	return 0, errors.Join(s.insert.Close(), s.conn.Exec("COMMIT"), s.conn.Close(), s.files.Close())
 }
 
 type databaseEncoder struct {

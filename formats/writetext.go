@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // textSink writes JSON, JSON Lines or CSV, with one record on each line.
@@ -111,13 +112,19 @@ func (e *textEncoder) addRow(cells []*Value) {
 		if i > 0 {
 			e.text = append(e.text, ',')
 		}
-		if RunsAsFormula(cell) {
+		if needsGuard(cell) {
 			e.guarded++
 			cell = new(Text("'" + string(cell.Text)))
 		}
 		e.text = AppendCSVCell(e.text, cell, ',')
 	}
 	e.text = append(e.text, "\r\n"...)
+}
+
+// needsGuard looks past white space and invisible characters, which a spreadsheet may drop before it runs a cell.
+func needsGuard(cell *Value) bool {
+	dropped := func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsGraphic(r) }
+	return RunsAsFormula(&Value{Kind: cell.Kind, Text: bytes.TrimLeftFunc(cell.Text, dropped)})
 }
 
 func (e *textEncoder) Flush() error {

@@ -13,7 +13,7 @@ import (
 	"ledgerproof/verify/ledger"
 )
 
-// Target is a file to write. The ending of its name chooses the container.
+// Target is a file to write. The ending of its name chooses the container, and whether it is compressed.
 type Target struct {
 	Path  string
 	Force bool
@@ -119,8 +119,15 @@ func (l *Ledger) attempt(target Target, p plan, judge func(*verify.Summary) erro
 	return written, scratch.Publish(out)
 }
 
+func newSink(out *scratch.Output, layout formats.Layout) (formats.Sink, error) {
+	if formats.NamedGzip(out.Path) {
+		return formats.NewGzipSink(out, layout)
+	}
+	return formats.NewSink(out.File, layout)
+}
+
 func (l *Ledger) write(out *scratch.Output, p *plan) (guarded int, err error) {
-	sink, err := formats.NewSink(out.File, p.Layout)
+	sink, err := newSink(out, p.Layout)
 	if err != nil {
 		return 0, err
 	}

@@ -3,9 +3,7 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -24,7 +22,7 @@ func anonymizeCommand(s *session) *cli.Command {
 		ArgsUsage: "LEDGER --out COPY",
 		Description: "It replaces erasable text by " + ledger.Redacted + ", recomputes the chain, tests its own work as attest does, and seals the copy.\n" +
 			"The ledger itself is not changed. A failed ledger is refused with 1.\n" + outcomeCodesHelp,
-		Flags: slices.Concat(outputFlags("write the erased copy to `FILE`"), []cli.Flag{
+		Flags: slices.Concat(outputFlags("write the erased copy to `FILE`, compressed if that ends in .gz"), []cli.Flag{
 			&cli.StringSliceFlag{Name: "run", Usage: "erase all text of the run `ID`; may be repeated", KeepSpace: true},
 			switchFlag("keep-hashes", "leave the hashes as they are, though they can confirm a guess at the text"),
 			switchFlag("dry-run", "show what would go, and write nothing"),
@@ -97,18 +95,13 @@ func erasedCopy(source string, out *os.File, plan anonymize.Plan, options anonym
 	return anonymize.Copy(source, out, plan, options)
 }
 
-// rehearse does the whole erasure in a private folder, so that it shows exactly what would happen.
+// rehearse does the whole erasure in a private file, so that it shows exactly what would happen.
 func (s *session) rehearse(c *cli.Context, source string, plan anonymize.Plan, options anonymize.Options) error {
-	dir, err := scratch.Dir()
+	out, err := scratch.NewFile()
 	if err != nil {
 		return err
 	}
-	defer scratch.Remove(dir)
-	out, err := os.CreateTemp(dir, "copy")
-	if err != nil {
-		return err
-	}
-	attestation, err := erasedCopy(source, out, plan, options)
+	attestation, err := erasedCopy(source, out.File, plan, options)
 	if err = errors.Join(err, out.Close()); err != nil {
 		return err
 	}
@@ -121,22 +114,20 @@ func erasureOutputs(c *cli.Context) (outputs []*scratch.Output, err error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, sidecar := range []string{out + "-wal", out + "-journal"} {
-		if _, err := os.Lstat(sidecar); err == nil {
-			return nil, fmt.Errorf("%s exists, and SQLite would apply it to the copy; choose another name", sidecar)
-		}
+	attestation := cmp.Or(c.String("attestation-out"), out+".attestation.json")
+	seal := cmp.Or(c.String("seal-out"), out+".seal")
+	if err := errors.Join(checkPlainName(attestation), checkPlainName(seal)); err != nil {
+		return nil, err
 	}
-	var taken []string
-	for _, path := range []string{out, cmp.Or(c.String("attestation-out"), out+".attestation.json"), cmp.Or(c.String("seal-out"), out+".seal")} {
-		absolute, err := filepath.Abs(path)
-		if err != nil || slices.Contains(taken, absolute) {
-			return outputs, errors.Join(err, errors.New("the copy, its attestation and its seal need three different names"))
-		}
+	if scratch.Collide(out, attestation) || scratch.Collide(out, seal) || scratch.Collide(attestation, seal) {
+		return nil, errors.New("the copy, its attestation and its seal need three different names")
+	}
+	for _, path := range []string{out, attestation, seal} {
 		output, err := scratch.NewOutput(path, c.Bool("force"), inputPaths(c)...)
 		if err != nil {
 			return outputs, err
 		}
-		outputs, taken = append(outputs, output), append(taken, absolute)
+		outputs = append(outputs, output)
 	}
 	return outputs, nil
 }

@@ -120,7 +120,12 @@ func cleanUpOnSignal() {
 	// A closed pipe then gives an error and not a sudden end, so deferred clean-ups run.
 	signal.Ignore(syscall.SIGPIPE)
 	interrupted := make(chan os.Signal, 1)
-	signal.Notify(interrupted, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	for _, ending := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP} {
+		// Notify would undo what nohup, or a shell for its background job, has asked for.
+		if !signal.Ignored(ending) {
+			signal.Notify(interrupted, ending)
+		}
+	}
 	go func() {
 		<-interrupted
 		scratch.Abandon()

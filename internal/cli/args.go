@@ -3,7 +3,10 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -40,7 +43,24 @@ func mend(app *cli.App, args []string) ([]string, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w; see `ledgerproof %s --help`", err, strings.Join(mended[1:], " "))
 	}
+	if runtime.GOOS == "windows" {
+		operands = expandPatterns(operands)
+	}
 	return slices.Concat(mended, flags, []string{"--"}, operands), nil
+}
+
+// expandPatterns does what the shells of Windows leave to each program. A pattern that matches nothing stays.
+func expandPatterns(operands []string) (expanded []string) {
+	for _, operand := range operands {
+		_, missing := os.Lstat(operand)
+		// Only * and ? are wild there.
+		matches, _ := filepath.Glob(strings.ReplaceAll(operand, "[", "[[]"))
+		if missing == nil || len(matches) == 0 {
+			matches = []string{operand}
+		}
+		expanded = append(expanded, matches...)
+	}
+	return expanded
 }
 
 // The help would spell each repeatable flag twice, though its usage says that it may be repeated.
@@ -127,20 +147,4 @@ func required(c *cli.Context, flag string) (string, error) {
 		return "", fmt.Errorf("--%s is missing; see `%s --help`", flag, c.Command.HelpName)
 	}
 	return c.String(flag), nil
-}
-
-// inputPaths lists every argument that may name an input, which no output may replace.
-func inputPaths(c *cli.Context) []string {
-	paths := c.Args().Slice()
-	for _, flag := range c.Command.Flags {
-		switch f := flag.(type) {
-		case *cli.StringFlag:
-			if f.TakesFile {
-				paths = append(paths, c.String(f.Name))
-			}
-		case *cli.StringSliceFlag:
-			paths = append(paths, c.StringSlice(f.Name)...)
-		}
-	}
-	return paths
 }

@@ -165,6 +165,9 @@ func (s *session) printSignature(f *signedFile) {
 	switch t := f.Time; {
 	case !t.Timestamp.IsZero():
 		s.paragraph("  Time       ", t.Timestamp.Format(time.RFC3339)+" by an RFC 3161 timestamp, whose authority is "+t.String())
+		if !t.Trusted {
+			s.paragraph("             ", "An authority is trusted only through --trust-tsa.")
+		}
 	case !t.Claimed.IsZero():
 		s.paragraph("  Time       ", t.Claimed.Format(time.RFC3339)+" by the signer's own clock; there is no timestamp")
 	default:

@@ -36,7 +36,7 @@ func exportCommand(s *session) *cli.Command {
 }
 
 func copyFlags() []cli.Flag {
-	return outputFlags("write `FILE`, whose name ends in .json, .jsonl, .csv or .db")
+	return outputFlags("write `FILE`, whose name ends in .json, .jsonl, .csv or .db; add .gz to compress it")
 }
 
 func targetOf(c *cli.Context) (browse.Target, error) {

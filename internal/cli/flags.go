@@ -1,11 +1,8 @@
 package cli
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -87,16 +84,18 @@ func verifyOptions(c *cli.Context) (options verify.Options, err error) {
 		options.ExpectCount = &count
 	}
 	for _, path := range c.StringSlice("hmac-key-file") {
-		key, err := readSecret(path)
+		keys, err := readKey(path)
 		if err != nil {
 			return options, fmt.Errorf("--hmac-key-file: %w", err)
 		}
-		options.Keys = append(options.Keys, key)
+		options.Keys = append(options.Keys, keys...)
 	}
 	if c.IsSet("anchor-key-file") {
-		if options.AnchorKey, err = readSecret(c.String("anchor-key-file")); err != nil {
+		keys, err := readKey(c.String("anchor-key-file"))
+		if err != nil {
 			return options, fmt.Errorf("--anchor-key-file: %w", err)
 		}
+		options.AnchorKey = keys[0]
 	}
 	if c.IsSet("writer") {
 		if options.Writer, err = verify.WriterNamed(c.String("writer")); err != nil {
@@ -117,25 +116,4 @@ func verifyOptions(c *cli.Context) (options verify.Options, err error) {
 		options.Inputs = append(options.Inputs, verify.Input{Input: input, Kind: "schema"})
 	}
 	return options, errors.Join(addSeal(c, &options), addAttestations(c, &options))
-}
-
-// readSecret returns a file's bytes, less one line end.
-func readSecret(path string) ([]byte, error) {
-	const limit = 1 << 20
-	file, err := os.Open(path)
-	if errors.Is(err, os.ErrNotExist) {
-		// The argument may be the secret itself, so it is not repeated.
-		return nil, errors.New("there is no such file; give the name of a file that holds the secret")
-	} else if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	secret, err := io.ReadAll(io.LimitReader(file, limit+1))
-	if len(secret) > limit {
-		return nil, fmt.Errorf("%s is larger than 1 MiB, so it is no key", path)
-	}
-	if line, found := bytes.CutSuffix(secret, []byte("\n")); found {
-		secret = bytes.TrimSuffix(line, []byte("\r"))
-	}
-	return secret, err
 }

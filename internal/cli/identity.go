@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -69,8 +70,7 @@ func (s *session) ownIdentity() (sign.Identity, error) {
 
 func password(c *cli.Context, prompt string) (string, error) {
 	if c.IsSet("key-password-file") {
-		secret, err := readSecret(c.String("key-password-file"))
-		return string(secret), err
+		return readPassword(c.String("key-password-file"))
 	}
 	if secret, set := os.LookupEnv(passwordVariable); set {
 		return secret, nil
@@ -88,14 +88,16 @@ func trustFlag() cli.Flag {
 	return filesFlag("trust", "trust signers whose certificate is in `FILE`, or is issued by one there")
 }
 
-// trustOf returns whom the user believes: their own identity, and --trust.
+// trustOf returns whom the user believes: their own identity, --trust and --trust-tsa.
 // It never makes an identity.
 func trustOf(c *cli.Context) (trust sign.Trust, err error) {
 	if trust.Roots, err = certificatesIn(c, "trust"); err != nil {
 		return trust, err
 	}
-	path, _ := sign.DefaultPath() // without a home there is no own identity
-	for _, path := range []string{path, os.Getenv(keyVariable)} {
+	if trust.Authorities, err = certificatesIn(c, "trust-tsa"); err != nil {
+		return trust, err
+	}
+	for _, path := range ownIdentityPaths() {
 		// Checking needs no secret, so it never prompts for one.
 		id, err := sign.Load(cmp.Or(path, os.DevNull), "", func() (string, error) { return os.Getenv(passwordVariable), nil })
 		if err == nil {
@@ -112,8 +114,17 @@ func trustOf(c *cli.Context) (trust sign.Trust, err error) {
 	return trust, nil
 }
 
+// ownIdentityPaths lists the identities that are read though no argument names them. Either may be empty.
+func ownIdentityPaths() []string {
+	path, _ := sign.DefaultPath() // without a home there is no own identity
+	return []string{path, os.Getenv(keyVariable)}
+}
+
 // withOwn makes an identity the user's own. What the one before signed stays trusted.
 func withOwn(trust sign.Trust, id sign.Identity) sign.Trust {
+	if isForAnotherPurpose(id.Chain[0]) {
+		return trust
+	}
 	if trust.Own != nil && !trust.Own.IsCA {
 		trust.Roots = append(trust.Roots, trust.Own)
 	}
@@ -130,5 +141,11 @@ func certificatesIn(c *cli.Context, flag string) ([]*x509.Certificate, error) {
 		}
 		all = append(all, certificates...)
 	}
+	if flag == "trust-attester" {
+		// These are compared with the signer's certificate, so no chain is built that would show their purpose.
+		all = slices.DeleteFunc(all, isForAnotherPurpose)
+	}
 	return all, nil
 }
+
+func isForAnotherPurpose(cert *x509.Certificate) bool { return sign.CheckPurpose(cert) != nil }

@@ -63,6 +63,9 @@ func (s *session) newKey(c *cli.Context) (err error) {
 			return err
 		}
 	}
+	if err := checkPlainName(path); err != nil {
+		return err
+	}
 	if err := scratch.CheckOutput(path, c.Bool("force")); err != nil {
 		return fmt.Errorf("%w\nWhat a replaced identity signed is trusted only with its certificate: keep that with `ledgerproof key export`", err)
 	}
@@ -140,12 +143,12 @@ func keyKind(cert *x509.Certificate) string {
 }
 
 func (s *session) exportKey(c *cli.Context) error {
-	id, path, err := existingIdentity(c)
+	id, _, err := existingIdentity(c)
 	if err != nil {
 		return err
 	}
 	if !c.Bool("private") {
-		return s.printOrSave(c, id.CertificatesPEM(), path)
+		return s.printOrSave(c, id.CertificatesPEM())
 	}
 	if _, err := required(c, "out"); err != nil {
 		return err
@@ -161,31 +164,5 @@ func (s *session) exportKey(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.printOrSave(c, bundle, path)
-}
-
-// printOrSave writes to --out, or else to standard output. It never replaces an input or one of keep.
-func (s *session) printOrSave(c *cli.Context, content []byte, keep ...string) error {
-	if !c.IsSet("out") {
-		_, err := s.out.Write(content)
-		return err
-	}
-	return publishFiles(map[string][]byte{c.String("out"): content}, c.Bool("force"), append(inputPaths(c), keep...))
-}
-
-// publishFiles writes contents by path, so that all appear or none.
-func publishFiles(contents map[string][]byte, force bool, inputs []string) error {
-	var outputs []*scratch.Output
-	for path, content := range contents {
-		output, err := scratch.NewOutput(path, force, inputs...)
-		if err != nil {
-			return err
-		}
-		defer output.Discard()
-		if _, err := output.Write(content); err != nil {
-			return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
-		}
-		outputs = append(outputs, output)
-	}
-	return scratch.Publish(outputs...)
+	return s.printOrSave(c, bundle)
 }

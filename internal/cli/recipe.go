@@ -6,12 +6,9 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf16"
 
 	"github.com/urfave/cli/v2"
 
-	"ledgerproof/internal/scratch"
 	"ledgerproof/verify"
 	"ledgerproof/verify/ledger"
 	"ledgerproof/verify/recipe"
@@ -73,7 +70,7 @@ func (s *session) showRecipe(c *cli.Context) error {
 		return err
 	}
 	if c.IsSet("out") {
-		return saveRecipe(c, w.Describe().Recipe)
+		return s.printOrSave(c, []byte(w.Describe().Recipe))
 	}
 	s.printRecipe(w.Describe().Recipe)
 	return nil
@@ -81,27 +78,7 @@ func (s *session) showRecipe(c *cli.Context) error {
 
 // printRecipe keeps the text valid JSON, while no character of a name can command the terminal.
 func (s *session) printRecipe(text string) {
-	for _, r := range text {
-		if unicode.IsGraphic(r) || r == '\n' {
-			_, _ = s.out.WriteRune(r) // Flush reports a failed write.
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			_, _ = fmt.Fprintf(s.out, `\u%04x`, unit)
-		}
-	}
-}
-
-func saveRecipe(c *cli.Context, text string) error {
-	out, err := scratch.NewOutput(c.String("out"), c.Bool("force"), inputPaths(c)...)
-	if err != nil {
-		return err
-	}
-	defer out.Discard()
-	if _, err := out.WriteString(text); err != nil {
-		return err
-	}
-	return scratch.Publish(out)
+	_, _ = (&escapedJSON{out: s.out}).Write([]byte(text)) // Flush reports a failed write.
 }
 
 // openByRecipe checks the command's one ledger, and makes its verdict that of the run.
@@ -131,7 +108,7 @@ func (s *session) inferRecipe(c *cli.Context) error {
 		return errors.New("--recipe and --writer fix the recipe, so there is nothing to infer")
 	}
 	if c.IsSet("out") {
-		if err := scratch.CheckOutput(c.String("out"), c.Bool("force"), inputPaths(c)...); err != nil {
+		if err := checkPlainOutput(c, c.String("out")); err != nil {
 			return err
 		}
 	}
@@ -144,7 +121,7 @@ func (s *session) inferRecipe(c *cli.Context) error {
 		s.warn("The built-in recipe %s fits this ledger; --no-builtin infers one all the same.", l.Description.Name)
 	}
 	if c.IsSet("out") {
-		if err := saveRecipe(c, l.Description.Recipe); err != nil {
+		if err := s.printOrSave(c, []byte(l.Description.Recipe)); err != nil {
 			return err
 		}
 		s.warn("The recipe is saved as %s.", c.String("out"))

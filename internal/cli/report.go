@@ -17,7 +17,6 @@ import (
 	"ledgerproof/formats"
 	"ledgerproof/internal/scratch"
 	"ledgerproof/report"
-	"ledgerproof/verify"
 )
 
 var reportNames = []string{"report.pdf", "report.xlsx", "report.json"}
@@ -99,8 +98,7 @@ func reportDestination(c *cli.Context) (dir string, inputs []string, err error) 
 	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
 		return "", nil, fmt.Errorf("%s is a file; --out names a folder for the three reports", dir)
 	}
-	inputs, _ = verify.Expand(c.Args().Slice()) // the check reports what is wrong with them
-	inputs = append(inputs, inputPaths(c)...)
+	inputs = inputPaths(c)
 	for _, name := range reportNames {
 		if err := scratch.CheckOutput(filepath.Join(dir, name), c.Bool("force"), inputs...); err != nil {
 			return "", nil, err

@@ -76,13 +76,13 @@ func (s *session) seal(c *cli.Context) error {
 func (s *session) signedOutput(c *cli.Context) (out *scratch.Output, signer ledger.Signer, err error) {
 	path, err := required(c, "out")
 	if err == nil {
-		err = scratch.CheckOutput(path, c.Bool("force"), inputPaths(c)...)
+		err = checkPlainOutput(c, path)
 	}
 	if err == nil {
 		signer, err = s.signer(c)
 	}
 	if err == nil {
-		out, err = scratch.NewOutput(path, c.Bool("force"))
+		out, err = scratch.NewOutput(path, c.Bool("force"), inputPaths(c)...)
 	}
 	return out, signer, err
 }
@@ -93,6 +93,7 @@ func sealFlags() []cli.Flag {
 		fileFlag("seal", "compare each record with the seal in `FILE`"),
 		textFlag("expect-seal", "trust the seal if it has this `FINGERPRINT`, and fail if not"),
 		trustFlag(),
+		filesFlag("trust-tsa", "trust timestamps from an authority whose certificate is in `FILE`, or is issued by one there"),
 	}
 }
 

@@ -1,11 +1,14 @@
 package cli
 
 import (
+	"bufio"
+	"bytes"
 	"fmt"
 	"os"
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
@@ -73,10 +76,42 @@ func (s *session) warn(format string, args ...any) {
 
 // printJSON prints a value as indented JSON, with map keys in a fixed order.
 func (s *session) printJSON(value any) error {
-	if err := json.MarshalWrite(s.out, value, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true), json.Deterministic(true)); err != nil {
+	options := json.JoinOptions(jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
+	if err := json.MarshalWrite(&escapedJSON{out: s.out}, value, options); err != nil {
 		return err
 	}
 	return s.out.WriteByte('\n')
+}
+
+// escapedJSON passes JSON on with its invisible characters as escapes, which mean the same to a program.
+// JSON itself escapes only those below U+0020.
+type escapedJSON struct {
+	out *bufio.Writer
+	cut []byte // the start of a character that the next write completes
+}
+
+func (w *escapedJSON) Write(p []byte) (int, error) {
+	text := p
+	if len(w.cut) > 0 {
+		text = append(w.cut, p...)
+	}
+	for {
+		at := bytes.IndexFunc(text, func(r rune) bool { return r > '~' && (r == utf8.RuneError || !unicode.IsGraphic(r)) })
+		if at < 0 {
+			at = len(text)
+		}
+		_, err := w.out.Write(text[:at])
+		text = text[at:]
+		if err != nil || !utf8.FullRune(text) {
+			w.cut = bytes.Clone(text)
+			return len(p), err
+		}
+		r, size := utf8.DecodeRune(text)
+		for _, unit := range utf16.AppendRune(nil, r) {
+			_, _ = fmt.Fprintf(w.out, `\u%04x`, unit) // the next write repeats an error
+		}
+		text = text[size:]
+	}
 }
 
 // width is that of the terminal. Output to a file or pipe is not wrapped, so that it can be searched.
@@ -89,8 +124,10 @@ func width() int {
 
 const unlimitedWidth = 1 << 20
 
-func wantsColour() bool {
-	return term.IsTerminal(int(os.Stdout.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+func wantsColour() bool { return os.Getenv("NO_COLOR") == "" && takesEscapes(os.Stdout) }
+
+func takesEscapes(file *os.File) bool {
+	return term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" && enableEscapes(file)
 }
 
 var startingState, _ = term.GetState(int(os.Stdin.Fd()))
@@ -104,7 +141,7 @@ func restoreTerminal() {
 
 // showProgress draws a bar on a terminal while a long check runs. The result erases it.
 func showProgress(options *verify.Options) (erase func()) {
-	if !term.IsTerminal(int(os.Stderr.Fd())) || os.Getenv("TERM") == "dumb" {
+	if !takesEscapes(os.Stderr) {
 		return func() {}
 	}
 	const cells = 30

@@ -1,0 +1,58 @@
+package cli
+
+import (
+	"bufio"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestJSONIsEscapedHoweverItIsCut(t *testing.T) {
+	const text = "{\n \"a\": \"é\u009b\x7f\u202e\U000e0041𠮷\"}"
+	const want = "{\n " + `"a": "é\u009b\u007f\u202e\udb40\udc41𠮷"}`
+	for size := 1; size <= len(text); size++ {
+		var got strings.Builder
+		w := &escapedJSON{out: bufio.NewWriter(&got)}
+		for piece := range slices.Chunk([]byte(text), size) {
+			_, _ = w.Write(piece)
+		}
+		if w.out.Flush() != nil || got.String() != want {
+			t.Errorf("in pieces of %d: got %q", size, got.String())
+		}
+	}
+}
+
+func write(t *testing.T, name, content string) {
+	if err := os.WriteFile(name, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestPatternsAreExpanded(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, name := range []string{"a.db", "b.db", "c[1].json"} {
+		write(t, name, "")
+	}
+	got := expandPatterns([]string{"*.db", "-", "c[1].*", "*.csv"})
+	if want := []string{"a.db", "b.db", "-", "c[1].json", "*.csv"}; !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestSecretsAsEditorsSaveThem(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, stored := range []string{"pw", "pw\r\n", "\uFEFFpw\n", "\xff\xfep\x00w\x00\r\x00\n\x00", "\xfe\xff\x00p\x00w"} {
+		write(t, "secret", stored)
+		password, _ := readPassword("secret")
+		keys, err := readKey("secret")
+		if err != nil || password != "pw" || string(keys[0]) != "pw" {
+			t.Errorf("%q: got %q, %q and %v", stored, password, keys, err)
+		}
+	}
+	const random = "\xff\xfe\x91\x07\xc3\x5a"
+	write(t, "secret", random)
+	if keys, err := readKey("secret"); err != nil || string(keys[0]) != random {
+		t.Errorf("a key of bytes became %q: %v", keys, err)
+	}
+}
