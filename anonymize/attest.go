@@ -34,6 +34,7 @@ type Options struct {
 // trial is the test of one erasure.
 type trial struct {
 	Options
+	// salt is that of the comparison. It is the attestation's own, unless a seal stands in for the earlier export.
 	salt []byte
 	// before is nil if the earlier export was not given.
 	before, after *export
@@ -62,6 +63,8 @@ func Attest(before, after string, options Options) (_ *ledger.Attestation, err e
 		if t.before, err = t.open(before, earlier); err != nil {
 			return nil, err
 		}
+	} else if options.Verify.Seal != nil {
+		t.salt = options.Verify.Seal.Salt
 	}
 	if err := t.openAfter(after, after, options.Verify.Encoding); err != nil {
 		return nil, err
@@ -71,19 +74,8 @@ func Attest(before, after string, options Options) (_ *ledger.Attestation, err e
 
 func newTrial(options Options) (*trial, error) {
 	t := &trial{Options: options, foundBefore: map[int]bool{}, foundAfter: map[int]bool{}}
-	// Records of a seal or an earlier attestation can be matched only under its salt.
-	if seal := options.Verify.Seal; seal != nil {
-		t.salt = seal.Salt
-	}
-	for _, earlier := range options.Verify.Attestations {
-		if t.salt == nil && earlier.Pins != nil {
-			t.salt = earlier.Pins.Salt
-		}
-	}
-	if t.salt == nil {
-		t.salt = make([]byte, 16)
-		_, _ = rand.Read(t.salt) // never fails
-	}
+	t.salt = make([]byte, 16)
+	_, _ = rand.Read(t.salt) // never fails
 	if t.Now.IsZero() {
 		t.Now = time.Now()
 	}
@@ -129,6 +121,9 @@ func (t *trial) run() error {
 	if err := t.countPatterns(c); err != nil {
 		return err
 	}
+	if err := t.nameEarlierEvidence(); err != nil {
+		return err
+	}
 	t.judgeEvidence()
 	t.describe()
 	return nil
@@ -160,7 +155,7 @@ func Sign(w io.Writer, attestation *ledger.Attestation, signer ledger.Signer) (*
 	var about []formats.Input
 	for _, input := range attestation.Inputs {
 		if input.Kind == "after" {
-			about = append(about, input.Input)
+			about = append(about, formats.Input{Name: input.Name, SHA256: input.SHA256})
 		}
 	}
 	payload, err := ledger.EncodeStatement(ledger.AttestationType, attestation, about...)

@@ -171,7 +171,10 @@ func TestPatternsAreCountedInErasedRecords(t *testing.T) {
 
 func TestDeadline(t *testing.T) {
 	for _, c := range []struct{ form, due, note string }{
-		{"received: 31 January 2027\nerased: 2027-02-28", "2027-02-28", "erasure is dated within"},
+		{"received: 31 January 2027\nerased: 2027-03-01", "2027-03-01", "erasure is dated within"},
+		{"received: 2026-02-07\ninformed: 2026-03-10", "2026-03-09", "1 day after"},
+		{"received: 2026-02-07\nextended: 2026-03-09", "2026-05-07", "Public holidays"},
+		{"received: 2026-03-06\nextended: 2026-03-20", "2026-06-08", "Saturday or Sunday"},
 		{"received: 2028-01-31\ninformed: 2028-03-02", "2028-02-29", "2 days after"},
 		{"received: 2027-11-30\nextended: 2027-12-30\nground: Art. 17(1)(b)", "2028-02-29", "no declared date"},
 		{"received: 2027-03-05\nextended: 2027-04-06", "2027-04-05", "extends nothing"},

@@ -41,9 +41,12 @@ type comparison struct {
 func (t *trial) compare() (*comparison, error) {
 	c := &comparison{trial: t, origin: make([]uint32, t.after.Len()+1), problems: map[int]string{},
 		fields: map[string]bool{}, runs: map[runKey]*run{}, lacking: map[string]bool{}}
-	if ready, err := c.loadEarlier(); !ready || err != nil {
-		c.pinUncompared()
-		return c, err
+	ready, err := c.loadEarlier()
+	if err != nil {
+		return nil, err
+	}
+	if !ready {
+		return c, c.fixAfter(func(position int) bool { return c.after.record(position).textRedacted })
 	}
 	t.result.Changes.Compared, c.fates = true, make([]fate, len(c.earlier)+1)
 	c.pair()
@@ -53,8 +56,7 @@ func (t *trial) compare() (*comparison, error) {
 			return nil, err
 		}
 	}
-	c.pin()
-	return c, nil
+	return c, c.pin()
 }
 
 func (c *comparison) loadEarlier() (ready bool, err error) {
@@ -64,9 +66,6 @@ func (c *comparison) loadEarlier() (ready bool, err error) {
 		c.result.Before = c.state(c.before)
 		for position := 1; position <= c.before.Len(); position++ {
 			c.earlier = append(c.earlier, &c.before.record(position).digest)
-		}
-		if c.before.Comparison != nil && c.before.Comparison.Compared {
-			c.result.Seal = seal.Fingerprint
 		}
 		return true, nil
 	case seal == nil:
@@ -79,7 +78,7 @@ func (c *comparison) loadEarlier() (ready bool, err error) {
 		c.report(ledger.OtherChange, "The seal was made under the rules of another writer or recipe.")
 		return false, nil
 	}
-	c.result.Seal, c.result.Before = seal.Fingerprint, c.stateOfSeal(seal)
+	c.result.Seal, c.result.Before = seal.Reference(), c.stateOfSeal(seal)
 	return true, seal.Each(func(_ int, d *verify.Digest) { c.earlier = append(c.earlier, new(*d)) })
 }
 

@@ -38,14 +38,15 @@ func (t *trial) describe() {
 }
 
 func (t *trial) state(e *export) *ledger.ChainState {
-	s, side := e.Summary, "later"
-	if e == t.before {
-		side = "earlier"
-	}
-	state := &ledger.ChainState{Name: t.Subjects.Hide(e.name, "the %s export", side), Container: s.Container, Verdict: string(s.Verdict),
-		Records: s.Records, Holding: s.Holding, Head: t.head(s.Head), Tallies: s.Tallies}
+	s := e.Summary
+	state := &ledger.ChainState{Name: t.Subjects.Hide(e.name, "the later export"), Container: s.Container,
+		Verdict: string(s.Verdict), Records: s.Records, Holding: s.Holding, Head: t.head(s.Head), Tallies: s.Tallies}
 	for i, pin := range s.Pins {
 		state.Pins = append(state.Pins, t.Subjects.Hide(pin, "pin %d", i+1))
+	}
+	if e == t.before {
+		state.Name = t.Subjects.Hide(e.name, "the earlier export")
+		return state.Withheld()
 	}
 	return state
 }
@@ -60,17 +61,21 @@ func (t *trial) head(head string) string {
 
 func (t *trial) stateOfSeal(seal *verify.Seal) *ledger.ChainState {
 	pin := fmt.Sprintf("Sealed at %s by %s.", seal.Time.Format(time.RFC3339), t.Subjects.Hide(seal.Signer(), "the seal's signer"))
-	return &ledger.ChainState{Name: t.Subjects.Hide(seal.Input.Name, "the seal"), FromSeal: true, Container: seal.Container,
-		Verdict: string(seal.Verdict), Records: seal.Records, Head: t.head(seal.Head), Tallies: seal.Doubts, Pins: []string{pin}}
+	state := &ledger.ChainState{Name: t.Subjects.Hide(seal.Input.Name, "the seal"), FromSeal: true, Container: seal.Container,
+		Verdict: string(seal.Verdict), Records: seal.Records, Tallies: seal.Doubts, Pins: []string{pin}}
+	return state.Withheld()
 }
 
+// describeInputs gives size and digest only of the files that were searched: a guess could rebuild the others.
 func (t *trial) describeInputs() {
 	a := t.result
-	add := func(input formats.Input, kind string) {
-		if !slices.ContainsFunc(a.Inputs, func(other ledger.ErasureInput) bool { return other.Kind == kind && other.SHA256 == input.SHA256 }) {
-			input.Name = t.Subjects.Hide(input.Name, "input %d", len(a.Inputs)+1)
-			a.Inputs = append(a.Inputs, ledger.ErasureInput{Input: input, Kind: kind})
+	add := func(input verify.Input, searched bool) {
+		name := t.Subjects.Hide(input.Name, "input %d", len(a.Inputs)+1)
+		own := ledger.ErasureInput{Name: name, Size: input.Size, SHA256: input.SHA256, Kind: input.Kind}
+		if !searched {
+			own = own.Withheld()
 		}
+		a.Inputs = append(a.Inputs, own)
 	}
 	for i, e := range []*export{t.before, t.after} {
 		if e == nil {
@@ -80,16 +85,13 @@ func (t *trial) describeInputs() {
 			if input.Kind == "ledger" {
 				input.Name, input.Kind = e.name, []string{"before", "after"}[i]
 			}
-			add(input.Input, input.Kind)
-		}
-		for _, use := range e.Summary.Attestations {
-			if use.ReliedOn {
-				a.Follows = append(a.Follows, use.Fingerprint)
+			if e == t.after || !slices.Contains(t.after.Result.Inputs, input) {
+				add(input, e == t.after)
 			}
 		}
 	}
-	if a.Seal != "" {
-		add(t.Verify.Seal.Input, "seal")
+	if t.before == nil && a.Seal != "" {
+		add(verify.Input{Input: t.Verify.Seal.Input, Kind: "seal"}, false)
 	}
 }
 
@@ -103,10 +105,11 @@ func (t *trial) describeClaims() {
 		}
 		t.result.Claims = append(t.result.Claims, ledger.Claim{Code: code, Text: text, Result: result})
 	}
-	claim(ledger.LiveResidue, "No current value holds the person.", t.Subjects != nil, ledger.NotSearched)
-	claim(ledger.FileResidue, "No unused bytes of the database hold the person.", t.Subjects != nil && t.after.Summary.Container == formats.SQLite)
+	claim(ledger.LiveResidue, "No current value holds a searched identifier.", t.Subjects != nil, ledger.NotSearched)
+	claim(ledger.FileResidue, "No unused bytes of the database hold a searched identifier.",
+		t.Subjects != nil && t.after.Summary.Container == formats.SQLite)
 	claim(ledger.OtherChange, "Nothing but the erasure changed.", t.result.Changes.Compared, ledger.NotCompared, ledger.BeforeFailed)
-	claim(ledger.UnexplainedErasure, "What was erased was the person's, or is listed in the request.",
+	claim(ledger.UnexplainedErasure, "What was erased held a searched identifier, or is listed in the request.",
 		t.result.Changes.Compared && t.Subjects != nil, ledger.UnexplainedErasure, ledger.NothingErased, ledger.SealOnly)
 }
 
@@ -168,9 +171,6 @@ func (t *trial) describeRemains() {
 		remains = append(remains, "A link or proof of another record may still hold the hash of a deleted one, which can confirm a guess at its content.")
 	}
 	remains = append(remains, "Hashes that the writer took of data outside the ledger, such as a memory value or a tool call, are unchanged and can confirm a guess.",
-		"Earlier seals, reports and heads hold digests of the old records. A seal's salt is in the seal, so its holder can confirm a guess.")
-	if t.result.Before != nil {
-		remains = append(remains, "This attestation holds the earlier head and file digest, which confirm only a guess at all that they cover.")
-	}
+		"Earlier seals, attestations, reports and heads hold digests of the old records, so their holders can confirm a guess.")
 	t.result.Remains = remains
 }

@@ -129,5 +129,5 @@ func TestSealIsLiftedOnlyByItsOwnAttestations(t *testing.T) {
 	// What changed between the two erasures stays a difference from the seal.
 	twice, a, err = erase(t, changed(t, once, "UPDATE step_records SET cost_usd=9 WHERE id=1"), anonymize.Plan{}, options)
 	check(t, err)
-	wantVerify(t, twice, against(first, signed(t, a)), string(ledger.SealChanged))
+	wantVerify(t, twice, against(first, signed(t, a)), "erasure-unconfirmed seal-changed")
 }

@@ -1,6 +1,7 @@
 package anonymize
 
 import (
+	"bytes"
 	"slices"
 
 	"ledgerproof/verify"
@@ -8,7 +9,7 @@ import (
 )
 
 // pin fixes what the erasure left, and carries on the doubts that it put out of sight.
-func (c *comparison) pin() {
+func (c *comparison) pin() error {
 	pins := c.result.Pins
 	for position, earlier := range c.pairs {
 		if c.fates[earlier]&redacted != 0 && !c.after.At(position).Has(ledger.Holds) {
@@ -16,28 +17,44 @@ func (c *comparison) pin() {
 		}
 		if c.needsPin(position) {
 			c.fates[earlier] |= pinned
-			pins.Redacted = verify.AppendPin(pins.Redacted, &c.after.record(position).digest, position)
 		}
 	}
-	for i, d := range c.earlier {
-		if id := d.ID(); c.fates[i+1] == deleted {
-			pins.Deleted = append(pins.Deleted, id[:]...)
-			if number, known := c.numberOf(i + 1); known {
-				pins.DeletedNumbers = append(pins.DeletedNumbers, ledger.Range{From: number, To: number})
-			}
-		}
+	if err := c.pinDeletions(); err != nil {
+		return err
 	}
-	pins.DeletedNumbers = verify.JoinRanges(pins.DeletedNumbers)
 	for _, tally := range c.result.Before.Tallies {
 		if tally.Severity == ledger.Doubt && c.hides(tally.Code) {
 			pins.Carried = append(pins.Carried, tally.Code)
 		}
 	}
-	c.pinColumns()
 	for name := range c.fields {
 		c.result.Changes.Fields = append(c.result.Changes.Fields, c.Subjects.Hide(name, "field %d", c.description().Index(name)+1))
 	}
 	slices.Sort(c.result.Changes.Fields)
+	return c.fixAfter(func(position int) bool { return c.fateOf(position)&pinned != 0 })
+}
+
+// pinDeletions gives the numbers of the deleted records. A tag of their ids would confirm a guess.
+func (c *comparison) pinDeletions() (err error) {
+	pins := c.result.Pins
+	for earlier, f := range c.fates {
+		if f != deleted {
+			continue
+		}
+		number, known := c.numberOf(earlier)
+		if known {
+			pins.DeletedNumbers = append(pins.DeletedNumbers, ledger.Range{From: number, To: number})
+		}
+	}
+	pins.DeletedNumbers = verify.JoinRanges(pins.DeletedNumbers)
+	if c.result.Changes.Deleted == 0 {
+		return nil
+	}
+	pins.LastNumber, _, err = c.after.Sequence()
+	for position := 1; position <= c.after.Len(); position++ {
+		pins.LastNumber = max(pins.LastNumber, c.after.At(position).Seq)
+	}
+	return err
 }
 
 // needsPin is true of a redacted record, and of one whose hash or link nothing else can vouch for now.
@@ -62,6 +79,9 @@ func (c *comparison) hides(code ledger.Code) bool {
 	if c.before == nil {
 		return true // a seal does not say which records its doubts were about
 	}
+	if code == ledger.ErasureUnconfirmed || code == ledger.SealRedacted {
+		return false // this erasure then names no such evidence, so a check against it has the doubt again
+	}
 	if c.after.Total(code) == 0 && !aboutEvidence(code) {
 		return true
 	}
@@ -78,23 +98,76 @@ func (c *comparison) hides(code ledger.Code) bool {
 
 // aboutEvidence is true of the doubts that come from a seal or attestation, and not from the ledger.
 func aboutEvidence(code ledger.Code) bool {
-	return code == ledger.SealUntrusted || code == ledger.SealRedacted || code == ledger.AttestationMisfit
+	return code == ledger.SealUntrusted || code == ledger.SealRedacted || code == ledger.AttestationMisfit ||
+		code == ledger.ErasureUnconfirmed
 }
 
-// pinUncompared fixes the records that look redacted, when nothing says which were.
-func (c *comparison) pinUncompared() {
-	for position := 1; position <= c.after.Len(); position++ {
-		if r := c.after.record(position); r.textRedacted {
-			c.result.Pins.Redacted = verify.AppendPin(c.result.Pins.Redacted, &r.digest, position)
+// fixAfter fixes the later export as a whole, and the wanted records one by one.
+func (c *comparison) fixAfter(wanted func(position int) bool) (err error) {
+	pins := c.result.Pins
+	digestAt := func(position int) *verify.Digest { return &c.after.record(position).digest }
+	// A seal's salt stays in the seal: with it, a guess could rebuild the seal.
+	if !bytes.Equal(c.salt, pins.Salt) {
+		digestAt, err = c.after.Digests(pins.Salt)
+		if err != nil {
+			return err
 		}
 	}
-	c.pinColumns()
-}
-
-func (c *comparison) pinColumns() {
+	verify.FixState(pins, c.after.Len(), digestAt)
+	for position := 1; position <= c.after.Len(); position++ {
+		if wanted(position) {
+			pins.Redacted = verify.AppendPin(pins.Redacted, digestAt(position), position, c.changedGroups(position))
+		}
+	}
 	for i, f := range c.after.Description.Fields {
 		if !c.after.has(f.Name) {
-			c.result.Pins.Omitted = append(c.result.Pins.Omitted, i)
+			pins.Omitted = append(pins.Omitted, i)
 		}
 	}
+	return nil
+}
+
+// changedGroups returns the groups in which a record differs from its earlier self, if it has one.
+func (c *comparison) changedGroups(position int) verify.Groups {
+	if c.origin[position] == 0 {
+		return 0
+	}
+	return c.after.record(position).digest.Differs(c.earlier[c.origin[position]-1])
+}
+
+// nameEarlierEvidence names the seal and the attestations that the earlier export really agreed with.
+// A later check lifts a difference from them only on this word.
+func (t *trial) nameEarlierEvidence() error {
+	a, before := t.result, t.before
+	if before == nil {
+		return nil
+	}
+	agrees := before.Total(ledger.ErasureChanged, ledger.ErasureUnconfirmed, ledger.AttestationMisfit) == 0
+	c, differences := before.Comparison, before.Total(ledger.SealChanged, ledger.SealMissing, ledger.SealRedacted)
+	if agrees && c != nil && c.Compared && c.Blind == 0 && differences == 0 {
+		a.Seal = t.Verify.Seal.Reference()
+	}
+	for i, earlier := range t.Verify.Attestations {
+		if !before.Summary.Attestations[i].ReliedOn {
+			continue
+		}
+		reference := earlier.Reference()
+		if agrees {
+			a.Follows = append(a.Follows, reference)
+		}
+		superseded := slices.ContainsFunc(t.Verify.Attestations, func(o *verify.Attestation) bool {
+			return slices.Contains(o.Follows, reference) || slices.Contains(o.Continues, reference)
+		})
+		if superseded {
+			continue // which spares a pass
+		}
+		left, err := earlier.Left(before.Ledger)
+		if err != nil {
+			return err
+		}
+		if left {
+			a.Continues = append(a.Continues, reference)
+		}
+	}
+	return nil
 }

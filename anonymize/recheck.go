@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"ledgerproof/formats"
 	"ledgerproof/verify"
 	"ledgerproof/verify/ledger"
 	"ledgerproof/verify/recipe"
@@ -62,7 +63,7 @@ func Recheck(a *verify.Attestation, before, after string, options Options) (*Rec
 			}
 		}
 	}
-	return r, options.Subjects.HideError(r.compareEvidence(a, &verify.Attestation{Attestation: *again}, after, options), after)
+	return r, options.Subjects.HideError(r.compareEvidence(a, &verify.Attestation{Attestation: *again}, before, after, options), before, after)
 }
 
 // adopt takes from the attestation what its signer had: the requested runs, the rules, and trust in the seal that it names.
@@ -76,7 +77,7 @@ func adopt(a *verify.Attestation, options *Options) {
 			options.Request.Runs = append(options.Request.Runs, run.Run)
 		}
 	}
-	if seal := options.Verify.Seal; seal != nil && seal.Signature.Intact && !seal.Unexpected() && seal.Fingerprint == a.Seal {
+	if seal := options.Verify.Seal; seal != nil && seal.Signature.Intact && !seal.Unexpected() && a.MadeAgainst(seal) {
 		options.Verify.Seal = new(*seal)
 		options.Verify.Seal.Trusted = true
 	}
@@ -94,13 +95,35 @@ func (r *Rechecked) note(v verify.Verdict, format string, args ...any) {
 	r.Verdict, r.Notes = r.Verdict.Worse(v), append(r.Notes, fmt.Sprintf(format, args...))
 }
 
+// compareBefore says what is known of whether the earlier export is the signer's.
+func (r *Rechecked) compareBefore(signed, again *verify.Attestation, before string) error {
+	switch {
+	case before == "" || signed.Before == nil:
+	case signed.Digest("before") != "": // only version 1 has it
+		own, err := formats.Digest(before)
+		if err != nil {
+			return err
+		}
+		if own.SHA256 != signed.Digest("before") {
+			r.note(verify.Inconclusive, "The earlier export is not the file that the signer had.")
+		}
+	case again.Before.Records != signed.Before.Records || again.Changes.Redacted != signed.Changes.Redacted ||
+		again.Changes.Deleted != signed.Changes.Deleted:
+		r.note(verify.Inconclusive, "The comparison gives other counts than the signer's, so it was not made with the same files.")
+	default:
+		r.note(verify.Verified, "The comparison gives the signer's counts. Nothing proves that the earlier export is the "+
+			"signer's file: its digest would confirm a guess at what was erased, so the attestation does not hold it.")
+	}
+	return nil
+}
+
 // compareEvidence says where the recheck had other material than the signer.
-func (r *Rechecked) compareEvidence(signed, again *verify.Attestation, after string, options Options) error {
+func (r *Rechecked) compareEvidence(signed, again *verify.Attestation, before, after string, options Options) error {
 	if own, theirs := again.Search.Identifiers, signed.Search.Identifiers; own > 0 && own != theirs {
 		r.note(verify.Verified, "The signer searched for %s, and this check for %d.", ledger.Plural(theirs, "identifier"), own)
 	}
-	if own := again.Digest("before"); own != "" && signed.Digest("before") != "" && own != signed.Digest("before") {
-		r.note(verify.Inconclusive, "The earlier export is not the file that the signer had.")
+	if err := r.compareBefore(signed, again, before); err != nil {
+		return err
 	}
 	for _, kind := range []string{"sidecar", "events", "anchors"} {
 		if signed.Digest(kind) != "" && again.Digest(kind) == "" {
@@ -116,6 +139,11 @@ func (r *Rechecked) compareEvidence(signed, again *verify.Attestation, after str
 	assumed.Trusted = true
 	check := (&trial{Options: options}).afterOptions(options.Verify.Encoding)
 	check.Attestations = []*verify.Attestation{&assumed}
+	for _, other := range options.Verify.Attestations {
+		if other.Fingerprint != signed.Fingerprint {
+			check.Attestations = append(check.Attestations, other)
+		}
+	}
 	result, err := verify.Files(check, after)
 	if err != nil {
 		return err

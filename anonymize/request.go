@@ -129,12 +129,16 @@ func normaliseLetter(text *string, key, paragraph, last string) error {
 	return nil
 }
 
-// monthsAfter counts calendar months. A day that the last month lacks becomes its last day.
-func monthsAfter(day string, months int) string {
+// periodEnd counts calendar months, as Regulation 1182/71 Art. 3 does. A day that the
+// last month lacks becomes its last day, and a Saturday or Sunday the Monday after.
+func periodEnd(day string, months int) string {
 	start := form.Date(day).Time()
 	due := start.AddDate(0, months, 0)
 	if due.Day() != start.Day() {
 		due = due.AddDate(0, 0, -due.Day())
+	}
+	for due.Weekday() == time.Saturday || due.Weekday() == time.Sunday {
+		due = due.AddDate(0, 0, 1)
 	}
 	return due.Format(time.DateOnly)
 }
@@ -143,9 +147,9 @@ func deadline(r *ledger.Request) *ledger.Deadline {
 	if r.Received == "" {
 		return nil
 	}
-	d := &ledger.Deadline{Due: monthsAfter(r.Received, 1)}
+	d := &ledger.Deadline{Due: periodEnd(r.Received, 1)}
 	if d.Extended = r.Extended >= r.Received && r.Extended <= d.Due; d.Extended {
-		d.Due = monthsAfter(r.Received, 3)
+		d.Due = periodEnd(r.Received, 3)
 	} else if r.Extended != "" {
 		d.Notes = append(d.Notes, "The notice of extension is not dated within the first month, so it extends nothing.")
 	}
@@ -161,5 +165,7 @@ func deadline(r *ledger.Request) *ledger.Deadline {
 			d.Notes = append(d.Notes, event[0]+" is dated within the deadline.")
 		}
 	}
+	d.Notes = append(d.Notes, "A period that would end on a Saturday or Sunday ends on the Monday (Regulation 1182/71, "+
+		"Art. 3(4)). Public holidays move it too, and are not known here.")
 	return d
 }

@@ -107,13 +107,9 @@ func describeChanges(s *section, name string, a *ledger.Attestation) {
 	}
 	describeChain(s, "After", &a.After)
 	for _, input := range a.Inputs {
-		s.add(fact("SHA-256, "+input.Kind, digest(input.SHA256)))
-	}
-	if a.Seal != "" {
-		s.add(fact("Seal fingerprint", digest(a.Seal)))
-	}
-	for _, earlier := range a.Follows {
-		s.add(fact("Follows attestation", digest(earlier)))
+		if input.SHA256 != "" {
+			s.add(fact("SHA-256, "+input.Kind, digest(input.SHA256)))
+		}
 	}
 	changes, n := &a.Changes, ledger.Thousands[int]
 	if !changes.Compared {
@@ -132,7 +128,7 @@ func describeChanges(s *section, name string, a *ledger.Attestation) {
 	}
 	s.add(heading{text: name + "scope", basis: computed}, &table{count: len(changes.Runs), most: maxRunsInPDF, inWords: true,
 		columns: []column{{title: "Run", share: 30}, {title: "Found", share: 17}, {title: "Records", share: 10}, {title: "Affected", share: 13},
-			{title: "Requested", share: 13}, {title: "Held the person", share: 17}},
+			{title: "Requested", share: 13}, {title: "Held an identifier", share: 17}},
 		row: func(i int) []any {
 			run := changes.Runs[i]
 			return []any{run.Run, run.Found, run.Records, run.Erased, either(run.Requested, "yes", "no"), either(run.HeldSubject, "yes", "not found")}

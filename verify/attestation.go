@@ -1,8 +1,10 @@
 package verify
 
 import (
+	"crypto/hmac"
+	"crypto/sha256"
 	"crypto/x509"
-	"encoding/binary"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -23,6 +25,8 @@ type Attestation struct {
 	Input       formats.Input
 	// Trusted is set by Judge.
 	Trusted bool
+
+	version1 bool
 }
 
 // ReadAttestation reads an attestation and checks its signature. An altered one
@@ -64,8 +68,10 @@ func DecodeAttestation(payload []byte, signature *ledger.Signature) (*Attestatio
 		return nil, fmt.Errorf("this is not an attestation that this release knows: %w", err)
 	}
 	a.Attestation, a.Fingerprint = statement.Predicate, ledger.Fingerprint(payload)
-	if signature.ClaimedTime, err = time.Parse(time.RFC3339, a.Time); err != nil || a.Pins == nil || a.Verdict.Meaning() == "" ||
-		len(a.Pins.Redacted)%pinSize != 0 || len(a.Pins.Deleted)%idTagSize != 0 {
+	a.version1 = statement.PredicateType == ledger.AttestationTypeV1
+	signature.ClaimedTime, err = time.Parse(time.RFC3339, a.Time)
+	if err != nil || a.Pins == nil || a.Verdict.Meaning() == "" ||
+		len(a.Pins.Redacted)%a.pinSize() != 0 || len(a.Pins.Deleted)%idTagSize != 0 {
 		return nil, errors.New("the attestation is malformed")
 	}
 	return a, nil
@@ -88,16 +94,32 @@ func (a *Attestation) Signer() string {
 // Digest returns the SHA-256 of the input of a kind, or "".
 func (a *Attestation) Digest(kind string) string {
 	for _, input := range a.Inputs {
-		if input.Kind == kind {
+		if input.Kind == kind && input.SHA256 != "" {
 			return input.SHA256
 		}
 	}
 	return ""
 }
 
-// follows reports whether a starts from the ledger that the other left.
-func (a *Attestation) follows(other *Attestation) bool {
-	return a != other && (slices.Contains(a.Follows, other.Fingerprint) || a.Digest("before") == other.Digest("after"))
+// reference names a signed file to those who hold it. Without the file's salt, no guess can rebuild it.
+func reference(salt []byte, fingerprint string) string {
+	mac := hmac.New(sha256.New, salt)
+	mac.Write([]byte(fingerprint))
+	return hex.EncodeToString(mac.Sum(nil))
+}
+
+// Reference is how an attestation names this seal.
+func (s *Seal) Reference() string { return reference(s.Salt, s.Fingerprint) }
+
+// Reference is how a later attestation names this one, which must be intact.
+func (a *Attestation) Reference() string { return reference(a.Pins.Salt, a.Fingerprint) }
+
+// MadeAgainst reports whether the attestation names the seal.
+func (a *Attestation) MadeAgainst(s *Seal) bool {
+	if a.version1 {
+		return a.Seal == s.Fingerprint
+	}
+	return a.Seal == s.Reference()
 }
 
 // OutcomeVerdict returns the verdict that an outcome counts as.
@@ -107,16 +129,3 @@ func OutcomeVerdict(o ledger.Outcome) Verdict {
 
 // RecipeDigest stands for a recipe whose text would show a searched identifier.
 func RecipeDigest(recipe string) string { return "sha256:" + ledger.Fingerprint([]byte(recipe)) }
-
-// pinSize is that of an entry of ErasurePins.Redacted: a Digest, then the record's position.
-const pinSize = DigestSize + 4
-
-// AppendPin appends an entry of ledger.ErasurePins.Redacted.
-func AppendPin(pins []byte, d *Digest, position int) []byte {
-	return binary.BigEndian.AppendUint32(append(pins, d[:]...), uint32(position))
-}
-
-func (a *Attestation) pin(i int) (d *Digest, position int) {
-	entry := a.Pins.Redacted[i*pinSize:][:pinSize]
-	return (*Digest)(entry), int(binary.BigEndian.Uint32(entry[DigestSize:]))
-}

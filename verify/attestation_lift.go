@@ -15,20 +15,19 @@ type reliance struct {
 	given  []*Attestation
 	pinned []*pinned
 	seal   *Seal
-	// anchored are those of pinned that were made against the seal, or follow one that was.
-	anchored []*pinned
+	// completed has, by index, how a record that was pending when it was sealed differs in that form.
+	completed ledger.Column[Groups]
 	// deleted are the sequence numbers that all upheld attestations account for, joined up.
 	deleted []ledger.Range
-	// sealedGone tells for each sealed position which attestation deleted it.
-	sealedGone func() map[int]*pinned
-	settled    func() []placedFinding
-	err        error
+	sealed  func() *sinceSeal
+	settled func() []placedFinding
+	err     error
 }
 
 func relyOn(attestations []*Attestation, seal *Seal) Extension {
 	return func(l *Ledger) (Hooks, error) {
 		r := &reliance{Ledger: l, given: attestations, seal: seal}
-		r.settled, r.sealedGone = sync.OnceValue(r.settle), sync.OnceValue(r.findSealedGone)
+		r.settled, r.sealed = sync.OnceValue(r.settle), sync.OnceValue(r.traceSeal)
 		l.Summary.Attestations = make([]AttestationUse, len(attestations))
 		for i, a := range attestations {
 			l.Summary.Attestations[i] = AttestationUse{Name: a.Input.Name, Fingerprint: a.Fingerprint, Signer: a.Signer(), Time: a.Time}
@@ -52,13 +51,18 @@ func (r *reliance) visitor() ledger.Visitor {
 	for _, p := range r.pinned {
 		visitors = append(visitors, p.visitor(r.Description))
 	}
+	if r.seal != nil && r.Comparison.Compared && r.Description.Rewind != nil {
+		visitors = append(visitors, r.rewindToSeal())
+	}
 	return ledger.Visitor{Row: func(row *ledger.Row, e *ledger.Entry) {
 		for _, v := range visitors {
 			v.Row(row, e)
 		}
 	}, Commit: func() error {
 		for _, v := range visitors {
-			_ = v.Commit() // it only takes notes
+			if v.Commit != nil {
+				_ = v.Commit() // it only takes notes
+			}
 		}
 		return nil
 	}}
@@ -67,23 +71,16 @@ func (r *reliance) visitor() ledger.Visitor {
 // settle runs when the first finding of stage two needs it.
 func (r *reliance) settle() (findings []placedFinding) {
 	for _, p := range r.pinned {
-		later := slices.DeleteFunc(slices.Clone(r.pinned), func(o *pinned) bool {
-			return o.Fingerprint == p.Fingerprint || !o.upheld() || !o.follows(p.Attestation) && (p.follows(o.Attestation) || o.Time < p.Time)
-		})
-		findings = append(findings, p.settle(r.Ledger, later)...)
+		p.locate(r.Ledger)
+		p.link(r.pinned)
+	}
+	for _, p := range r.pinned {
+		findings = append(findings, p.settle(r.Ledger, r.pinned)...)
 		if p.use.ReliedOn = p.applies && p.upheld(); p.use.ReliedOn {
 			r.deleted = append(r.deleted, p.Pins.DeletedNumbers...)
 		}
 	}
 	r.deleted = JoinRanges(r.deleted)
-	for range r.pinned {
-		for _, p := range r.pinned {
-			if r.seal != nil && p.use.ReliedOn && !slices.Contains(r.anchored, p) && (p.Seal == r.seal.Fingerprint ||
-				slices.ContainsFunc(r.anchored, func(o *pinned) bool { return p.follows(o.Attestation) })) {
-				r.anchored = append(r.anchored, p)
-			}
-		}
-	}
 	return findings
 }
 
@@ -138,38 +135,11 @@ func (r *reliance) accountFor(f *ledger.Finding, e *ledger.Entry) *pinned {
 			return covers(p.Pins.DeletedNumbers, ledger.Range{From: f.Missing.From, To: f.Missing.From})
 		})
 	case ledger.SealChanged, ledger.SealRedacted:
-		r.settled()
-		return r.first(r.anchored, func(p *pinned) bool { return e != nil && r.explainsSealChange(p, f.Index()) })
+		return r.sealed().accountForChange(f)
 	case ledger.SealMissing:
-		var by *pinned
-		for position := f.Missing.From; position <= f.Missing.To; position++ {
-			if by = r.sealedGone()[int(position)]; by == nil {
-				break
-			}
-		}
-		return by
+		return r.sealed().accountForLoss(f)
 	}
 	return nil
-}
-
-func (r *reliance) explainsSealChange(p *pinned, index int) bool {
-	m := r.Comparison.Match(index)
-	if m.Sealed == 0 || m.Changed == 0 || m.Extra {
-		return false
-	}
-	// An attestation that only follows has not seen the sealed state, so it vouches for no more than an erasure.
-	return (p.matches(index) || p.excused[index]) && (p.Seal == r.seal.Fingerprint || m.Changed&^erasable == 0) || p.rehashed(r.Ledger, index, m.Changed)
-}
-
-func (r *reliance) findSealedGone() map[int]*pinned {
-	r.settled()
-	gone := map[int]*pinned{}
-	r.err = r.seal.Each(func(position int, d *Digest) {
-		if p := r.first(r.anchored, func(p *pinned) bool { return p.deleted[d.ID()] }); p != nil {
-			gone[position] = p
-		}
-	})
-	return gone
 }
 
 func (r *reliance) judge() error {
@@ -189,6 +159,9 @@ func (r *reliance) judge() error {
 	for _, f := range r.settled() {
 		r.AddAt(f.position, f.Finding)
 	}
+	if r.seal != nil && r.Comparison.Compared {
+		r.sealed().conclude()
+	}
 	tested := 0
 	for _, p := range r.pinned {
 		tested += p.found + len(p.near)
@@ -198,7 +171,8 @@ func (r *reliance) judge() error {
 	}
 	r.Procedures = append(r.Procedures, ledger.Procedure{Name: "Compare each erased record with its attestation", Tested: tested,
 		Formula: "The salted digests of each redacted record equal those that a trusted attester signed, and no deleted record is back.",
-		Codes:   []ledger.Code{ledger.ErasureChanged, ledger.AttestationAltered, ledger.AttestationMisfit, ledger.EarlierDoubt, ledger.AttestationUnused}})
+		Codes: []ledger.Code{ledger.ErasureChanged, ledger.AttestationAltered, ledger.AttestationMisfit,
+			ledger.ErasureUnconfirmed, ledger.EarlierDoubt, ledger.AttestationUnused}})
 	return r.err
 }
 

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"bytes"
 	"slices"
 
 	"ledgerproof/formats"
@@ -10,29 +11,46 @@ import (
 // pinned compares a ledger with what one trusted attestation fixes.
 type pinned struct {
 	*Attestation
-	use     *AttestationUse
-	exact   map[Digest]int
-	byID    map[IDTag]bool
-	deleted map[IDTag]bool
+	use       *AttestationUse
+	reference string
+	exact     map[Digest]int
+	byID      map[IDTag]bool
+	deleted   map[IDTag]bool
 
 	// matched has, by index, one more than the pin that a record equals; found counts those.
 	matched ledger.Column[uint32]
 	found   int
-	// near holds the records that have only a pin's id.
-	near     map[int]Digest
+	// near holds the records that have only a pin's id: each as it is, and then as it was while pending.
+	near     map[int][]Digest
 	returned []int
+	// ids has each record's id tag by index, if the erasure deleted any.
+	ids ledger.Column[IDTag]
 
-	// settle fills these in.
+	// locate fills these in. strays are the pins that no record equals, and strayAt those of them that have a record.
+	strays  []stray
+	strayAt map[int]stray
+	// idsHold is set if the erasure deleted records, and the ledger starts with just those that it left.
+	idsHold bool
+
+	// link fills these in: the attestations that this one names, and those whose whole result it started from.
+	followed, continued []*pinned
+
+	// applies is set by settle.
 	applies bool
-	// excused holds the pinned records that a later erasure has changed again.
-	excused map[int]bool
+}
+
+// stray is a pin and the record that has its id. The index is -1 if there is none.
+type stray struct {
+	pin
+	index   int
+	changed Groups
 }
 
 func newPinned(a *Attestation, use *AttestationUse) *pinned {
-	p := &pinned{Attestation: a, use: use, byID: map[IDTag]bool{}, deleted: map[IDTag]bool{}, exact: map[Digest]int{},
-		near: map[int]Digest{}, excused: map[int]bool{}}
+	p := &pinned{Attestation: a, use: use, reference: a.Reference(), byID: map[IDTag]bool{}, deleted: map[IDTag]bool{},
+		exact: map[Digest]int{}, near: map[int][]Digest{}, strayAt: map[int]stray{}}
 	for i := range p.count() {
-		d, _ := a.pin(i)
+		d := a.pin(i).digest
 		p.exact[*d], p.byID[d.ID()] = i, true
 	}
 	for id := range slices.Chunk(a.Pins.Deleted, idTagSize) {
@@ -41,16 +59,13 @@ func newPinned(a *Attestation, use *AttestationUse) *pinned {
 	return p
 }
 
-func (p *pinned) count() int { return len(p.Pins.Redacted) / pinSize }
+func (p *pinned) count() int { return len(p.Pins.Redacted) / p.pinSize() }
 
 func (p *pinned) matches(index int) bool { return *p.matched.At(index) != 0 }
 
 // fixesLink reports whether a record and the one before it are both as pinned, and were neighbours then.
 func (p *pinned) fixesLink(l *Ledger, index int) bool {
-	pinnedAt := func(index int) int {
-		_, position := p.pin(int(*p.matched.At(index)) - 1)
-		return position
-	}
+	pinnedAt := func(index int) int { return p.pin(int(*p.matched.At(index)) - 1).position }
 	previous := l.Index(max(1, l.Position(index)-1))
 	return p.matches(index) && p.matches(previous) && pinnedAt(previous)+1 == pinnedAt(index)
 }
@@ -65,6 +80,7 @@ func (p *pinned) visitor(d *ledger.Description) ledger.Visitor {
 		index := row.Index
 		if id := row.Role(ledger.RoleID); id != formats.None {
 			tag := digester.Tag('i', id.Text)
+			p.noteID(index, IDTag(tag[:]))
 			if p.deleted[IDTag(tag[:])] {
 				notes = append(notes, func() { p.returned = append(p.returned, index) })
 			}
@@ -73,11 +89,13 @@ func (p *pinned) visitor(d *ledger.Description) ledger.Visitor {
 			}
 		}
 		own := digester.Digest(row)
+		p.noteID(index, own.ID())
 		if pin, found := p.find(row, digester, &own); found {
 			e.Set(ledger.Attested, p.upheld())
 			*p.matched.At(index), notes = uint32(pin+1), append(notes, countOne)
 		} else if p.byID[own.ID()] {
-			notes = append(notes, func() { p.near[index] = own })
+			forms := append([]Digest{own}, pendingForms(row, digester)...)
+			notes = append(notes, func() { p.near[index] = forms })
 		}
 	}, Commit: func() error {
 		for _, note := range notes {
@@ -86,6 +104,22 @@ func (p *pinned) visitor(d *ledger.Description) ledger.Visitor {
 		notes = notes[:0]
 		return nil
 	}}
+}
+
+func (p *pinned) noteID(index int, id IDTag) {
+	if p.Changes.Deleted > 0 {
+		*p.ids.At(index) = id
+	}
+}
+
+// pendingForms returns the digests that a row may have had before the writer filled in its outcome.
+func pendingForms(row *ledger.Row, digester *Digester) (forms []Digest) {
+	mark := row.Mark()
+	for form := 0; row.Description.Rewind != nil && row.Description.Rewind(row, form); form++ {
+		forms = append(forms, digester.Digest(row))
+		row.Restore(mark)
+	}
+	return forms
 }
 
 // find returns the pin that a row equals, or that it equalled before the writer filled in its outcome.
@@ -100,25 +134,39 @@ func (p *pinned) find(row *ledger.Row, digester *Digester, own *Digest) (pin int
 		return found
 	}
 	row.Uncaret(equal)
-	for form := 0; !found && row.Description.Rewind != nil && row.Description.Rewind(row, form); form++ {
-		equal()
-		row.Restore(mark)
+	if found {
+		return pin, true
+	}
+	for _, pending := range pendingForms(row, digester) {
+		if pin, found = p.exact[pending]; found {
+			break
+		}
 	}
 	return pin, found
 }
 
-// erasable are the groups that an erasure may change.
-var erasable = GroupsOf(ledger.GroupText, ledger.GroupNotes, ledger.GroupHashes)
+// leastChange returns how the first form with the wanted outcome differs, or else how the first of all does.
+func leastChange(forms []Digest, wanted *Digest) Groups {
+	for _, form := range forms {
+		changed := form.Differs(wanted)
+		if changed&GroupsOf(ledger.GroupOutcome) == 0 {
+			return changed
+		}
+	}
+	return forms[0].Differs(wanted)
+}
 
 // settle decides, once the records are in order, whether the attestation is about
 // this ledger and what has changed since. It returns the findings by position.
-func (p *pinned) settle(l *Ledger, later []*pinned) (findings []placedFinding) {
+func (p *pinned) settle(l *Ledger, all []*pinned) (findings []placedFinding) {
 	report := func(position int, code ledger.Code, format string, args ...any) {
 		findings = append(findings, placedFinding{position, ledger.NewFinding(code, format, args...)})
 	}
-	reshaped := slices.ContainsFunc(later, func(o *pinned) bool { return o.Changes.Rehashed+o.Changes.Deleted > 0 })
-	hasHead := p.After.Head == "" || reshaped || l.ByHash().First(ledger.TagOf([]byte(p.After.Head))) != 0
-	if p.applies = hasHead || p.found+len(p.near)+len(p.returned) > 0; !p.applies {
+	later := p.stepsSince(l, all)
+	hasHead := p.After.Head == "" || later.rehashes() || later.deletions() > 0 ||
+		l.ByHash().First(ledger.TagOf([]byte(p.After.Head))) != 0
+	p.applies = hasHead || p.found+len(p.near)+len(p.returned) > 0
+	if !p.applies {
 		report(0, ledger.AttestationMisfit, "The file has neither the head nor any record of the attestation %s.", p.Input.Name)
 		return findings
 	}
@@ -127,36 +175,70 @@ func (p *pinned) settle(l *Ledger, later []*pinned) (findings []placedFinding) {
 	if p.After.Container.IsDatabase() && !l.Table().Container.IsDatabase() {
 		absent = ledger.AttestationMisfit
 	}
-	missing, blind := 0, p.blind(l)
-	for pin, index := range p.strays(l) {
-		wanted, position := p.pin(pin)
-		own, changed := p.near[index], Groups(0)
-		if index >= 0 {
-			changed, position = own.Differs(wanted), l.Position(index)
+	var lost []IDTag
+	blind := p.blind(l)
+	for _, s := range p.strays {
+		if s.index < 0 {
+			if l.Description.Path(ledger.RoleID) == nil && s.position <= l.Len() && later.deletions() == 0 {
+				report(s.position, ledger.ErasureChanged, "The record is not the one that the erasure left at this position.")
+			} else {
+				lost = append(lost, s.digest.ID())
+			}
+			continue
 		}
+		position := l.Position(s.index)
+		by, confirmed := later.explainChange(s.index, s.changed)
 		switch {
-		case index < 0 && slices.ContainsFunc(later, func(o *pinned) bool { return o.deleted[wanted.ID()] }):
-		case index < 0 && l.Description.Path(ledger.RoleID) == nil && position <= l.Len():
-			report(position, ledger.ErasureChanged, "The record is not the one that the erasure left at this position.")
-		case index < 0:
-			missing++
-		case slices.ContainsFunc(later, func(o *pinned) bool { return o.changedAgain(l, index, changed) }):
-			p.excused[index] = true
-		case changed&^blind == 0:
+		case confirmed, by != nil && s.changed == onlyHashes:
+		case by != nil:
+			report(position, ledger.ErasureUnconfirmed, "The record was erased again by %s, which was not compared with %s.",
+				by.Input.Name, p.Input.Name)
+		case s.changed&^blind == 0:
 			report(position, ledger.AttestationMisfit, "The export leaves out fields that the attestation fixes in this record.")
 		default:
-			report(position, ledger.ErasureChanged, "Changed since the erasure: the fields in the group %s.", changed&^blind)
+			report(position, ledger.ErasureChanged, "Changed since the erasure: the fields in the group %s.", s.changed&^blind)
 		}
 	}
-	if missing > 0 {
-		report(0, absent, "Missing: %s that the attestation %s fixes.", ledger.Plural(missing, "redacted record"), p.Input.Name)
-	} else if !hasHead && findings == nil {
+	missing := ledger.Plural(len(lost), "redacted record")
+	by, confirmed := later.explainLoss(lost, p.Pins.Salt)
+	switch {
+	case lost != nil && by == nil:
+		report(0, absent, "Missing: %s that the attestation %s fixes.", missing, p.Input.Name)
+	case lost != nil && !confirmed:
+		report(0, ledger.ErasureUnconfirmed, "Missing: %s that %s fixes. Nothing shows that the deletion in %s took just these.",
+			missing, p.Input.Name, by.Input.Name)
+	case !hasHead && findings == nil:
 		report(0, absent, "No record has the head that the attestation %s fixes.", p.Input.Name)
 	}
-	for _, index := range p.returned {
+	for _, index := range p.comeBack(l, later) {
 		report(l.Position(index), ledger.ErasureChanged, "The record is attested as deleted.")
 	}
+	numbered := p.Pins.DeletedNumbers != nil && l.Count(ledger.HasSeq) > 0
+	if findings == nil && p.Changes.Deleted > 0 && !p.version1 && !p.idsHold && !numbered && later.deletions() == 0 {
+		report(0, ledger.AttestationMisfit, "The file does not start with the records that %s left, so a deleted one may be back.",
+			p.Input.Name)
+	}
 	return findings
+}
+
+// comeBack returns the indexes of the deleted records that are in the ledger.
+func (p *pinned) comeBack(l *Ledger, later *steps) (indexes []int) {
+	if p.version1 {
+		return p.returned
+	}
+	last := p.Pins.LastNumber
+	for _, o := range later.all {
+		if o.Changes.Deleted > 0 {
+			last = min(last, o.Pins.LastNumber)
+		}
+	}
+	for position := 1; p.Pins.DeletedNumbers != nil && position <= l.Len(); position++ {
+		e := l.At(position)
+		if e.Has(ledger.HasSeq) && e.Seq <= last && covers(p.Pins.DeletedNumbers, ledger.Range{From: e.Seq, To: e.Seq}) {
+			indexes = append(indexes, l.Index(position))
+		}
+	}
+	return indexes
 }
 
 type placedFinding struct {
@@ -164,43 +246,47 @@ type placedFinding struct {
 	ledger.Finding
 }
 
-// strays yields each pin that no record equals, with the index of the record that has its id, or -1.
-func (p *pinned) strays(l *Ledger) func(yield func(pin, index int) bool) {
+// locate finds, once the records are in order, what became of those that the attestation fixes.
+func (p *pinned) locate(l *Ledger) {
 	seen, withID := make([]bool, p.count()+1), map[IDTag]int{}
 	for position := 1; position <= l.Len(); position++ {
 		seen[*p.matched.At(l.Index(position))] = true
 	}
-	for index, d := range p.near {
-		withID[d.ID()] = max(withID[d.ID()], index+1)
+	for index, forms := range p.near {
+		withID[forms[0].ID()] = max(withID[forms[0].ID()], index+1)
 	}
-	return func(yield func(pin, index int) bool) {
-		for pin := range p.count() {
-			d, position := p.pin(pin)
-			if seen[p.exact[*d]+1] {
-				continue
-			}
-			index := withID[d.ID()] - 1
-			// Where records share an id, the position tells them apart.
-			if position >= 1 && position <= l.Len() {
-				if there, isNear := p.near[l.Index(position)]; isNear && there.ID() == d.ID() {
-					index = l.Index(position)
-				}
-			}
-			if !yield(pin, index) {
-				return
+	for i := range p.count() {
+		s := stray{pin: p.pin(i)}
+		if seen[p.exact[*s.digest]+1] {
+			continue
+		}
+		s.index = withID[s.digest.ID()] - 1
+		// Where records share an id, the position tells them apart.
+		if s.position >= 1 && s.position <= l.Len() {
+			there := p.near[l.Index(s.position)]
+			if there != nil && there[0].ID() == s.digest.ID() {
+				s.index = l.Index(s.position)
 			}
 		}
+		if s.index >= 0 {
+			s.changed = leastChange(p.near[s.index], s.digest)
+			p.strayAt[s.index] = s
+		}
+		p.strays = append(p.strays, s)
+	}
+	if p.Changes.Deleted > 0 && p.After.Records <= l.Len() {
+		ids := sumOfIDs(p.After.Records, func(position int) IDTag { return *p.ids.At(l.Index(position)) })
+		p.idsHold = bytes.Equal(ids, p.Pins.IDs)
 	}
 }
 
-// changedAgain reports whether this attestation accounts for a change to a record that an earlier one fixed.
-func (p *pinned) changedAgain(l *Ledger, index int, changed Groups) bool {
-	return p.matches(index) && changed&^erasable == 0 || p.rehashed(l, index, changed)
-}
-
-// rehashed reports whether a record has only its recomputed hashes to show for this erasure.
-func (p *pinned) rehashed(l *Ledger, index int, changed Groups) bool {
-	return changed == GroupsOf(ledger.GroupHashes) && p.Changes.Rehashed > 0 && l.AtIndex(index).Has(ledger.Holds)
+// pinOf returns the pin of the record with an index, and how the record differs from it.
+func (p *pinned) pinOf(index int) (_ stray, found bool) {
+	if p.matches(index) {
+		return stray{pin: p.pin(int(*p.matched.At(index)) - 1), index: index}, true
+	}
+	s, found := p.strayAt[index]
+	return s, found
 }
 
 // blind returns the groups of the fields that the attested export had and this one lacks.

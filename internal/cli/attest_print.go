@@ -77,7 +77,11 @@ func erasureFacts(a *ledger.Attestation) (facts [][2]string) {
 		facts = append(facts, [2]string{label, fmt.Sprintf(format, args...)})
 	}
 	chain := func(label string, s *ledger.ChainState) {
-		add(label, "%s: %s, chain %s, head %s", s.Name, ledger.Plural(s.Records, "record"), s.Verdict, cmp.Or(s.Head, "none"))
+		text := fmt.Sprintf("%s: %s, chain %s", s.Name, ledger.Plural(s.Records, "record"), s.Verdict)
+		if s.Head != "" {
+			text += ", head " + s.Head
+		}
+		add(label, "%s", text)
 	}
 	if a.Before != nil {
 		chain("Before", a.Before)

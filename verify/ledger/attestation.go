@@ -1,6 +1,10 @@
 package ledger
 
-import "ledgerproof/formats"
+import (
+	"regexp"
+
+	"ledgerproof/formats"
+)
 
 // Outcome is the verdict on an erasure.
 type Outcome string
@@ -17,12 +21,13 @@ func (o Outcome) Meaning() string {
 	return map[Outcome]string{
 		Upheld:    "The searched identifiers are gone from this export, and nothing but the erasure changed.",
 		Undecided: "Nothing contradicts the erasure, but what was given cannot show all of it.",
-		Refuted:   "The person is still in this export, or something besides the erasure changed.",
+		Refuted:   "A searched identifier is still in this export, or something besides the erasure changed.",
 	}[o]
 }
 
 // Attestation is the predicate of AttestationType. All of it is computed,
-// except Declared. It holds no ledger text and no searched identifier.
+// except Declared. It holds no ledger text and no searched identifier. Its only
+// digests of content are those of After, so it confirms no guess that After does not.
 type Attestation struct {
 	Verdict Outcome `json:"verdict"`
 	// Time is the signer's own clock, in RFC 3339.
@@ -38,10 +43,13 @@ type Attestation struct {
 	// Before is nil if neither the earlier export nor a seal was given.
 	Before *ChainState `json:"before,omitempty"`
 	After  ChainState  `json:"after"`
-	// Seal is the fingerprint of the seal that Before was checked against, or that stood in for it.
+	// Seal is the reference of the seal that stood in for Before, or that Before agreed with.
+	// A reference is a fingerprint keyed with its file's salt. Version 1 has plain fingerprints.
 	Seal string `json:"seal,omitempty"`
-	// Follows are the fingerprints of the earlier attestations that Before was checked with.
+	// Follows are the references of the earlier attestations whose pins Before agreed with.
 	Follows []string `json:"follows,omitempty"`
+	// Continues are those of the attestations whose After is, record for record, the start of Before.
+	Continues []string `json:"continues,omitempty"`
 
 	Claims   []Claim   `json:"claims"`
 	Tallies  []Tally   `json:"tallies"`
@@ -64,10 +72,23 @@ type Attestation struct {
 // ErasureInput is a file that an attestation rests on. The list of identifiers
 // is never one: its digest would confirm a guess.
 type ErasureInput struct {
-	formats.Input
+	Name string `json:"name"`
+	// Size and SHA256 are left out for a file from before the erasure.
+	Size   int64  `json:"size,omitzero"`
+	SHA256 string `json:"sha256,omitempty"`
 	// Kind is before, after, sidecar, events, anchors, seal or attestation.
 	Kind string `json:"kind"`
 }
+
+// Withheld returns the input without anything that a guess at its content could be tested on.
+func (i ErasureInput) Withheld() ErasureInput {
+	return ErasureInput{Name: withoutDigests(i.Name), Kind: i.Kind}
+}
+
+// digestText is a hash in hex, or the word that a pin calls the earlier head, in whatever form.
+var digestText = regexp.MustCompile(`(earlier head )\S+|[0-9A-Fa-f]{32,}`)
+
+func withoutDigests(text string) string { return digestText.ReplaceAllString(text, "${1}[withheld]") }
 
 // ChainState is one export and the verdict on its chain, which is no part of the outcome.
 type ChainState struct {
@@ -78,11 +99,22 @@ type ChainState struct {
 	Verdict   string            `json:"verdict"`
 	Records   int               `json:"records"`
 	// Holding counts the records whose hash was recomputed and matches.
-	Holding int     `json:"holding"`
+	Holding int `json:"holding"`
+	// Head is left out for Before.
 	Head    string  `json:"head,omitempty"`
 	Tallies []Tally `json:"tallies,omitempty"`
 	// Pins are the things outside the export that agree with it. With none, it is its holder's word.
 	Pins []string `json:"pins,omitempty"`
+}
+
+// Withheld returns the state without any hash.
+func (s ChainState) Withheld() *ChainState {
+	pins := s.Pins
+	s.Name, s.Head, s.Pins = withoutDigests(s.Name), "", nil
+	for _, pin := range pins {
+		s.Pins = append(s.Pins, withoutDigests(pin))
+	}
+	return &s
 }
 
 // Claim is one thing that an erasure claims, and how it fared.
@@ -212,7 +244,7 @@ type Recipient struct {
 	WhyNot string `json:"why_not,omitempty"`
 }
 
-// Deadline is the Art. 12(3) time limit, in calendar months from the declared receipt.
+// Deadline is the Art. 12(3) time limit, in calendar months from the declared receipt, moved past a weekend.
 type Deadline struct {
 	Due string `json:"due"`
 	// Extended is set if a notice within the first month added two more.
@@ -223,14 +255,21 @@ type Deadline struct {
 
 // ErasurePins fix what the erasure left, so that verify can tell it from a later edit.
 type ErasurePins struct {
+	// Salt is new in each attestation, and no later one repeats it.
 	Salt []byte `json:"salt"`
+	// State is one digest of all records of After, and IDs one of their ids.
+	State []byte `json:"state,omitempty"`
+	IDs   []byte `json:"ids,omitempty"`
 	// Omitted are the fields that After lacked, by their place in the writer's description.
 	Omitted []int `json:"omitted,omitempty"`
-	// Redacted and Deleted hold one fixed-size entry for each record; docs/erasure.md has the layout.
+	// Redacted holds one fixed-size entry for each record; docs/erasure.md has the layout.
 	Redacted []byte `json:"redacted,omitempty"`
-	Deleted  []byte `json:"deleted,omitempty"`
+	// Deleted, in version 1 only, holds the id tags of the deleted records.
+	Deleted []byte `json:"deleted,omitempty"`
 	// DeletedNumbers are the sequence numbers of the deleted records.
 	DeletedNumbers []Range `json:"deletedNumbers,omitempty"`
+	// LastNumber is the highest sequence number that the writer will not give out again.
+	LastNumber int64 `json:"lastNumber,omitzero"`
 	// Carried are the doubts of Before that the erasure put out of sight.
 	Carried []Code `json:"carried,omitempty"`
 }

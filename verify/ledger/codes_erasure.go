@@ -43,6 +43,12 @@ var (
 	AttestationMisfit = define("attestation-misfit", Doubt, "An attestation does not fit this export",
 		"What it fixes is not all here, so that could have been changed or removed.",
 		"It is about another ledger, or this export is narrower than the attested one.", askWhole)
+	ErasureUnconfirmed = define("erasure-unconfirmed", Doubt, "An erasure was not compared with the earlier evidence",
+		"The difference from a seal or an earlier attestation is of the kind that an attested erasure left. "+
+			"Nobody compared the state before that erasure with them, so it could hide an edit.",
+		"Whoever erased did not have the seal, or did not give the earlier attestations.",
+		"Give every attestation since the seal. If the export from before the erasure still exists, "+
+			"attest again with --before, --seal and the earlier attestations.")
 	EarlierDoubt = define("earlier-doubt", Doubt, "The ledger had a doubt before its erasure",
 		"The erasure put the doubt out of sight, and did not settle it.", "That of the earlier doubt.", askSeal)
 	AttestationUnused = define("attestation-unused", Note, "An attestation was not relied on",

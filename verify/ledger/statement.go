@@ -25,8 +25,11 @@ type Signature = sign.Signature
 // The predicate types. What users stored under one must open in every later release.
 const (
 	SealType        = "urn:ledgerproof:seal:v1"
-	AttestationType = "urn:ledgerproof:erasure-attestation:v1"
+	AttestationType = "urn:ledgerproof:erasure-attestation:v2"
 	ReportType      = "urn:ledgerproof:report:v1"
+
+	// AttestationTypeV1 is read as AttestationType, and no longer written.
+	AttestationTypeV1 = "urn:ledgerproof:erasure-attestation:v1"
 
 	statementType = "https://in-toto.io/Statement/v1"
 )
@@ -54,12 +57,15 @@ func EncodeStatement[P any](predicateType string, predicate P, about ...formats.
 	return json.Marshal(statement, jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
 }
 
-// PredicateType returns the type of a payload's predicate, or "" if it is no statement.
+// PredicateType returns the type as which a payload's predicate is read, or "" if it is no statement.
 func PredicateType(payload []byte) string {
 	var statement struct {
 		PredicateType string `json:"predicateType"`
 	}
 	_ = json.Unmarshal(payload, &statement) // anything else has no type
+	if statement.PredicateType == AttestationTypeV1 {
+		return AttestationType
+	}
 	return statement.PredicateType
 }
 
