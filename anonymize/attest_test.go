@@ -110,8 +110,8 @@ func TestResidueIsNotBlamedOnCurrentValues(t *testing.T) {
 	after := data("erasure/anonymize-vacuum.db")
 	long := changed(t, after, fill+`printf('%.*c %s', i*450, 'x', '`+zoeMail+`') FROM n; PRAGMA secure_delete=ON; VACUUM`)
 	wantOutcome(t, must(anonymize.Attest(before, long, about(zoeMail))), "live-residue")
-	namesake := changed(t, after, fill+`'Quistgaard ' || i FROM n; DELETE FROM notes WHERE rowid>5`)
-	wantOutcome(t, must(anonymize.Attest(before, namesake, about("Quist"))), "")
+	namesake := changed(t, after, fill+`'Brûlépain-Quistgaard ' || i FROM n; DELETE FROM notes WHERE rowid>5`)
+	wantOutcome(t, must(anonymize.Attest(before, namesake, about("Brûlépain-Quist"))), "")
 }
 
 func TestResidueInUTF16(t *testing.T) {

@@ -2,21 +2,27 @@ package anonymize
 
 import (
 	"bytes"
+	"encoding/json"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"ledgerproof/formats"
 	"ledgerproof/verify/ledger"
 )
 
-// eraser replaces text by the marker: all of it, or the strings that hold the person.
+// eraser replaces text by the marker: all of it, or what is the person.
 type eraser struct {
 	*finder
 	// all is set while the record is of a run that is erased whole.
 	all bool
+	// wholeStrings replaces all of a string that holds the person, where else only the matches would go.
+	wholeStrings bool
 	// replace makes a change, so that a row can undo it.
 	replace func(place *formats.Value, v formats.Value)
+	// split are the values of the present record that hold a name together.
+	split []*formats.Value
 	// outlines is room for a row's values as they were loaded.
 	outlines []formats.Value
 }
@@ -27,6 +33,7 @@ var marker = formats.Text(ledger.Redacted)
 func (e *eraser) eraseRow(row *ledger.Row, withText bool) bool {
 	mark := row.Mark()
 	e.replace = row.Replace
+	e.split = e.appendSplit(e.split[:0], &row.Value)
 	withText = withText || e.all || e.inText(row)
 	var unpacked bool
 	var walk func(f *ledger.Field, v *formats.Value, isPart bool)
@@ -64,10 +71,24 @@ func (e *eraser) eraseRow(row *ledger.Row, withText bool) bool {
 
 // inText reports whether the row's GroupText holds the person.
 func (f *finder) inText(row *ledger.Row) (held bool) {
+	split := f.appendSplit(nil, &row.Value)
 	row.Walk(func(field *ledger.Field, v *formats.Value) {
-		held = held || field.Group == ledger.GroupText && f.holds(v)
+		held = held || field.Group == ledger.GroupText && (slices.Contains(split, v) || f.holds(v))
 	})
 	return held
+}
+
+// appendSplit appends the values in v, at any depth, that are a part of a split name.
+func (f *finder) appendSplit(values []*formats.Value, v *formats.Value) []*formats.Value {
+	for _, name := range f.splitNames(v) {
+		for _, place := range name.places {
+			values = append(values, &v.Items[place])
+		}
+	}
+	for i := range v.Items {
+		values = f.appendSplit(values, &v.Items[i])
+	}
+	return values
 }
 
 // eraseStrings goes string by string, into JSON that is stored as text too.
@@ -76,19 +97,29 @@ func (e *eraser) eraseStrings(v *formats.Value, staysJSON bool) {
 		e.eraseStrings(&v.Items[i], false)
 		e.eraseName(v, i)
 	}
-	wanted := e.all && (v.Kind == formats.String || v.Kind == formats.Blob) && len(v.Text) > 0 || e.inValue(v) != nil
-	if !wanted || v.Is(ledger.Redacted) || v.Is(quotedMarker) {
+	isText := (v.Kind == formats.String || v.Kind == formats.Blob) && len(v.Text) > 0
+	whole := e.all && isText || slices.Contains(e.split, v)
+	if !whole && e.inValue(v) == nil || v.Is(ledger.Redacted) || v.Is(quotedMarker) {
 		return
 	}
 	erased := marker
 	if staysJSON {
 		erased = formats.Text(quotedMarker)
 	}
-	if inner, isJSON := innerJSON(v); isJSON {
-		(&eraser{finder: e.finder, all: e.all, replace: overwrite}).eraseStrings(&inner, false)
+	inner, isJSON := innerJSON(v)
+	if isJSON {
+		nested := &eraser{finder: e.finder, all: e.all, wholeStrings: e.wholeStrings, replace: overwrite}
+		nested.split = e.appendSplit(nil, &inner)
+		nested.eraseStrings(&inner, false)
 		// An identifier that spans several strings takes the whole text.
-		if spliced := (formats.Value{Kind: formats.String, Text: formats.SpliceJSON(v.Text, &inner)}); e.inValue(&spliced) == nil {
+		spliced := formats.Value{Kind: formats.String, Text: formats.SpliceJSON(v.Text, &inner)}
+		if e.inValue(&spliced) == nil {
 			erased = spliced
+		}
+	} else if v.Kind == formats.String && !whole && !e.wholeStrings {
+		rest := e.searcher.Erase(v.Text, ledger.Redacted)
+		if utf8.Valid(rest) && (!staysJSON || json.Valid(rest)) {
+			erased.Text = rest
 		}
 	}
 	if !bytes.Equal(erased.Text, v.Text) {
@@ -117,20 +148,21 @@ func (e *eraser) eraseName(object *formats.Value, place int) {
 // eraseOther sets the new values for a row of another table. Nothing
 // describes such a row, so its ids and times are told by their names and form.
 func (e *eraser) eraseOther(d *ledger.Description, r *formats.Record, values []*formats.Value) {
-	for i := range r.Items {
-		v, name := r.Items[i].Clone(), strings.ToLower(string(r.Items[i].Name))
+	row := r.Clone()
+	split := e.appendSplit(nil, &row)
+	for i := range row.Items {
+		v, name := &row.Items[i], strings.ToLower(string(row.Items[i].Name))
 		if field := d.Index(name); field >= 0 && !d.Fields[field].Group.Erasable() {
 			continue
 		}
-		_, isTime := ledger.ParseTime(&v)
-		changed, kept := false, isTime || name == "id" || strings.HasSuffix(name, "_id")
-		(&eraser{finder: e.finder, all: e.all && !kept, replace: func(place *formats.Value, v formats.Value) {
-			overwrite(place, v)
-			changed = true
-		}}).eraseStrings(&v, false)
-		if changed {
-			values[i] = &v
+		_, isTime := ledger.ParseTime(v)
+		kept := isTime || name == "id" || strings.HasSuffix(name, "_id")
+		column := &eraser{finder: e.finder, all: e.all && !kept, wholeStrings: true, split: split}
+		column.replace = func(place *formats.Value, now formats.Value) {
+			overwrite(place, now)
+			values[i] = v
 		}
+		column.eraseStrings(v, false)
 	}
 }
 

@@ -31,7 +31,31 @@ var patterns = [...]pattern{
 
 type patternCounts [len(patterns)]int
 
-var uuids, hexOrHyphen = regexp.MustCompile(uuid), byteSet("0123456789abcdef-")
+var (
+	uuids        = regexp.MustCompile(`[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
+	hexDigits    = byteSet("0123456789abcdef")
+	hexOrHyphen  = byteSet("0123456789abcdef-")
+	base64Digits = byteSet("0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ+/")
+)
+
+func byteSet(members string) (set [256]bool) {
+	for _, c := range []byte(members) {
+		set[c] = true
+	}
+	return set
+}
+
+// span counts the leading bytes that are in the set.
+func span(text []byte, set *[256]bool) int {
+	for i, c := range text {
+		if !set[c] {
+			return i
+		}
+	}
+	return len(text)
+}
+
+func isDigest(text []byte) bool { return len(text) == 64 && span(text, &hexDigits) == 64 }
 
 // inPatterns has all but some punctuation that no pattern holds, such as JSON's.
 var inPatterns = func() (set [256]bool) {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"ledgerproof/formats"
+	"ledgerproof/internal/match"
 	"ledgerproof/verify"
 	"ledgerproof/verify/ledger"
 )
@@ -73,9 +74,9 @@ func (t *trial) searchRest() error {
 		err = t.searchFile(f, after.Table().File, "", tables, t.search.extents)
 	}
 	err = errors.Join(err, t.searchBeside(f, "events", t.Verify.Events), t.searchBeside(f, "anchors", t.Verify.Anchors))
-	if slices.ContainsFunc(t.search.finders, func(f *finder) bool { return f.overflowed }) {
-		t.report(ledger.NotSearched, "A value expands to more than %d MiB or has more than %d layers of escapes, and was searched only in part.",
-			formats.MaxRecordSize>>20, maxLayers)
+	if f.searcher.Incomplete() {
+		t.report(ledger.NotSearched, "A value expands to more than %d MiB or has more than %d layers of encodings, "+
+			"and was searched only in part.", match.MaxUnpacked>>20, match.MaxLayers)
 	}
 	return err
 }
@@ -127,7 +128,7 @@ func (t *trial) searchFile(f *finder, file *formats.File, of string, tables []*f
 		}
 	}
 	for _, other := range t.search.finders {
-		maps.Copy(f.longer, other.longer)
+		f.searcher.Learn(other.searcher)
 	}
 	last := ""
 	return file.Leftovers(extents, func(l formats.Leftover) {
@@ -161,9 +162,21 @@ func (t *trial) inLeftover(f *finder, l formats.Leftover, of string) (finding le
 
 // reportMembers reports each member of a record that holds the person. Deeper names are content, and are not given.
 func (t *trial) reportMembers(f *finder, record *formats.Value, where string, locate func(ledger.Finding) ledger.Finding) {
+	if !f.holds(record) {
+		return
+	}
+	split := f.splitNames(record)
 	for place := range record.Items {
 		found := map[int]bool{}
-		if f.collect(&record.Items[place], found); len(found) > 0 {
+		f.collect(&record.Items[place], found)
+		for _, name := range split {
+			for _, m := range name.matches {
+				if slices.Contains(name.places, place) {
+					found[m.Line] = true
+				}
+			}
+		}
+		if len(found) > 0 {
 			name := t.Subjects.memberName(record, place)
 			finding := ledger.NewFinding(ledger.LiveResidue, "%s in %s%s.", t.noteFound(slices.Collect(maps.Keys(found))), name, where)
 			finding.Field = name

@@ -1,70 +1,34 @@
 package anonymize
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
-	"unicode/utf8"
-
-	"github.com/coregx/ahocorasick"
-	"golang.org/x/text/unicode/norm"
 
 	"ledgerproof/formats"
-)
-
-const (
-	// A shorter identifier would match by chance.
-	minIdentifier = 4
-	// maxIdentifierBytes bounds all identifiers together, and so the automaton.
-	maxIdentifierBytes = 256 << 10
+	"ledgerproof/internal/match"
 )
 
 // Subjects are the identifiers of the person to erase. Nothing gives them back:
-// results know them by their number in the list. A nil Subjects matches nothing.
+// results know them by their line in the list. A nil Subjects matches nothing.
 type Subjects struct {
-	count     int
-	automaton *ahocorasick.Automaton
-	numbers   []int // for each pattern, its identifier's number from 1
-	shortest  int
-	// digestLike is set if an identifier could itself be a whole hash.
-	digestLike bool
-	finders    sync.Pool
+	list      *match.List
+	searchers sync.Pool
 }
 
-// NewSubjects prepares the search. Blank identifiers are passed over and keep their number.
+// NewSubjects prepares the search. Each text is one line of the list: an identifier, or a row of them.
+// Blank lines are passed over and keep their number.
 func NewSubjects(identifiers ...string) (*Subjects, error) {
-	s, f := &Subjects{shortest: maxIdentifierBytes}, new(folder)
-	var patterns [][]byte
-	size, seen := 0, map[string]bool{}
-	for i, identifier := range identifiers {
-		folded := bytes.TrimSpace(f.fold(nil, []byte(identifier)))
-		if len(folded) == 0 || seen[string(folded)] {
-			continue
-		}
-		if utf8.RuneCount(norm.NFC.Bytes(folded)) < minIdentifier {
-			return nil, fmt.Errorf("identifier %d has fewer than %d characters and would match by chance; give a longer form of it", i+1, minIdentifier)
-		}
-		if size += len(folded); size > maxIdentifierBytes {
-			return nil, fmt.Errorf("the identifiers come to more than %d KiB; split the list", maxIdentifierBytes>>10)
-		}
-		s.count, seen[string(folded)] = s.count+1, true
-		s.digestLike = s.digestLike || isDigest(folded)
-		s.shortest = min(s.shortest, utf8.RuneCount(norm.NFC.Bytes(folded)))
-		// A URL's query writes a space as a plus.
-		for _, pattern := range slices.CompactFunc([][]byte{folded, bytes.ReplaceAll(folded, []byte(" "), []byte("+"))}, bytes.Equal) {
-			patterns, s.numbers = append(patterns, pattern), append(s.numbers, i+1)
-		}
+	list, err := match.NewList(identifiers...)
+	if err != nil {
+		return nil, err
 	}
-	if s.count == 0 {
-		return nil, errors.New("there is no identifier; write one on each line")
-	}
-	var err error
-	s.automaton, err = ahocorasick.NewBuilder().AddPatterns(patterns).Build()
-	s.finders.New = func() any { return s.newFinder() }
-	return s, err
+	return subjectsOf(list), nil
+}
+
+func subjectsOf(list *match.List) *Subjects {
+	return &Subjects{list: list, searchers: sync.Pool{New: func() any { return list.NewSearcher() }}}
 }
 
 // ReadSubjects reads a file with one identifier on each line. Its errors
@@ -77,23 +41,29 @@ func ReadSubjects(path string) (*Subjects, error) {
 	return NewSubjects(strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), "\n")...)
 }
 
-// Len is the number of distinct identifiers.
-func (s *Subjects) Len() int {
+// Len is the number of lines that add an identifier.
+func (s *Subjects) Len() int { return len(s.Lines()) }
+
+// Lines returns the numbers, from 1, of the lines that add an identifier: no blank line, heading or repetition.
+func (s *Subjects) Lines() []int {
 	if s == nil {
-		return 0
+		return nil
 	}
-	return s.count
+	return s.list.Lines()
 }
 
-// In reports whether a name or message contains an identifier anywhere, even
-// inside a word. Such a text must not be shown.
+// Without returns subjects for which the matches with these keys are somebody else: neither erased nor reported.
+func (s *Subjects) Without(keys ...string) *Subjects { return subjectsOf(s.list.Without(keys...)) }
+
+// In reports whether a name or message contains an identifier in any form, even
+// inside a word, or one word of a name. Such a text must not be shown.
 func (s *Subjects) In(text string) bool {
 	if s == nil {
 		return false
 	}
-	f := s.finders.Get().(*finder)
-	defer s.finders.Put(f)
-	return f.find([]byte(text), anywhere) != nil
+	searcher := s.searchers.Get().(*match.Searcher)
+	defer s.searchers.Put(searcher)
+	return searcher.Mentions([]byte(text))
 }
 
 // Hide returns text, or else the stand-in if the text contains an identifier.

@@ -7,8 +7,10 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"ledgerproof/formats"
+	"ledgerproof/internal/match"
 	"ledgerproof/internal/scratch"
 	"ledgerproof/verify"
 	"ledgerproof/verify/ledger"
@@ -40,6 +42,7 @@ func (c *comparison) compareValues() error {
 		return err
 	}
 	var parser formats.Parser
+	partial := &partialErasures{finder: c.Subjects.newFinder(), markers: markerList().NewSearcher()}
 	err = c.after.Each(func(position int) bool { return c.fateOf(position)&unread != 0 }, func(row *ledger.Row, _ *ledger.Entry) error {
 		place := places[c.origin[row.Position]]
 		text = slices.Grow(text[:0], int(place.Size))[:place.Size]
@@ -49,14 +52,76 @@ func (c *comparison) compareValues() error {
 		parser.Reset()
 		old, err := parser.Parse(text)
 		if err == nil {
+			mark := row.Mark()
+			partial.widen(&old, row)
 			c.comparePair(&old, row)
+			row.Restore(mark)
 		}
 		return err
 	})
+	if partial.unchecked > 0 {
+		c.report(ledger.NotCompared, "A part of %s is redacted. Without the identifiers, that cannot be told from an edit.",
+			ledger.Plural(partial.unchecked, "value"))
+	}
 	if len(c.lacking) > 0 {
 		c.report(ledger.NotCompared, "Only one of the exports has %s.", strings.Join(slices.Sorted(maps.Keys(c.lacking)), ", "))
 	}
 	return err
+}
+
+// markerList finds the marker under any encoding, which is where an erasure leaves it.
+var markerList = sync.OnceValue(func() *match.List {
+	list, _ := match.NewList(ledger.Redacted) // it is a valid identifier
+	return list
+})
+
+// partialErasures recognises the strings from which only the person's identifiers were taken.
+type partialErasures struct {
+	*finder
+	markers *match.Searcher
+	// unchecked counts the strings that have gained a marker, where there are no subjects to repeat that with.
+	unchecked int
+}
+
+// widen puts the marker for each such string in a row's notes, which makes it a redaction like any other.
+func (p *partialErasures) widen(old *formats.Value, row *ledger.Row) {
+	var notes []*formats.Value
+	row.Walk(func(f *ledger.Field, v *formats.Value) {
+		if f.Group == ledger.GroupNotes {
+			notes = append(notes, v)
+		}
+	})
+	var walk func(was, now *formats.Value, inNotes bool)
+	walk = func(was, now *formats.Value, inNotes bool) {
+		inNotes = inNotes || slices.Contains(notes, now)
+		if inNotes && p.explains(was, now) {
+			row.Replace(now, marker)
+		}
+		for place, from := range pairMembers(was, now, true) {
+			if place >= 0 && from >= 0 {
+				walk(&was.Items[from], &now.Items[place], inNotes)
+			}
+		}
+	}
+	walk(old, &row.Value, false)
+}
+
+// explains erases the earlier string again. To get the later one byte for byte leaves no room for another change.
+func (p *partialErasures) explains(was, now *formats.Value) bool {
+	if was.Kind != formats.String || now.Kind != formats.String || bytes.Equal(was.Text, now.Text) || erases(was, now) {
+		return false
+	}
+	if p.Subjects == nil {
+		gained := len(p.markers.Find(now.Text)) > len(p.markers.Find(was.Text))
+		if gained {
+			p.unchecked++
+		}
+		return gained
+	}
+	again := *was
+	e := &eraser{finder: p.finder, replace: overwrite}
+	e.eraseStrings(&again, false)
+	return bytes.Equal(again.Text, now.Text)
 }
 
 func (c *comparison) comparePair(old *formats.Value, row *ledger.Row) {
@@ -94,7 +159,7 @@ func (c *comparison) compareWithSeal() error {
 		}
 	}
 	text, notes, hashes := verify.GroupsOf(ledger.GroupText), verify.GroupsOf(ledger.GroupNotes), verify.GroupsOf(ledger.GroupHashes)
-	unsure := 0
+	unsure, markers := 0, markerList().NewSearcher()
 	err := c.after.Each(func(position int) bool { return c.fateOf(position)&unread != 0 }, func(row *ledger.Row, _ *ledger.Entry) error {
 		earlier, now := c.origin[row.Position], c.after.record(row.Position)
 		changed := now.digest.Differs(c.earlier[earlier-1]) &^ hashes
@@ -103,7 +168,7 @@ func (c *comparison) compareWithSeal() error {
 			c.fates[earlier], changed = c.fates[earlier]|redacted, changed&^text
 		}
 		explained := blind
-		if hasMarkedNotes(row) && changed&notes != 0 {
+		if changed&notes != 0 && hasMarkedNotes(row, markers) {
 			c.fates[earlier], explained = c.fates[earlier]|redacted, explained|notes
 		}
 		for form, mark := 0, row.Mark(); changed != 0 && d.Rewind != nil && d.Rewind(row, form); form++ {
@@ -125,9 +190,9 @@ func (c *comparison) compareWithSeal() error {
 	return err
 }
 
-func hasMarkedNotes(row *ledger.Row) (marked bool) {
+func hasMarkedNotes(row *ledger.Row, markers *match.Searcher) (marked bool) {
 	row.Walk(func(f *ledger.Field, v *formats.Value) {
-		marked = marked || f.Group == ledger.GroupNotes && (isMarkerName(v.Name) || bytes.Contains(formats.CellText(v), []byte(ledger.Redacted)))
+		marked = marked || f.Group == ledger.GroupNotes && (isMarkerName(v.Name) || markers.Find(formats.CellText(v)) != nil)
 	})
 	return marked
 }
