@@ -11,7 +11,7 @@ import (
 )
 
 func (c *copying) write(out *os.File) (err error) {
-	name := cmp.Or(c.Plan.Name, out.Name())
+	name := cmp.Or(c.Name, out.Name())
 	if err := c.before.Table().CheckCopyName(name); err != nil {
 		return err
 	}

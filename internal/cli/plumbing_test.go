@@ -42,7 +42,9 @@ func TestPatternsAreExpanded(t *testing.T) {
 
 func TestSecretsAsEditorsSaveThem(t *testing.T) {
 	t.Chdir(t.TempDir())
-	for _, stored := range []string{"pw", "pw\r\n", "\uFEFFpw\n", "\xff\xfep\x00w\x00\r\x00\n\x00", "\xfe\xff\x00p\x00w"} {
+	for _, stored := range []string{
+		"pw", "pw\r\n", "\uFEFFpw\n", "\xff\xfep\x00w\x00\r\x00\n\x00", "\xfe\xff\x00p\x00w",
+	} {
 		write(t, "secret", stored)
 		password, _ := readPassword("secret")
 		keys, err := readKey("secret")

@@ -93,7 +93,7 @@ func sealFlags() []cli.Flag {
 		fileFlag("seal", "compare each record with the seal in `FILE`"),
 		textFlag("expect-seal", "trust the seal if it has this `FINGERPRINT`, and fail if not"),
 		trustFlag(),
-		filesFlag("trust-tsa", "trust timestamps from an authority whose certificate is in `FILE`, or is issued by one there"),
+		filesFlag("trust-tsa", "trust timestamp authorities whose certificate or root is in `FILE`"),
 	}
 }
 

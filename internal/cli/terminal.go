@@ -90,13 +90,16 @@ type escapedJSON struct {
 	cut []byte // the start of a character that the next write completes
 }
 
+// needsEscape is also true of a character that is cut off, which decodes as RuneError.
+func needsEscape(r rune) bool { return r > '~' && (r == utf8.RuneError || !unicode.IsGraphic(r)) }
+
 func (w *escapedJSON) Write(p []byte) (int, error) {
 	text := p
 	if len(w.cut) > 0 {
 		text = append(w.cut, p...)
 	}
 	for {
-		at := bytes.IndexFunc(text, func(r rune) bool { return r > '~' && (r == utf8.RuneError || !unicode.IsGraphic(r)) })
+		at := bytes.IndexFunc(text, needsEscape)
 		if at < 0 {
 			at = len(text)
 		}

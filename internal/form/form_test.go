@@ -22,7 +22,8 @@ type kept struct{ What string }
 
 func TestJSONIsReadByItsOwnRules(t *testing.T) {
 	var got request
-	text := "\t{\"caseNumber\"\n: \"\\ud842\\udfb7 a\\/b \u0085\x7f.\", \"runs\": [\"null\", null, 1.50], \"extended\": true}"
+	text := "\t{\"caseNumber\"\n: \"\\ud842\\udfb7 a\\/b \u0085\x7f.\", " +
+		"\"runs\": [\"null\", null, 1.50], \"extended\": true}"
 	err := form.Parse([]byte(text), &got)
 	want := request{Case: "\U00020BB7 a/b \u0085\x7f.", Runs: []string{"null", "1.50"}, Extended: true}
 	if err != nil || !reflect.DeepEqual(got, want) {

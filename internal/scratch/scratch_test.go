@@ -94,7 +94,8 @@ func TestOutputsAreReplacedTogetherOrNotAtAll(t *testing.T) {
 
 func TestNamesThatAreRefused(t *testing.T) {
 	inFolderWith(t, map[string]string{
-		"live.db": "", "live.db-wal": "", "packed.db.gz": "", "packed.db-wal.gz": "", "piped": "", "stale.db-journal": "",
+		"live.db": "", "live.db-wal": "", "packed.db.gz": "", "packed.db-wal.gz": "",
+		"piped": "", "stale.db-journal": "",
 	})
 	if os.Symlink("live.db", "link") != nil || os.Link("live.db", "twin") != nil || os.Symlink(".", "here") != nil {
 		t.Skip("this system makes no links")

@@ -56,7 +56,8 @@ func TestAnUnreadPKCS12FileIsExplained(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "identity.pem")
 	must(t, signtest.Identity(t, "Test signer").Save(path, false))
 	export := func(options string) []byte {
-		return openssl(t, append([]string{"pkcs12", "-export", "-in", path, "-passout", "pass:x"}, strings.Fields(options)...)...)
+		args := []string{"pkcs12", "-export", "-in", path, "-passout", "pass:x"}
+		return openssl(t, append(args, strings.Fields(options)...)...)
 	}
 	usual := export("")
 	for _, c := range []struct {
