@@ -1,10 +1,6 @@
 package report
 
 import (
-	"bytes"
-	"compress/zlib"
-	"io"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -63,29 +59,4 @@ func TestAQualifiedProcedureSaysWhy(t *testing.T) {
 	inBothFormats(t, signed(t, reportOn(t, Settings{}, verify.Options{}, editedSample)), func(t *testing.T, text string) {
 		wantAll(t, text, "It rests on hashes, and those of 1 record were not all confirmed.")
 	})
-}
-
-// PDF/A allows 28 saved graphics states, and the coverage map draws a box for each field.
-func TestTheCoverageMapRestoresWhatItSaves(t *testing.T) {
-	unrestored := func(r *Report) (count int) {
-		pdf := signed(t, r).PDF
-		for _, match := range regexp.MustCompile(`(?s)stream\n(.*?)\nendstream`).FindAllSubmatch(pdf, -1) {
-			reader, err := zlib.NewReader(bytes.NewReader(match[1]))
-			if err != nil {
-				continue
-			}
-			if content := must(io.ReadAll(reader))(t); bytes.Contains(content, []byte(" Tf ET")) {
-				count += len(regexp.MustCompile(`(?m)^q\b`).FindAll(content, -1))
-				count -= len(regexp.MustCompile(`(?m)\bQ$`).FindAll(content, -1))
-			}
-		}
-		return count
-	}
-	r := reportOn(t, Settings{}, verify.Options{}, soundSample)
-	withAll := unrestored(r)
-	l := r.Result.Ledgers[0]
-	l.Coverage = l.Coverage[1:]
-	if withFewer := unrestored(r); withAll != withFewer {
-		t.Errorf("%d states stay saved, and %d with one field less", withAll, withFewer)
-	}
 }

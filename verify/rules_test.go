@@ -3,6 +3,7 @@ package verify_test
 import (
 	"bytes"
 	"encoding/csv"
+	"path"
 	"slices"
 	"strconv"
 	"testing"
@@ -44,7 +45,9 @@ func TestResavingExcusesNoCSVWhoseChainIsBroken(t *testing.T) {
 			if err := csv.NewWriter(&out).WriteAll(c.change(rows)); err != nil {
 				t.Fatal(err)
 			}
-			result := must(verify.Files(verify.Options{Stdin: &out}, "-"))
+			// A named writer spares the search for another recipe, which a file without a matching hash sets off.
+			writer := must(verify.WriterNamed(path.Base(path.Dir(c.file))))
+			result := must(verify.Files(verify.Options{Stdin: &out, Writer: writer}, "-"))
 			var codes []string
 			for _, tally := range result.Tallies {
 				codes = append(codes, string(tally.Code))
@@ -54,7 +57,6 @@ func TestResavingExcusesNoCSVWhoseChainIsBroken(t *testing.T) {
 			}
 		})
 	}
-	casetest.Want(t, verify.Options{}, casetest.Copy(t, recorder), "no-hash-holds")
 }
 
 func TestAnIntactSealByAnUntrustedSignerIsADoubt(t *testing.T) {

@@ -1,13 +1,12 @@
 package recipe_test
 
 import (
-	"bytes"
-	"fmt"
 	"slices"
 	"testing"
 
 	"ledgerproof/internal/casetest"
 	"ledgerproof/verify"
+	"ledgerproof/verify/recipe"
 )
 
 func TestPlainCases(t *testing.T) { casetest.Run(t, "plain") }
@@ -20,14 +19,13 @@ func TestALinkToNoRecordBreaksTheChain(t *testing.T) {
 }
 
 func TestALinkToNoRecordIsADoubtWithoutAPreimage(t *testing.T) {
-	// No built-in recipe has these names, and no search finds the text that was hashed.
-	var lines [][]byte
-	for i, line := range casetest.Lines(t, "samples/plain.jsonl") {
-		_, hashes, _ := bytes.Cut(line, []byte(`"prev_hash"`))
-		hashes = bytes.Replace(hashes, []byte(`"hash"`), []byte(`"digest"`), 1)
-		lines = append(lines, fmt.Appendf(nil, `{"note": "step %d", "parent"%s`, i, hashes))
+	const linksOnly = `{"recipe": 1, "name": "links-only", "link": "prev_hash", "hash": {"field": "hash"}}`
+	writer, err := recipe.Parse([]byte(linksOnly))
+	if err != nil {
+		t.Fatal(err)
 	}
-	casetest.Want(t, verify.Options{}, casetest.WriteLines(t, lines), "recipe-unknown")
+	options, lines := verify.Options{Writer: writer}, casetest.Lines(t, "samples/plain.jsonl")
+	casetest.Want(t, options, casetest.WriteLines(t, lines), "recipe-unknown")
 	lines = slices.Delete(lines, 4, 5)
-	casetest.Want(t, verify.Options{}, casetest.WriteLines(t, lines), "recipe-unknown", "missing-parent@5")
+	casetest.Want(t, options, casetest.WriteLines(t, lines), "recipe-unknown", "missing-parent@5")
 }
