@@ -56,7 +56,8 @@ func TestARecordThatMatchesInPartIsNotConfirmed(t *testing.T) {
 }
 
 func TestAQualifiedProcedureSaysWhy(t *testing.T) {
-	inBothFormats(t, signed(t, reportOn(t, Settings{}, verify.Options{}, editedSample)), func(t *testing.T, text string) {
+	files := signed(t, reportOn(t, Settings{}, verify.Options{}, editedSample))
+	inBothFormats(t, files, func(t *testing.T, text string) {
 		wantAll(t, text, "It rests on hashes, and those of 1 record were not all confirmed.")
 	})
 }

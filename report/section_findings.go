@@ -68,7 +68,8 @@ func (c *composer) coverage() section {
 	for _, l := range c.read {
 		for _, group := range groupCoverage(l.Coverage) {
 			for _, field := range group.fields {
-				rows, names = append(rows, []any{field, group.title, group.by, sealedShare(l), group.meaning}), append(names, l.Name)
+				rows = append(rows, []any{field, group.title, group.by, sealedShare(l), group.meaning})
+				names = append(names, l.Name)
 			}
 		}
 	}
@@ -76,7 +77,8 @@ func (c *composer) coverage() section {
 		columns: []column{{title: "Field"}, {title: "Protection"}, {title: "By"}, {title: "Sealed"}, {title: "Meaning"}}}).withRows(rows)
 	s := section{title: "Field coverage", tables: []*table{c.byLedger(t, func(i int) string { return names[i] })}}
 	s.add(remark("A verdict speaks only for the fields that something protects. Before relying on a column, find it here."))
-	c.eachDetailed(&s, t.name, func(l *verify.Summary) any { return []any{l.Coverage, sealedShare(l)} }, func(l *verify.Summary) {
+	key := func(l *verify.Summary) any { return []any{l.Coverage, sealedShare(l)} }
+	c.eachDetailed(&s, t.name, key, func(l *verify.Summary) {
 		if len(l.Coverage) == 0 {
 			s.add(fact("", "The file holds no field."))
 			return
@@ -85,7 +87,8 @@ func (c *composer) coverage() section {
 		if share := sealedShare(l); share == "yes" {
 			s.add(fact("", "The seal also fixes every record's fields, whole, from the time that it was made."))
 		} else if share != "no" {
-			s.add(factf("", "The seal fixes the fields of %s. The others have no more protection than is shown here.", share))
+			s.add(factf("", "The seal fixes the fields of %s. "+
+				"The others have no more protection than is shown here.", share))
 		}
 	})
 	return s

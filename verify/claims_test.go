@@ -23,12 +23,13 @@ func TestAPinReachesOnlyItsOwnRecords(t *testing.T) {
 			file, early := testdata(name), saveRecords(t, s.records[:3])
 			head, earlyHead := summaryOf(s.options, file).Head, summaryOf(s.options, early).Head
 			whole, old := casetest.TrustedSeal(t, s.options, file), casetest.TrustedSeal(t, s.options, early)
+			untrusted := casetest.UntrustedSeal(t, s.options, file)
 			for pin, c := range map[string]struct {
 				options verify.Options
 				want    verify.Completeness
 			}{
 				"nothing":               {verify.Options{}, verify.Unpinned},
-				"untrusted seal":        {verify.Options{Seal: casetest.UntrustedSeal(t, s.options, file)}, verify.Unpinned},
+				"untrusted seal":        {verify.Options{Seal: untrusted}, verify.Unpinned},
 				"old seal":              {verify.Options{Seal: old}, verify.PinnedInPart},
 				"earlier head":          {verify.Options{EarlierHeads: []string{earlyHead}}, verify.PinnedInPart},
 				"whole seal":            {verify.Options{Seal: whole}, verify.PinnedEarlier},
@@ -145,11 +146,15 @@ func TestEveryFindingBelongsToAProcedure(t *testing.T) {
 			}}, nil
 		}
 		l := summaryOf(verify.Options{Stdin: bytes.NewReader(content), Extensions: []verify.Extension{report}}, "-")
-		at := slices.IndexFunc(l.Procedures, func(p verify.Procedure) bool { return slices.Contains(p.Codes, about.Code) })
+		at := slices.IndexFunc(l.Procedures, func(p verify.Procedure) bool {
+			return slices.Contains(p.Codes, about.Code)
+		})
 		if at < 0 || l.Procedures[at].Result != verify.HasFindings {
 			t.Fatalf("%s: got %+v", about.Code, l.Procedures)
 		}
-		passed := slices.ContainsFunc(l.Procedures, func(p verify.Procedure) bool { return p.Result == verify.NoException })
+		passed := slices.ContainsFunc(l.Procedures, func(p verify.Procedure) bool {
+			return p.Result == verify.NoException
+		})
 		if l.Procedures[at].Name == "Other checks" && passed != (about.Severity == ledger.Note) {
 			t.Errorf("%s could bear on any procedure: got %+v", about.Code, l.Procedures)
 		}

@@ -73,8 +73,8 @@ func (r *run) behindHeads() []bool {
 		for position := head; position > 0 && !behind[position]; position = r.linkedFrom(position, byHash) {
 			behind[position] = true
 			// Some writers store a hash only in the next record, so the head is all that can confirm the last one.
-			confirmed := r.At(position).Has(ledger.Holds|ledger.Attested) || position == head && r.Description.Hash != nil
-			if !confirmed {
+			confirmedByHead := position == head && r.Description.Hash != nil
+			if !confirmedByHead && !r.At(position).Has(ledger.Holds|ledger.Attested) {
 				break
 			}
 		}

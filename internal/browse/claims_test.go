@@ -37,7 +37,8 @@ func TestNothingHoldsUnlessAllItsHashesMatch(t *testing.T) {
 			listing := must(Show(c.source, c.filter))
 			defer func() { _ = listing.Close() }()
 			first := must(listing.Matches.Collect())[0]
-			covered := slices.ContainsFunc(must(first.Fields.Collect()), func(f *Field) bool { return f.Cover == Covered })
+			fields := must(first.Fields.Collect())
+			covered := slices.ContainsFunc(fields, func(f *Field) bool { return f.Cover == Covered })
 			if first.Integrity != c.want || covered != (c.want == Holds) {
 				t.Errorf("the first record is %s, and has a covered field: %t", first.Integrity, covered)
 			}

@@ -42,7 +42,8 @@ func TestAKeyringTakesASignatureUnderAnyOfItsKeys(t *testing.T) {
 		mac := hmac.New(sha256.New, c.key)
 		mac.Write(text)
 		signature := fmt.Appendf(nil, "%x", mac.Sum(nil))
-		if keyring.Signed(text, signature) != c.want || keyring.Signed(text, signature[:32]) || keyring.Signed(text, nil) {
+		takesPart := keyring.Signed(text, signature[:32]) || keyring.Signed(text, nil)
+		if keyring.Signed(text, signature) != c.want || takesPart {
 			t.Errorf("the key %q: want %t for the whole signature, and false for a part", c.key, c.want)
 		}
 	}

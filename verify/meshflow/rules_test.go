@@ -62,8 +62,8 @@ func TestARecordComesAfterTheOneBeforeItInItsBatch(t *testing.T) {
 }
 
 func withProof(t *testing.T, member, value, where string) string {
-	return casetest.AfterSQL(t, batchedDB, fmt.Sprintf(
-		"UPDATE step_records SET metadata = json_set(metadata, '$.merkle_proof.%s', '%s') WHERE %s", member, value, where))
+	const update = "UPDATE step_records SET metadata = json_set(metadata, '$.merkle_proof.%s', '%s') WHERE %s"
+	return casetest.AfterSQL(t, batchedDB, fmt.Sprintf(update, member, value, where))
 }
 
 func TestMasterRootFollowsFromTheBatchBefore(t *testing.T) {
