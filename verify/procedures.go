@@ -141,7 +141,7 @@ func (r *run) resultOf(listed *ledger.Procedure, unplaced bool) Procedure {
 // qualification says why a procedure that found nothing has still not shown that all is well.
 func (r *run) qualification(p *ledger.Procedure, unplaced bool) string {
 	// Without a stored link or hash, only a recomputed hash ties a record to the one before.
-	linksNeedHashes := followsLinks(p) && !(r.stores(ledger.RoleLink) && r.stores(ledger.RoleHash))
+	linksNeedHashes := followsLinks(p) && (!r.stores(ledger.RoleLink) || !r.stores(ledger.RoleHash))
 	if recomputesHashes(p) || gives(p, ledger.ProofMismatch) || linksNeedHashes {
 		if unmatched := r.countUnmatched(); unmatched > 0 {
 			return "It rests on hashes, and those of " + ledger.Plural(unmatched, "record") + " were not all confirmed."
