@@ -59,7 +59,6 @@ func Copy(source string, out *os.File, plan Plan, options Options) (_ *ledger.At
 	if plan.Name == "" {
 		plan.Name = out.Name()
 	}
-	t.requested = slices.Concat(t.requested, plan.Runs)
 	if err := t.openAfter(out.Name(), plan.Name, ""); err != nil {
 		return nil, err
 	}

@@ -139,7 +139,9 @@ func (t *trial) judgeEvidence() {
 	case !changes.Compared:
 	case changes.Redacted+changes.Deleted+changes.OtherRows == 0:
 		t.report(ledger.NothingErased, "No record was redacted or deleted.")
-	case t.Subjects != nil && t.before != nil && len(t.foundBefore)+len(t.foundAfter) == 0:
+	case t.before == nil:
+		t.report(ledger.SealOnly, "Nothing shows that an identifier was ever in this ledger.")
+	case t.Subjects != nil && len(t.foundBefore)+len(t.foundAfter) == 0:
 		t.report(ledger.NothingErased, "No identifier occurs in the earlier export.")
 	}
 	if t.before != nil && t.before.Result.Verdict == verify.Failed {

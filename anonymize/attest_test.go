@@ -57,10 +57,10 @@ func TestAttestChangesUnderCover(t *testing.T) {
 		"its checkpoint approved": {redactRun + "UPDATE workflow_checkpoints SET approved=1 WHERE run_id<>'other';", "other-change"},
 		"another run goes too":    {deleteRun + "DELETE FROM step_records WHERE id>6;", "unexplained-erasure"},
 		"nothing":                 {"PRAGMA secure_delete=ON;", "live-residue nothing-erased"},
-		"a new table":             {redactRun + "CREATE TABLE mail(body); INSERT INTO mail VALUES(CAST('to " + zoeMail + "' AS BLOB));", "live-residue"},
-		"a view's text":           {redactRun + "CREATE VIEW v AS SELECT '" + zoeMail + "';", "live-residue"},
-		"a full-text index":       {redactRun + "CREATE VIEW ft AS SELECT 1; CREATE TABLE ft_data(id, block);", "not-searched"},
-		"a generated column":      {redactRun + "CREATE TABLE g(a, b AS (a||a));", "not-searched"},
+		"a new table":             {redactRun + "CREATE TABLE mail(body); INSERT INTO mail VALUES(CAST('to " + zoeMail + "' AS BLOB));", "live-residue other-change"},
+		"a view's text":           {redactRun + "CREATE VIEW v AS SELECT '" + zoeMail + "';", "live-residue other-change"},
+		"a full-text index":       {redactRun + "CREATE VIEW ft AS SELECT 1; CREATE TABLE ft_data(id, block);", "not-searched other-change"},
+		"a generated column":      {redactRun + "CREATE TABLE g(a, b AS (a||a));", "not-searched other-change"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			wantOutcome(t, must(anonymize.Attest(source, changed(t, source, c.sql+"VACUUM"), about(zoe, zoeMail))), c.want)
@@ -88,17 +88,17 @@ func TestSealStandsInForBefore(t *testing.T) {
 	attest := func(sql string) *ledger.Attestation {
 		return must(anonymize.Attest("", changed(t, before, sql+"VACUUM"), options))
 	}
-	wantOutcome(t, attest(redactRun), "")
-	wantOutcome(t, must(anonymize.Attest("", data("erasure/anonymize-rehashed.db"), options)), "")
-	wantOutcome(t, attest(redactRun+"UPDATE step_records SET verdict='reject' WHERE id=4;"), "other-change")
-	wantOutcome(t, attest(redactRun+"DELETE FROM step_records WHERE id=6;"), "other-change")
-	wantOutcome(t, attest(redactRun+"UPDATE step_records SET block_reason='[REDACTED]' WHERE id=4;"), "not-compared")
-	wantOutcome(t, attest(deleteRun), "unexplained-erasure")
+	wantOutcome(t, attest(redactRun), "seal-only")
+	wantOutcome(t, must(anonymize.Attest("", data("erasure/anonymize-rehashed.db"), options)), "seal-only")
+	wantOutcome(t, attest(redactRun+"UPDATE step_records SET verdict='reject' WHERE id=4;"), "other-change seal-only")
+	wantOutcome(t, attest(redactRun+"DELETE FROM step_records WHERE id=6;"), "other-change seal-only")
+	wantOutcome(t, attest(redactRun+"UPDATE step_records SET block_reason='[REDACTED]' WHERE id=4;"), "not-compared seal-only")
+	wantOutcome(t, attest(deleteRun), "seal-only unexplained-erasure")
 
 	options.Request = &ledger.Request{Runs: []string{zoeRun}}
 	check := with(signed(t, attest(deleteRun)))
 	check.Seal = options.Verify.Seal
-	wantVerify(t, data("erasure/delete-vacuum.db"), check, "")
+	wantVerify(t, data("erasure/delete-vacuum.db"), check, "erasure-unconfirmed gap")
 
 	options.Verify.Seal.Trusted = false
 	wantOutcome(t, attest(redactRun), "not-compared")
@@ -108,10 +108,10 @@ func TestResidueIsNotBlamedOnCurrentValues(t *testing.T) {
 	const fill = `PRAGMA secure_delete=OFF; CREATE TABLE notes(body); CREATE INDEX by_body ON notes(body);
 		WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i+1 FROM n WHERE i<40) INSERT INTO notes SELECT `
 	after := data("erasure/anonymize-vacuum.db")
-	long := changed(t, after, fill+`printf('%.*c %s', i*450, 'x', '`+zoeMail+`') FROM n; PRAGMA secure_delete=ON; VACUUM`)
-	wantOutcome(t, must(anonymize.Attest(before, long, about(zoeMail))), "live-residue")
-	namesake := changed(t, after, fill+`'Brûlépain-Quistgaard ' || i FROM n; DELETE FROM notes WHERE rowid>5`)
-	wantOutcome(t, must(anonymize.Attest(before, namesake, about("Brûlépain-Quist"))), "")
+	long := fill + `printf('%.*c %s', i*450, 'x', '` + zoeMail + `') FROM n; PRAGMA secure_delete=ON; VACUUM`
+	wantOutcome(t, must(anonymize.Attest(changed(t, before, long), changed(t, after, long), about(zoeMail))), "live-residue")
+	namesake := fill + `'Brûlépain-Quistgaard ' || i FROM n; DELETE FROM notes WHERE rowid>5`
+	wantOutcome(t, must(anonymize.Attest(changed(t, before, namesake), changed(t, after, namesake), about("Brûlépain-Quist"))), "")
 }
 
 func TestResidueInUTF16(t *testing.T) {

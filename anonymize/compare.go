@@ -2,7 +2,9 @@ package anonymize
 
 import (
 	"cmp"
+	"maps"
 	"slices"
+	"strings"
 
 	"ledgerproof/verify"
 	"ledgerproof/verify/ledger"
@@ -36,11 +38,16 @@ type comparison struct {
 	// lacking are the members that only one of the exports has.
 	lacking   map[string]bool
 	newHashes *ledger.Lookup
+	// unsure are the members that were erased in a form that could hide an edit.
+	unsure map[string]bool
+	// finder is for the steps that run on one core.
+	finder *finder
 }
 
 func (t *trial) compare() (*comparison, error) {
 	c := &comparison{trial: t, origin: make([]uint32, t.after.Len()+1), problems: map[int]string{},
-		fields: map[string]bool{}, runs: map[runKey]*run{}, lacking: map[string]bool{}}
+		fields: map[string]bool{}, runs: map[runKey]*run{}, lacking: map[string]bool{},
+		unsure: map[string]bool{}, finder: t.Subjects.newFinder()}
 	ready, err := c.loadEarlier()
 	if err != nil {
 		return nil, err
@@ -51,7 +58,7 @@ func (t *trial) compare() (*comparison, error) {
 	t.result.Changes.Compared, c.fates = true, make([]fate, len(c.earlier)+1)
 	c.pair()
 	c.sortOut()
-	for _, step := range []func() error{c.compareValues, c.judgeRuns, c.judgeRecords, c.compareTables} {
+	for _, step := range []func() error{c.compareValues, c.judgeRuns, c.judgeRecords, c.compareTables, c.compareSchema} {
 		if err := step(); err != nil {
 			return nil, err
 		}
@@ -158,6 +165,11 @@ func (c *comparison) fateOf(position int) fate {
 func (c *comparison) judgeRecords() error {
 	c.judgeOrder()
 	c.judgeHashes()
+	if len(c.unsure) > 0 {
+		c.report(ledger.NotCompared, "In %s, text of the controller's own stands for what went, or a text "+
+			"without an identifier was emptied. That cannot be told from an edit.",
+			strings.Join(slices.Sorted(maps.Keys(c.unsure)), ", "))
+	}
 	changes := &c.result.Changes
 	for position, earlier := range c.pairs {
 		if c.problems[position] != "" {

@@ -61,8 +61,10 @@ func (t *trial) head(head string) string {
 
 func (t *trial) stateOfSeal(seal *verify.Seal) *ledger.ChainState {
 	pin := fmt.Sprintf("Sealed at %s by %s.", seal.Time.Format(time.RFC3339), t.Subjects.Hide(seal.Signer(), "the seal's signer"))
-	state := &ledger.ChainState{Name: t.Subjects.Hide(seal.Input.Name, "the seal"), FromSeal: true, Container: seal.Container,
-		Verdict: string(seal.Verdict), Records: seal.Records, Tallies: seal.Doubts, Pins: []string{pin}}
+	state := &ledger.ChainState{Name: t.Subjects.Hide(seal.Input.Name, "the seal"), FromSeal: true,
+		Container: seal.Container,
+		Verdict:   string(seal.Verdict), Records: seal.Records,
+		Tallies: seal.Doubts, Pins: []string{pin}}
 	return state.Withheld()
 }
 
@@ -171,6 +173,7 @@ func (t *trial) describeRemains() {
 		remains = append(remains, "A link or proof of another record may still hold the hash of a deleted one, which can confirm a guess at its content.")
 	}
 	remains = append(remains, "Hashes that the writer took of data outside the ledger, such as a memory value or a tool call, are unchanged and can confirm a guess.",
-		"Earlier seals, attestations, reports and heads hold digests of the old records, so their holders can confirm a guess.")
+		"Earlier seals, attestations, reports and heads hold digests of the old records, "+
+			"so their holders can confirm a guess.")
 	t.result.Remains = remains
 }

@@ -12,7 +12,12 @@ import (
 // difference is how a record differs from its earlier self.
 type difference struct {
 	redacted, altered []string
-	rehashed, text    bool
+	rehashed          bool
+	// text is set if a text that held no identifier became the marker.
+	text bool
+	// unsure is set if a redaction is in a form that cannot be told from an edit.
+	unsure bool
+	finder *finder
 }
 
 func (c *comparison) differenceOf(old *formats.Value, row *ledger.Row) (d difference) {
@@ -21,7 +26,7 @@ func (c *comparison) differenceOf(old *formats.Value, row *ledger.Row) (d differ
 		if i := row.Description.Index(name); i >= 0 {
 			f = row.Description.Fields[i]
 		}
-		var own difference
+		own := difference{finder: c.finder}
 		if own.walk(f, was, now); own.altered == nil && own.redacted == nil && !own.rehashed {
 			return
 		}
@@ -37,6 +42,9 @@ func (c *comparison) differenceOf(old *formats.Value, row *ledger.Row) (d differ
 		}
 		if own.redacted != nil {
 			d.redacted = append(d.redacted, shown)
+		}
+		if own.unsure {
+			c.unsure[shown] = true
 		}
 	}
 	for place, from := range pairMembers(old, &row.Value, false) {
@@ -65,6 +73,8 @@ func (d *difference) walk(f *ledger.Field, was, now *formats.Value) {
 				d.walk(f.Part(a.Name), a, b)
 			case part != nil:
 				d.walk(part, a, b)
+			case place < 0 && f.Group == ledger.GroupNotes && d.finder.holds(a):
+				d.redacted = append(d.redacted, f.Name)
 			case place < 0 || from < 0:
 				d.altered = append(d.altered, f.Name)
 			case was.Kind == formats.Array:
@@ -84,12 +94,26 @@ func (d *difference) piece(f *ledger.Field, was, now *formats.Value, renamed boo
 	case f.Group == ledger.GroupHashes:
 		d.rehashed = true
 	case f.Group == ledger.GroupText && now.Is(ledger.Redacted):
-		d.redacted, d.text = append(d.redacted, f.Name), true
+		d.redacted, d.text = append(d.redacted, f.Name), d.text || !d.finder.holds(was)
 	case f.Group == ledger.GroupNotes && erases(was, now):
 		d.redacted = append(d.redacted, f.Name)
+	case f.Group.Erasable() && (!renamed || f.Group == ledger.GroupNotes):
+		d.ownForm(f, was, now)
 	default:
 		d.altered = append(d.altered, f.Name)
 	}
+}
+
+// ownForm takes an erasure that did not use the marker.
+func (d *difference) ownForm(f *ledger.Field, was, now *formats.Value) {
+	found := d.finder.replacementOf(was, now)
+	if found == edited {
+		d.altered = append(d.altered, f.Name)
+		return
+	}
+	d.redacted = append(d.redacted, f.Name)
+	// To blank one text of a record can change what the others mean.
+	d.unsure = d.unsure || found == substituted || f.Group == ledger.GroupText && !d.finder.holds(was)
 }
 
 // anyField compares values of which nothing is known.

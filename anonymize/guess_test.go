@@ -44,8 +44,9 @@ func TestAttestationDoesNotDependOnTheErasedValue(t *testing.T) {
 				wantNoTraceOf(t, a, seal.Fingerprint, seal.Input.SHA256, base64.StdEncoding.EncodeToString(seal.Salt))
 
 				a.Pins, a.Seal = nil, "" // both are under a random salt
-				told = append(told, strings.NewReplacer(source, "", seal.Input.Name, "", seal.Time.Format(time.RFC3339), "").
-					Replace(strings.ReplaceAll(string(must(json.Marshal(a))), `\\`, `\`)))
+				text := strings.ReplaceAll(string(must(json.Marshal(a))), `\\`, `\`)
+				incidental := strings.NewReplacer(source, "", seal.Input.Name, "", seal.Time.Format(time.RFC3339), "")
+				told = append(told, incidental.Replace(text))
 			}
 			if told[0] != told[1] {
 				t.Errorf("the attestations differ:\n%s\n%s", told[0], told[1])

@@ -56,7 +56,8 @@ func meshflow(name string, numbered bool) imitation {
 		}
 		r["entry_hash"] = hexSum(`{"blocked": false, "input_task": %q, "node_id": %q, "output_content": %q, `+
 			`"prev_hash": %q, "run_id": %q, "step_id": %q, "timestamp": %q, "verdict": "commit"}`,
-			r["input_task"], r["node_id"], r["output_content"], r["prev_hash"], r["run_id"], r["step_id"], r["timestamp"])
+			r["input_task"], r["node_id"], r["output_content"], r["prev_hash"],
+			r["run_id"], r["step_id"], r["timestamp"])
 	}
 	return imitation{name, "step_id", []string{"block_reason", "output_content", "node_id"}, create, stamp}
 }
@@ -116,7 +117,8 @@ type history struct {
 type sealedState struct {
 	*verify.Seal
 	ids []any
-	// edited is set once a sealed record was edited. erased is set by the next erasure, and skipped if that lacked the seal.
+	// edited is set once a sealed record was edited.
+	// erased is set by the next erasure, and skipped if that lacked the seal.
 	edited, erased, skipped bool
 }
 
@@ -267,7 +269,8 @@ func (h *history) judge() {
 			wrong = result.Verdict != verify.Verified
 		}
 		if wrong {
-			h.Fatalf("%s against seal %d after:\n%s\n%+v", result.Verdict, number, strings.Join(h.log, "\n"), result.Findings)
+			h.Fatalf("%s against seal %d after:\n%s\n%+v",
+				result.Verdict, number, strings.Join(h.log, "\n"), result.Findings)
 		}
 	}
 }
@@ -277,7 +280,8 @@ func TestNoHistoryLaundersAnEditOrFailsAnHonestLedger(t *testing.T) {
 		for seed := range uint64(24) {
 			t.Run(fmt.Sprint(writer.name, " ", seed), func(t *testing.T) {
 				t.Parallel()
-				h := &history{T: t, imitation: writer, random: rand.New(rand.NewPCG(seed, 1)), path: write(t, "empty", nil)}
+				h := &history{T: t, imitation: writer, random: rand.New(rand.NewPCG(seed, 1)),
+					path: write(t, "empty", nil)}
 				for range 4 {
 					h.append()
 				}

@@ -49,7 +49,7 @@ func Recheck(a *verify.Attestation, before, after string, options Options) (*Rec
 	r := &Rechecked{Verdict: verify.Verified, Claims: OnTrust(a)}
 	// Without the earlier state, the comparison is simply not repeated.
 	skipped := func(code ledger.Code) bool {
-		return code == ledger.NotCompared && before == "" && options.Verify.Seal == nil
+		return code == ledger.SealOnly || code == ledger.NotCompared && before == "" && options.Verify.Seal == nil
 	}
 	r.Findings = slices.DeleteFunc(again.Findings, func(f ledger.Finding) bool { return skipped(f.Code) })
 	r.Tallies = slices.DeleteFunc(again.Tallies, func(t ledger.Tally) bool { return skipped(t.Code) })
@@ -63,7 +63,8 @@ func Recheck(a *verify.Attestation, before, after string, options Options) (*Rec
 			}
 		}
 	}
-	return r, options.Subjects.HideError(r.compareEvidence(a, &verify.Attestation{Attestation: *again}, before, after, options), before, after)
+	err = r.compareEvidence(a, &verify.Attestation{Attestation: *again}, before, after, options)
+	return r, options.Subjects.HideError(err, before, after)
 }
 
 // adopt takes from the attestation what its signer had: the requested runs, the rules, and trust in the seal that it names.
@@ -109,10 +110,12 @@ func (r *Rechecked) compareBefore(signed, again *verify.Attestation, before stri
 		}
 	case again.Before.Records != signed.Before.Records || again.Changes.Redacted != signed.Changes.Redacted ||
 		again.Changes.Deleted != signed.Changes.Deleted:
-		r.note(verify.Inconclusive, "The comparison gives other counts than the signer's, so it was not made with the same files.")
+		r.note(verify.Inconclusive,
+			"The comparison gives other counts than the signer's, so it was not made with the same files.")
 	default:
-		r.note(verify.Verified, "The comparison gives the signer's counts. Nothing proves that the earlier export is the "+
-			"signer's file: its digest would confirm a guess at what was erased, so the attestation does not hold it.")
+		r.note(verify.Verified, "The comparison gives the signer's counts. Nothing proves that the earlier export "+
+			"is the signer's file: its digest would confirm a guess at what was erased, "+
+			"so the attestation does not hold it.")
 	}
 	return nil
 }

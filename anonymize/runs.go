@@ -3,6 +3,7 @@ package anonymize
 import (
 	"cmp"
 	"maps"
+	"slices"
 	"strconv"
 
 	"ledgerproof/formats"
@@ -29,6 +30,11 @@ func (r *run) erased() bool { return r.redacted+r.deleted > 0 }
 
 func (c *comparison) hasRuns() bool { return c.description().Path(ledger.RoleRun) != nil }
 
+// runsAreActors is true where a run is all the work of one agent, who serves many people.
+func (c *comparison) runsAreActors() bool {
+	return c.hasRuns() && slices.Equal(c.description().Path(ledger.RoleRun), c.description().Path(ledger.RoleActor))
+}
+
 // description is that of the earlier export if there is one: an emptied export has none.
 func (t *trial) description() *ledger.Description { return cmp.Or(t.before, t.after).Description }
 
@@ -47,7 +53,7 @@ func (c *comparison) judgeRuns() error {
 	if err := c.readErasedRuns(); err != nil {
 		return err
 	}
-	changes, noun, unsure := &c.result.Changes, cmp.Or(c.description().RunName, "run"), 0
+	changes, noun := &c.result.Changes, cmp.Or(c.description().RunName, "run")
 	if !c.hasRuns() {
 		noun = "record"
 	}
@@ -67,19 +73,15 @@ func (c *comparison) judgeRuns() error {
 		case !r.erased() && r.records > 0:
 			c.report(ledger.NothingErased, "The request lists the %s %s, and nothing in it was erased.", noun, name)
 		case !c.wholeOrKept(r), r.held, r.requested, c.Subjects == nil:
+		case c.before != nil && c.runsAreActors(): // each record has been judged
 		case c.before != nil:
 			c.report(ledger.UnexplainedErasure, "The %s %s was %s. It held no identifier, and the request does not list it.", noun, name, r.found())
 		case r.deleted > 0:
 			c.report(ledger.UnexplainedErasure, "The %s %s was deleted. A seal cannot show that it was the person's, and the request does not list it.", noun, name)
-		default:
-			unsure++
 		}
 		if c.before == nil && !c.wholeOrKept(r) {
 			c.report(ledger.OtherChange, "%s of the %s %s went, and not a whole run.", ledger.Plural(r.deleted, "sealed record"), noun, name)
 		}
-	}
-	if unsure > 0 {
-		c.report(ledger.SealOnly, "Nothing shows that the text redacted in %s was the person's.", ledger.Plural(unsure, noun))
 	}
 	return nil
 }
@@ -154,6 +156,7 @@ func (c *comparison) readErasedRuns() error {
 		r := c.runOf(earlier)
 		return r.erased() && (!clean[earlier] || earlier == r.first) || c.fates[earlier]&^rehashed != 0
 	}
+	eachNeedsReason := c.runsAreActors() && c.Subjects != nil
 	return c.before.Revisit(wanted, func() ledger.Visitor {
 		f, found, packed := c.Subjects.newFinder(), map[int]bool{}, packedPieces{}
 		held, names := map[*run]bool{}, map[*run]string{}
@@ -163,6 +166,10 @@ func (c *comparison) readErasedRuns() error {
 			if f.collect(&row.Value, found) {
 				held[r] = true
 				packed.addErased(f, row, c.fates[row.Position])
+			} else if eachNeedsReason && !r.requested && c.fates[row.Position]&(redacted|deleted) != 0 {
+				dropped = append(dropped, c.about(row, ledger.NewFinding(ledger.UnexplainedErasure,
+					"This record of the earlier export was erased. "+
+						"It held no identifier, and the request does not list its agent.")))
 			}
 			if row.Position == r.first {
 				names[r] = c.runName(row)

@@ -21,18 +21,121 @@ func (c *comparison) compareTables() error {
 	}
 	c.newHashes = c.after.ByHash()
 	later, err := otherTables(c.after.Table())
-	alike := c.after.Table().Name != "" && c.before.Summary.Container.IsDatabase() == c.after.Summary.Container.IsDatabase()
+	if err != nil {
+		return err
+	}
 	for i, was := range earlier {
-		if err != nil || isInternal(was) {
+		if isInternal(was) {
 			continue
 		}
-		var now *formats.Table
-		if at := slices.IndexFunc(later, func(t *formats.Table) bool { return t.Named(was.Name) }); at >= 0 {
-			now = later[at]
+		now, name := namesake(later, was), c.tableName(was, i)
+		added, err := c.compareTable(was, now, name)
+		if err != nil {
+			return err
 		}
-		err = c.compareTable(was, now, c.tableName(was, i), alike)
+		if c.alike() && !isIndexPart(later, was) {
+			c.judgeAdded(added, name)
+		}
 	}
-	return err
+	for i, now := range later {
+		if c.alike() && c.before.Table().Name != "" && !isInternal(now) && namesake(earlier, now) == nil {
+			c.reportGrowth("The table %s is new.", c.tableName(now, i))
+		}
+	}
+	return nil
+}
+
+// alike reports whether the later export can have the tables of the earlier.
+func (c *comparison) alike() bool {
+	return c.after.Table().Name != "" &&
+		c.before.Summary.Container.IsDatabase() == c.after.Summary.Container.IsDatabase()
+}
+
+func namesake(tables []*formats.Table, t *formats.Table) *formats.Table {
+	at := slices.IndexFunc(tables, func(other *formats.Table) bool { return other.Named(t.Name) })
+	if at < 0 {
+		return nil
+	}
+	return tables[at]
+}
+
+// isIndexPart is true of the tables in which a full-text index keeps its words. Any update adds rows to them.
+func isIndexPart(tables []*formats.Table, t *formats.Table) bool {
+	parts := []string{"_data", "_idx", "_docsize", "_segments", "_segdir", "_stat"}
+	return slices.ContainsFunc(tables, func(index *formats.Table) bool {
+		suffix, found := strings.CutPrefix(t.Name, index.Name)
+		return index.Computed && found && slices.Contains(parts, suffix)
+	})
+}
+
+// reportGrowth reports what an application at work could have added. It was not at work if the ledger stood still.
+func (c *comparison) reportGrowth(format string, args ...any) {
+	if c.result.Changes.Appended > 0 {
+		c.report(ledger.NotCompared, format+" The application may have done that in the meantime.", args...)
+	} else {
+		c.report(ledger.OtherChange, format+" The ledger itself has not grown.", args...)
+	}
+}
+
+// judgeAdded allows new rows that belong to a run with appended records.
+func (c *comparison) judgeAdded(rows []formats.Value, table string) {
+	if len(rows) == 0 {
+		return
+	}
+	grown, digester := map[[8]byte]bool{}, verify.NewDigester(c.salt, c.description(), nil)
+	for position := 1; position <= c.after.Len(); position++ {
+		if c.origin[position] == 0 {
+			grown[c.after.record(position).digest.Run()] = true
+		}
+	}
+	unexplained := 0
+	for i := range rows {
+		run := runColumn(c.description(), &rows[i])
+		if run.Missing() || !grown[digester.RunTag(formats.CellText(run))] {
+			unexplained++
+		}
+	}
+	if unexplained > 0 {
+		c.reportGrowth("The table %s has gained %s.", table, ledger.Plural(unexplained, "row"))
+	}
+}
+
+// compareSchema compares triggers and views, which change what a database does and shows.
+// Of a dump's, only the number is known.
+func (c *comparison) compareSchema() error {
+	if c.before == nil || !c.alike() {
+		return nil
+	}
+	was, err := schemaOf(c.before.Table())
+	if err != nil {
+		return err
+	}
+	now, err := schemaOf(c.after.Table())
+	if err != nil {
+		return err
+	}
+	sameContainer := c.before.Summary.Container == c.after.Summary.Container
+	if was.triggers != now.triggers || sameContainer && !slices.Equal(was.definitions, now.definitions) {
+		c.report(ledger.OtherChange, "The database's schema has changed: a trigger or view is new, different or gone.")
+	}
+	return nil
+}
+
+type databaseSchema struct {
+	triggers    int
+	definitions []string
+}
+
+func schemaOf(own *formats.Table) (s databaseSchema, err error) {
+	others, err := otherTables(own)
+	if err != nil {
+		return s, err
+	}
+	for _, t := range append(others, own) {
+		s.triggers += t.Triggers
+	}
+	s.definitions, err = own.File.Definitions()
+	return s, err
 }
 
 // isInternal is true of SQLite's own counters and statistics.
@@ -55,7 +158,8 @@ func rowTag(values []formats.Value) uint64 {
 
 // compareTable finds the earlier rows that are no longer there as they were.
 // Each must have been redacted, or have gone with the person or an erased run.
-func (c *comparison) compareTable(was, now *formats.Table, name string, alike bool) error {
+// It returns the later rows that have no earlier self.
+func (c *comparison) compareTable(was, now *formats.Table, name string) (added []formats.Value, err error) {
 	surplus := map[uint64]int{} // how often the later table has a row, less how often the earlier had
 	count := func(t *formats.Table, step int, visit func(*formats.Record, int) error) error {
 		return eachRecord(t, func(index int, r *formats.Record) error {
@@ -68,7 +172,7 @@ func (c *comparison) compareTable(was, now *formats.Table, name string, alike bo
 	}
 	if now != nil {
 		if err := count(now, +1, nil); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	type lostRow struct {
@@ -76,36 +180,59 @@ func (c *comparison) compareTable(was, now *formats.Table, name string, alike bo
 		place string
 	}
 	var lost []lostRow
-	err := count(was, -1, func(r *formats.Record, index int) error {
+	err = count(was, -1, func(r *formats.Record, index int) error {
 		lost = append(lost, lostRow{r.Clone(), was.Place(index, r)})
 		return nil
 	})
-	if err != nil || lost == nil {
-		return err
+	if err != nil {
+		return nil, err
 	}
 	// A changed row is known by its first column, which is the key of nearly every table.
-	successors := map[uint64][]formats.Value{}
+	keyOf := func(row *formats.Value) uint64 { return rowTag(row.Items[:min(1, len(row.Items))]) }
+	waiting, successors := map[uint64]int{}, map[uint64][]formats.Value{}
+	for i := range lost {
+		waiting[keyOf(&lost[i].Value)]++
+	}
 	if now != nil {
 		err = eachRecord(now, func(_ int, r *formats.Record) error {
-			if surplus[rowTag(r.Items)] > 0 {
-				key := rowTag(r.Items[:min(1, len(r.Items))])
+			tag, key := rowTag(r.Items), keyOf(&r.Value)
+			if surplus[tag] <= 0 {
+				return nil
+			}
+			surplus[tag]--
+			if len(successors[key]) < waiting[key] {
 				successors[key] = append(successors[key], r.Clone())
+			} else {
+				added = append(added, r.Clone())
 			}
 			return nil
 		})
 	}
-	f := c.Subjects.newFinder()
 	for _, row := range lost {
-		theirs, key := f.collect(&row.Value, c.foundBefore) || c.inErasedRun(&row.Value), rowTag(row.Items[:min(1, len(row.Items))])
+		theirs, key := c.finder.collect(&row.Value, c.foundBefore) || c.inErasedRun(&row.Value), keyOf(&row.Value)
 		var successor *formats.Value
 		if queue := successors[key]; len(queue) > 0 {
 			successor, successors[key] = &queue[0], queue[1:]
+		} else {
+			successor, added = c.takeErased(&row.Value, added)
 		}
-		if alike && (successor == nil || !c.followsHeads(&row.Value, successor)) {
+		if c.alike() && (successor == nil || !c.followsHeads(&row.Value, successor)) {
 			c.judgeRow(&row.Value, successor, theirs, row.place+" of the earlier table "+name)
 		}
 	}
-	return err
+	return added, err
+}
+
+// takeErased finds a row whose key was erased too. Rows mostly keep their order, so the first few are enough to try.
+func (c *comparison) takeErased(was *formats.Value, rows []formats.Value) (now *formats.Value, rest []formats.Value) {
+	const tried = 256
+	for i := range rows[:min(len(rows), tried)] {
+		if c.finder.replacementOf(was, &rows[i]) != edited {
+			rows[0], rows[i] = rows[i], rows[0]
+			return &rows[0], rows[1:]
+		}
+	}
+	return nil, rows
 }
 
 // followsHeads takes each record's old hash in a row for its new one, and reports whether the row is then unchanged.
@@ -125,10 +252,19 @@ func (c *comparison) followsHeads(was, now *formats.Value) bool {
 func (c *comparison) judgeRow(was, now *formats.Value, theirs bool, place string) {
 	changes := &c.result.Changes
 	code, message := ledger.OtherChange, "The %s has changed or is gone, and that is no erasure of the person."
-	switch erased := now != nil && erases(was, now); {
+	found := edited
+	if now != nil {
+		found = c.finder.replacementOf(was, now)
+	}
+	erased := found == blanked
+	switch {
 	case theirs && (now == nil || erased), erased && c.Subjects == nil:
 		changes.OtherRows++
 		return
+	case found == substituted:
+		changes.OtherRows++
+		code, message = ledger.NotCompared, "In the %s, text of the controller's own stands for what went. "+
+			"That cannot be told from an edit."
 	case erased:
 		changes.OtherRows++
 		code, message = ledger.UnexplainedErasure, "The %s was redacted. It held no identifier, and is of no erased run."
@@ -147,7 +283,7 @@ func (c *comparison) inErasedRun(row *formats.Value) bool {
 		return false
 	}
 	r := c.runs[runKey{tag: verify.NewDigester(c.salt, c.description(), nil).RunTag(formats.CellText(v))}]
-	return r != nil && (r.erased() || r.requested)
+	return r != nil && (r.erased() && (!c.runsAreActors() || c.Subjects == nil) || r.requested)
 }
 
 // runColumn returns the value of another table's row that has the name of the ledger's run field.

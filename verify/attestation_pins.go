@@ -180,7 +180,8 @@ func (p *pinned) settle(l *Ledger, all []*pinned) (findings []placedFinding) {
 	for _, s := range p.strays {
 		if s.index < 0 {
 			if l.Description.Path(ledger.RoleID) == nil && s.position <= l.Len() && later.deletions() == 0 {
-				report(s.position, ledger.ErasureChanged, "The record is not the one that the erasure left at this position.")
+				report(s.position, ledger.ErasureChanged,
+					"The record is not the one that the erasure left at this position.")
 			} else {
 				lost = append(lost, s.digest.ID())
 			}
@@ -191,12 +192,14 @@ func (p *pinned) settle(l *Ledger, all []*pinned) (findings []placedFinding) {
 		switch {
 		case confirmed, by != nil && s.changed == onlyHashes:
 		case by != nil:
-			report(position, ledger.ErasureUnconfirmed, "The record was erased again by %s, which was not compared with %s.",
+			report(position, ledger.ErasureUnconfirmed,
+				"The record was erased again by %s, which was not compared with %s.",
 				by.Input.Name, p.Input.Name)
 		case s.changed&^blind == 0:
 			report(position, ledger.AttestationMisfit, "The export leaves out fields that the attestation fixes in this record.")
 		default:
-			report(position, ledger.ErasureChanged, "Changed since the erasure: the fields in the group %s.", s.changed&^blind)
+			report(position, ledger.ErasureChanged, "Changed since the erasure: the fields in the group %s.",
+				s.changed&^blind)
 		}
 	}
 	missing := ledger.Plural(len(lost), "redacted record")
@@ -205,7 +208,8 @@ func (p *pinned) settle(l *Ledger, all []*pinned) (findings []placedFinding) {
 	case lost != nil && by == nil:
 		report(0, absent, "Missing: %s that the attestation %s fixes.", missing, p.Input.Name)
 	case lost != nil && !confirmed:
-		report(0, ledger.ErasureUnconfirmed, "Missing: %s that %s fixes. Nothing shows that the deletion in %s took just these.",
+		report(0, ledger.ErasureUnconfirmed,
+			"Missing: %s that %s fixes. Nothing shows that the deletion in %s took just these.",
 			missing, p.Input.Name, by.Input.Name)
 	case !hasHead && findings == nil:
 		report(0, absent, "No record has the head that the attestation %s fixes.", p.Input.Name)
@@ -215,7 +219,8 @@ func (p *pinned) settle(l *Ledger, all []*pinned) (findings []placedFinding) {
 	}
 	numbered := p.Pins.DeletedNumbers != nil && l.Count(ledger.HasSeq) > 0
 	if findings == nil && p.Changes.Deleted > 0 && !p.version1 && !p.idsHold && !numbered && later.deletions() == 0 {
-		report(0, ledger.AttestationMisfit, "The file does not start with the records that %s left, so a deleted one may be back.",
+		report(0, ledger.AttestationMisfit,
+			"The file does not start with the records that %s left, so a deleted one may be back.",
 			p.Input.Name)
 	}
 	return findings

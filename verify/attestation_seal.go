@@ -22,7 +22,8 @@ type sinceSeal struct {
 	rehashed int
 }
 
-// rewindToSeal takes a record that was completed since the seal in its pending form, as an erasure may have come on top.
+// rewindToSeal takes a record that was completed since the seal in its pending form,
+// as an erasure may have come on top.
 func (r *reliance) rewindToSeal() ledger.Visitor {
 	digester, rows := NewDigester(r.seal.Salt, r.Description, nil), &tableReader{source: r.seal.table}
 	return ledger.Visitor{Row: func(row *ledger.Row, _ *ledger.Entry) {

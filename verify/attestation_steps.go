@@ -133,7 +133,8 @@ func (s *steps) explainChange(index int, changed Groups) (by *pinned, confirmed 
 }
 
 // explainLoss returns the erasure that may have deleted the reference's records with these id tags, under its salt.
-// No attestation of version 2 names a deleted record. It is enough that all the others are as the last deletion left them.
+// No attestation of version 2 names a deleted record.
+// It is enough that all the others are as the last deletion left them.
 func (s *steps) explainLoss(lost []IDTag, salt []byte) (by *pinned, confirmed bool) {
 	var unnamed []*pinned
 	room := 0

@@ -24,13 +24,15 @@ var (
 	NothingErased = define("nothing-erased", Doubt, "No erasure of this person is shown",
 		"Nothing was erased, or no identifier occurs in the earlier export, so their absence now shows nothing.",
 		"The identifiers are misspelled, or the person was never in this ledger.", "Check the identifiers, and that --before is from before the erasure.")
-	UnexplainedErasure = define("unexplained-erasure", Doubt, "A run was erased without a shown reason",
-		"Nothing ties the run to the person, so it could have been removed under cover of the request.",
-		"The run is the person's and does not name them.", "List the run under `runs` in the --request file.")
+	UnexplainedErasure = define("unexplained-erasure", Doubt, "Something was erased without a shown reason",
+		"Nothing ties the run or record to the person, so it could have been removed under cover of the request.",
+		"It is the person's and does not name them.", "List the run under `runs` in the --request file.")
 	NotSearched = define("not-searched", Doubt, "A part of the data could not be searched",
 		"The person could still be there.", "The erased database was handed over as an export of its rows.", "Give the erased database file itself as --after.")
-	SealOnly = define("seal-only", Note, "A seal stood in for the earlier export",
-		"A seal holds no text, so it cannot show that the erased records were this person's.", "", "List the runs in the --request file.")
+	SealOnly = define("seal-only", Doubt, "A seal stood in for the earlier export",
+		"A seal holds no text, so it cannot show that the person was ever there. "+
+			"A mistyped identifier would look erased.",
+		"The earlier export was destroyed.", "Give the earlier export with --before.")
 )
 
 // Findings from an attestation that is given to verify.
