@@ -139,7 +139,7 @@ func (f *finder) holds(v *formats.Value) bool {
 	return f.splitNames(v) != nil
 }
 
-// eachMatch visits every match in v and its name, with the object, array or row that holds it. That is nil for v itself.
+// eachMatch visits every match in v and its name, with the innermost object, array or row that holds it.
 func (f *finder) eachMatch(v, parent *formats.Value, visit func(m match.Match, parent *formats.Value)) {
 	if f.searcher == nil {
 		return
