@@ -225,7 +225,12 @@ var amount = regexp.MustCompile(`^\d+\.\d*[1-9]\d*$`)
 // isAmount is true of digits whose only gap is a decimal point.
 func (a surroundings) isAmount() bool { return amount.Match(a.text) }
 
+func isHyphen(r rune) bool { return strings.ContainsRune("-‐‑", r) }
+
 func (a surroundings) isDoubleBarrelled() bool {
+	if !isHyphen(visibleBefore(a.before)) && !isHyphen(visibleAfter(a.after)) {
+		return false
+	}
 	inCapitals := !bytes.ContainsFunc(a.text, unicode.IsLower)
 	for _, joined := range [][][]byte{hyphenAfter.FindSubmatch(a.after), hyphenBefore.FindSubmatch(a.before)} {
 		// Capitals beside a name that is not in capitals are a label, as in DSAR-Berg.

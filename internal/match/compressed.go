@@ -120,7 +120,7 @@ func (s *Searcher) searchBinary(data []byte, l layer) (edits []edit) {
 	searchUpTo := func(end int) {
 		edits = append(edits, shifted(s.searchUncompressed(data[from:end], l), from)...)
 	}
-	for at := 0; at < len(data) && s.budget > 0; at++ {
+	for at := 0; at < len(data) && !s.isOutOfBudget(); at++ {
 		c := compressionAt(data[at:])
 		if c == nil {
 			continue
@@ -133,7 +133,6 @@ func (s *Searcher) searchBinary(data []byte, l layer) (edits []edit) {
 			at = from - 1
 		}
 	}
-	s.cut = s.cut || s.budget <= 0
 	searchUpTo(len(data))
 	return edits
 }

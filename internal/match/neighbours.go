@@ -13,7 +13,10 @@ const maxPart = 96
 
 // IsNamePart reports whether a value is one or more words of a listed name, and nothing else. It is quick.
 func (s *Searcher) IsNamePart(value []byte) bool {
-	if len(s.nameParts) == 0 || len(value) > maxPart || len(value) >= shortestHash && hexOrHyphen.all(value) {
+	if len(s.nameParts) == 0 || len(value) > maxPart || decimalDigits.index(value) < len(value) {
+		return false
+	}
+	if bytes.Count(value, []byte(" ")) > maxNameWords {
 		return false
 	}
 	s.key = s.appendKey(s.key[:0], value)

@@ -18,6 +18,9 @@ const (
 	overlap = 4 << 10
 )
 
+// candidateCost is about how many bytes could be searched in the time that it takes to judge one place.
+const candidateCost = 256
+
 // place is where a form stands in a text.
 type place struct {
 	*form
@@ -26,7 +29,7 @@ type place struct {
 
 // searchPlain finds what can be read in a text as it is. Given a family, it finds only what its escapes cut into.
 func (s *Searcher) searchPlain(text []byte, l layer, escapes *family) (edits []edit) {
-	for from := 0; from < len(text); from += window {
+	for from := 0; from < len(text) && (from == 0 || !s.isOutOfBudget()); from += window {
 		places := s.placesIn(text, from, l)
 		if escapes != nil {
 			places = slices.DeleteFunc(places, func(p place) bool { return !escapes.cutsInto(text, p.start, p.end) })
@@ -56,6 +59,7 @@ func (s *Searcher) placesIn(text []byte, from int, l layer) (places []place) {
 			if !wanted || string(head(s.key[hit.Start:], len(f.key))) != f.key {
 				continue
 			}
+			s.budget -= candidateCost
 			if len(s.origins) == 0 {
 				s.origins = s.appendOrigins(s.origins, part)
 			}

@@ -38,11 +38,15 @@ type run struct {
 	wrap  []byte
 }
 
-var inReferenceNumber = setOf(digits + upperCase + "-_")
+var (
+	inReferenceNumber = setOf(digits + upperCase + "+-_")
+	smallLetters      = setOf(lowerCase)
+)
 
-// mayBeBase64 rules out a word with a capital, a number, a hash, a UUID, a date and the like of ORD-100417.
+// mayBeBase64 rules out a number, a hash, a UUID, a time, and the like of Order, customer17 and ORD-100417.
 func (r run) mayBeBase64(text []byte) bool {
-	isWord := notInWords.index(r.digits[1:]) == len(r.digits)-1 && !bytes.HasPrefix(text[r.end:], []byte("="))
+	afterWord := r.digits[1+smallLetters.leading(r.digits[1:]):]
+	isWord := decimalDigits.all(afterWord) && !bytes.HasPrefix(text[r.end:], []byte("="))
 	isReference := len(r.digits) < shortestHash && inReferenceNumber.all(r.digits) && !alphanumerics.all(r.digits)
 	return !isWord && !isReference && !hexOrHyphen.all(r.digits)
 }
@@ -205,7 +209,7 @@ func unhex(dst, digits []byte) []byte {
 
 // searchHex is quick to pass over a hash, which decodes to noise.
 func (s *Searcher) searchHex(digits []byte, l layer) []edit {
-	if len(digits) == uuidSize && digits[8] == '-' {
+	if len(digits) == uuidSize && digits[8] == '-' || isHashSize(len(digits)) && !s.nonLatin && isNoise(digits) {
 		return nil
 	}
 	for skipped := range 2 {
@@ -231,6 +235,19 @@ func (s *Searcher) searchHex(digits []byte, l layer) []edit {
 		}
 	}
 	return nil
+}
+
+// isNoise tells most hashes without decoding them, by a control byte where no text or compressed stream has one.
+func isNoise(digits []byte) bool {
+	if digits[0] == '7' && digits[1] == '8' || digits[0] == '1' && digits[1]|' ' == 'f' {
+		return false
+	}
+	for at := 0; at+1 < len(digits); at += 2 {
+		if digits[at] == '1' && digits[at+1]|' ' != 'b' { // 1b starts a colour code
+			return true
+		}
+	}
+	return false
 }
 
 // isEncodedText reports whether a few bytes that are no UTF-8 may be compressed, UTF-16 or Latin-1.

@@ -236,6 +236,12 @@ func (s *Searcher) isPastLimits(size int) bool {
 	return past
 }
 
+// isOutOfBudget reports, and notes, that the present value has had all the work that it may cause.
+func (s *Searcher) isOutOfBudget() bool {
+	s.cut = s.cut || s.budget <= 0
+	return s.budget <= 0
+}
+
 // descend searches a text that was decoded from the present layer.
 func (s *Searcher) descend(encoding string, decoded []byte, l layer) []edit {
 	depth := len(s.encodings)

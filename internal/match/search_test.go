@@ -192,6 +192,7 @@ func TestBombsAreCutShort(t *testing.T) {
 	for name, bomb := range map[string]string{
 		"one stream":   pack(strings.Repeat("\x00", MaxUnpacked+100)),
 		"many streams": pack(strings.Repeat(pack(strings.Repeat(" ", 1<<20))+" ", 500)),
+		"matches":      pack(strings.Repeat("xAnna", 400_000)),
 		"layers":       "%" + strings.Repeat("25", 2*MaxLayers) + "41 and more",
 	} {
 		s := searcherOf(t, "Anna")
