@@ -24,7 +24,8 @@ func chainOf(t testing.TB, texts ...string) string {
 	link := strings.Repeat("0", 64)
 	for i, text := range texts {
 		hash := fmt.Sprintf("%x", sha256.Sum256([]byte(text+link)))
-		check(t, json.NewEncoder(&file).Encode(map[string]any{"seq": i + 1, "data": text, "prev_hash": link, "hash": hash}))
+		record := map[string]any{"seq": i + 1, "data": text, "prev_hash": link, "hash": hash}
+		check(t, json.NewEncoder(&file).Encode(record))
 		link = hash
 	}
 	return write(t, "chain.jsonl", file.Bytes())
@@ -42,11 +43,11 @@ func textsOf(t testing.TB, path string) (texts []string) {
 func TestACopyKeepsAllButThePerson(t *testing.T) {
 	before, want := []string{
 		"Reply to ann@example.com and mary.ann@example.com.",
-		`{"first": "Zoë", "middle": null, "last": "Mühlberg", "others": [{"last": "Mühlberg"}, {"first": "Zoë"}]}`,
+		`{"first": "Zoë", "middle": null, "last": "Mühlberg", "all": [{"last": "Mühlberg"}, {"first": "Zoë"}]}`,
 		`{"customer": 4.8291735e7, "amount": 48291735.5, "note": "for MUEHLBERG, Zoe\nonly"}`,
 	}, []string{
 		"Reply to [REDACTED] and mary.ann@example.com.",
-		`{"first": "[REDACTED]", "middle": null, "last": "[REDACTED]", "others": [{"last": "Mühlberg"}, {"first": "Zoë"}]}`,
+		`{"first": "[REDACTED]", "middle": null, "last": "[REDACTED]", "all": [{"last": "Mühlberg"}, {"first": "Zoë"}]}`,
 		`{"customer": "[REDACTED]", "amount": 48291735.5, "note": "for [REDACTED]\nonly"}`,
 	}
 	layers := []func(string) string{
@@ -92,15 +93,16 @@ func TestAPartialErasureCoversNoEdit(t *testing.T) {
 	}
 }
 
-func TestANameSplitOverColumnsIsErased(t *testing.T) {
+func TestOtherTablesLoseOnlyThePerson(t *testing.T) {
 	source := changed(t, data("erasure/ledger-before.db"), `CREATE TABLE people(given, family, number REAL);
-		INSERT INTO people VALUES('Ann', 'Sample', 1), ('Tom', 'Sample', 48291735), ('Ann', 'Other', 48291735.5)`)
+		INSERT INTO people VALUES('Ann', 'Sample', 1), ('Tom', 'Sample', 48291735), ('Ann', 'Other', 48291735.5),
+			('for Ann Sample only', '/scans/ann_sample.pdf', 2), ('{"to": "Dear Ann Sample"}', 'QW5uIFNhbXBsZSE=', 3)`)
 	options := about("Ann Sample", "48291735")
 	erased, a, err := erase(t, source, anonymize.Plan{}, options)
 	check(t, err)
 	wantOutcome(t, a, "")
 	content := must(os.ReadFile(erased))
-	for _, row := range []string{"[REDACTED][REDACTED]", "TomSample[REDACTED]", "AnnOther"} {
+	for _, row := range []string{"[REDACTED][REDACTED]", "TomSample[REDACTED]", "AnnOther", "for [REDACTED] only"} {
 		if !bytes.Contains(content, []byte(row)) {
 			t.Errorf("the copy has no row %s", row)
 		}

@@ -47,7 +47,8 @@ func (s *Searcher) stands(text []byte, p *place, l layer) bool {
 		s.remember(p.identifier, a, left, right)
 		return !left && !right
 	}
-	return !(left && s.isKnown(p.identifier, true, a.before)) && !(right && s.isKnown(p.identifier, false, a.after))
+	known := left && s.isKnown(p.identifier, true, a.before) || right && s.isKnown(p.identifier, false, a.after)
+	return !known
 }
 
 const (
@@ -136,9 +137,10 @@ func (f *form) goesOn(a surroundings) (left, right bool) {
 	case f.kind == address:
 		left = left || a.localPartGoesOn()
 	case f.kind == name && len(f.gaps) > 1:
-		left, right = left && !unicode.IsDigit(before), right && !unicode.IsDigit(after)
-		left = left && !(unicode.IsLower(before) && unicode.IsUpper(first) && a.isCamelCase())
-		right = right && !(unicode.IsUpper(after) && a.isCamelCase())
+		startsHump := a.isCamelCase() && unicode.IsLower(before) && unicode.IsUpper(first)
+		endsHump := a.isCamelCase() && unicode.IsUpper(after)
+		left = left && !unicode.IsDigit(before) && !startsHump
+		right = right && !unicode.IsDigit(after) && !endsHump
 	case (f.kind == number || f.kind == phoneNumber) && a.hasLabel():
 		left, right = false, false
 	}

@@ -20,7 +20,6 @@ var (
 	inAddress     = setOf(digits + lowerCase + upperCase + ".-_")
 	// notInWords are the characters that base64 has all over, and prose seldom.
 	notInWords = setOf(digits + upperCase)
-	blanks     = setOf(" \t")
 )
 
 func setOf(members string) *byteSet {

@@ -253,7 +253,8 @@ func (f *folder) nameForms(text string) []*form {
 	}
 	// Each half of a double name would give the person away too.
 	for i, w := range words {
-		if len(words) > 1 && !(slices.Contains(cuts, i) && slices.Contains(cuts, i+1)) {
+		isPart := slices.Contains(cuts, i) && slices.Contains(cuts, i+1)
+		if !isPart {
 			forms = append(forms, f.spellings(hint, []word{{text: w.text}})...)
 		}
 	}

@@ -42,6 +42,10 @@ func compress(text string, newWriter func(io.Writer) io.WriteCloser) string {
 
 func encodeBase64(e *base64.Encoding, text string) string { return e.EncodeToString([]byte(text)) }
 
+func encoderOf(e *base64.Encoding) func(string) string {
+	return func(s string) string { return encodeBase64(e, s) }
+}
+
 // decodeBase64 takes either alphabet and padding, as a run that happens to show neither may come back with the other.
 func decodeBase64(text string) (string, error) {
 	text = strings.NewReplacer("-", "+", "_", "/").Replace(strings.TrimRight(text, "=\r\n"))
@@ -90,8 +94,8 @@ func framed(before string, l testLayer, after string) testLayer {
 }
 
 var (
-	plainBase64 = testLayer{"base64", func(s string) string { return encodeBase64(base64.StdEncoding, s) }, decodeBase64}
-	urlBase64   = testLayer{"base64url", func(s string) string { return encodeBase64(base64.RawURLEncoding, s) }, decodeBase64}
+	plainBase64 = testLayer{"base64", encoderOf(base64.StdEncoding), decodeBase64}
+	urlBase64   = testLayer{"base64url", encoderOf(base64.RawURLEncoding), decodeBase64}
 	layers      = []testLayer{
 		plainBase64,
 		framed("data:text/plain;base64,", plainBase64, " sent"),
@@ -120,7 +124,8 @@ var (
 			return plain, err
 		}},
 		{"ASCII escapes", strconv.QuoteToASCII, strconv.Unquote},
-		{"percent", func(s string) string { return strings.ReplaceAll(url.QueryEscape(s), "+", "%20") }, url.PathUnescape},
+		{"percent", func(s string) string { return strings.ReplaceAll(url.QueryEscape(s), "+", "%20") },
+			url.PathUnescape},
 		{"HTML", html.EscapeString, func(s string) (string, error) { return html.UnescapeString(s), nil }},
 		{"quoted-printable", func(s string) string {
 			return compress(s, func(w io.Writer) io.WriteCloser {
@@ -131,14 +136,18 @@ var (
 		}, func(s string) (string, error) {
 			return asString(io.ReadAll(quotedprintable.NewReader(strings.NewReader(s))))
 		}},
-		{"Q words", func(s string) string { return mime.QEncoding.Encode("utf-8", s) }, new(mime.WordDecoder).DecodeHeader},
-		{"B words", func(s string) string { return mime.BEncoding.Encode("utf-8", s) }, new(mime.WordDecoder).DecodeHeader},
-		framed("\x1b[32m", testLayer{"colour", strings.Clone, func(s string) (string, error) { return s, nil }}, "\x1b[0m"),
+		{"Q words", func(s string) string { return mime.QEncoding.Encode("utf-8", s) },
+			new(mime.WordDecoder).DecodeHeader},
+		{"B words", func(s string) string { return mime.BEncoding.Encode("utf-8", s) },
+			new(mime.WordDecoder).DecodeHeader},
+		framed("\x1b[32m", testLayer{"colour", strings.Clone, func(s string) (string, error) { return s, nil }},
+			"\x1b[0m"),
 	}
 )
 
 func TestErasureUnderAnyStackOfEncodings(t *testing.T) {
-	s := searcherOf(t, "Zoë Mühlberg", "ann@example.com", "+44 20 7946 0142", "GB78EXMP60161331926819", "48291735", "欧岚汀")
+	s := searcherOf(t, "Zoë Mühlberg", "ann@example.com", "+44 20 7946 0142", "GB78EXMP60161331926819",
+		"48291735", "欧岚汀")
 	person := []string{
 		"Zoë Mühlberg", "MUEHLBERG, Zoe", "ann@example.com", "+44 (20) 7946-0142", "GB78 EXMP 6016 1331 9268 19",
 		"48291735", "欧岚汀",

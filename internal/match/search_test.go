@@ -34,8 +34,11 @@ var spellings = map[string][]string{
 		`Anna\u00efs`, "&Eacute;anna", "an na", "q1Zr8Kc0pXv7Lm2Tn5Yw+Anna/9Hs3Jd6Fg4Bb8Uu0E=", "token=\n«Anna»",
 		"/home/users/documents/«anna»/letters", "\x0a\x04«Anna»Z\x02ok",
 	},
-	"Nancy":     {`C:\users\«nancy»\file`, `C:\\users\\«nancy»`},
-	"Berg":      {"Ms «Berg» asks", "Mr Berg-Olsen", "Dr Holm-Berg", "BERG-OLSEN", "DSAR-«Berg»", "iceberg", "«Berg»—Tom"},
+	"Nancy": {`C:\users\«nancy»\file`, `C:\\users\\«nancy»`},
+	"Berg": {
+		"Ms «Berg» asks", "Mr Berg-Olsen", "Dr Holm-Berg",
+		"BERG-OLSEN", "DSAR-«Berg»", "iceberg", "«Berg»—Tom",
+	},
 	"Straße":    {"«STRASSE»"},
 	"İpek Işık": {"«ipek IŞIK»", "«Ipek Isik»"},
 	"Việt":      {"«Viê\u0323t»", "«Viet»"},
@@ -69,13 +72,15 @@ var spellings = map[string][]string{
 		"mary.\x1b[1mann@example.com",
 	},
 	"+44 20 7946 0142": {
-		"«+442079460142»", "call «+44 (0)20 7946-0142».", "«0044 20 7946 0142»", "(«020.7946.0142»)", "«(020) 7946 0142»",
+		"«+442079460142»", "call «+44 (0)20 7946-0142».", "«0044 20 7946 0142»", "(«020.7946.0142»)",
+		"«(020) 7946 0142»",
 		"to=«%2B44+20+7946+0142»&x", "+4420794601427", "+33 20 7946 0142", "+44 20 7946 0142-7", "0.2079460142",
 	},
 	"020 7946 0142":          {"«+44 20 7946 0142»", "«02079460142»", "102079460142"},
 	"GB78EXMP60161331926819": {"«gb78 exmp 6016 1331 9268 19»", "GB78EXMP601613319268190"},
 	"4711": {
-		"customer-«4711».", "«4711.0»", "id=«4711»", "7,«4711»,50,3", "14711", "4711.50", "4711,50 EUR", "0.4711", "47 11",
+		"customer-«4711».", "«4711.0»", "id=«4711»", "7,«4711»,50,3", "14711", "4711.50", "4711,50 EUR", "0.4711",
+		"47 11",
 		"amount=204711", "a4711f00", "39005a11-4711-4102-9b36-cd0c89546144",
 	},
 	"48291735":               {"customer«48291735»", "id=«48291735»", "«4.8291735e+07»", "48291735.5", "ab48291735cd"},
@@ -202,7 +207,7 @@ func TestBombsAreCutShort(t *testing.T) {
 		runtime.ReadMemStats(&after)
 		allocated := (after.TotalAlloc - before.TotalAlloc) >> 20
 		if !s.Incomplete() || string(erased) != marker || allocated > 200 {
-			t.Errorf("%s: incomplete: %v, %d bytes left, %d MiB allocated", name, s.Incomplete(), len(erased), allocated)
+			t.Errorf("%s: incomplete: %v, %d bytes left, %d MiB", name, s.Incomplete(), len(erased), allocated)
 		}
 	}
 }
@@ -253,7 +258,7 @@ func FuzzErase(f *testing.F) {
 	f.Fuzz(func(t *testing.T, noise []byte) {
 		s.FindInUnused(noise)
 		s.Mentions(noise)
-		erased := s.Erase(append([]byte("Test Person, "), noise...), marker)
+		erased := s.Erase(append([]byte("Test Person! "), noise...), marker)
 		if !bytes.HasPrefix(erased, []byte(marker)) || s.Find(erased) != nil {
 			t.Errorf("left %q", erased)
 		}
