@@ -59,6 +59,8 @@ const (
 	minSpacedDigits = 7
 	// minBareDigits is the fewest digits that are taken for a phone number with no + or 0 before them.
 	minBareDigits = 9
+	// northAmericanDigits follow a 1, which is often written without its plus.
+	northAmericanDigits = 10
 )
 
 var (
@@ -178,6 +180,9 @@ func (f *folder) numberForms(listed *form, text string) []*form {
 		return []*form{listed}
 	case !international:
 		forms := append(f.exponentForms(text), &form{kind: phoneNumber, key: all, anyCountry: true})
+		if all[0] > '1' && len(all) == northAmericanDigits {
+			forms = append(forms, &form{kind: phoneNumber, key: "1" + all})
+		}
 		if all[0] == '0' && len(all) > minBareDigits {
 			forms = append(forms, &form{kind: phoneNumber, key: all[1:], anyCountry: true})
 		}

@@ -20,10 +20,31 @@ func (s *Searcher) searchRuns(text []byte, l layer) (edits []edit) {
 		r := runAt(text, start, end)
 		at = r.end
 		before := len(s.matches)
-		edits = append(edits, s.searchHexRuns(text, r, l)...)
-		if len(s.matches) == before && r.mayBeBase64(text) {
-			edits = append(edits, s.searchBase64(text, r, l)...)
+		edits = append(edits, s.searchRun(text, r, l)...)
+		if len(s.matches) == before && r.wrap != nil && !slices.Contains(usualWidths, r.width) {
+			edits = append(edits, s.searchLines(text, r, l)...)
 		}
+	}
+	return edits
+}
+
+// usualWidths are those at which programs wrap base64. Lines of any other may as well be a list of values.
+var usualWidths = []int{60, 64, 72, 76}
+
+func (s *Searcher) searchLines(text []byte, r run, l layer) (edits []edit) {
+	for at := r.start; at < r.end; at += base64Digits.index(text[at:]) {
+		end := at + base64Digits.leading(text[at:])
+		edits = append(edits, s.searchRun(text, run{start: at, end: end, digits: text[at:end]}, l)...)
+		at = end
+	}
+	return edits
+}
+
+func (s *Searcher) searchRun(text []byte, r run, l layer) []edit {
+	before := len(s.matches)
+	edits := s.searchHexRuns(text, r, l)
+	if len(s.matches) == before && r.mayBeBase64(text) {
+		return s.searchBase64(text, r, l)
 	}
 	return edits
 }
@@ -65,10 +86,12 @@ func runAt(text []byte, start, end int) run {
 		next += inIndent.leading(head(text[next:], longestIndent))
 		line := head(text[next:], base64Digits.leading(text[next:]))
 		padded := bytes.HasPrefix(text[next+len(line):], []byte("="))
-		even := len(line) == width || width == r.width || padded && width%4 == 0 && len(line) < width
-		// A space for a line end, as YAML folds them, needs both signs.
+		even := len(line) == width || width == r.width
+		isLast := width%4 == 0 && len(line) < width
+		// A space stands for a line end where YAML has folded them.
 		folded := lineEnd(text[r.end:]) == 0
-		if len(line) == 0 || !even && (width < usualWidth || folded) || hexDigits.all(line) && isHashSize(width) {
+		goesOn := even || isLast && (padded || !folded) || width >= usualWidth && !folded
+		if len(line) == 0 || !goesOn || hexDigits.all(text[r.end-width:r.end]) && isHashSize(width) {
 			break
 		}
 		if r.wrap == nil {

@@ -76,6 +76,7 @@ var spellings = map[string][]string{
 		"«(020) 7946 0142»",
 		"to=«%2B44+20+7946+0142»&x", "+4420794601427", "+33 20 7946 0142", "+44 20 7946 0142-7", "0.2079460142",
 	},
+	"(202) 555-0142":         {"«1-202-555-0142»", "«+12025550142»", "92025550142"},
 	"020 7946 0142":          {"«+44 20 7946 0142»", "«02079460142»", "102079460142"},
 	"GB78EXMP60161331926819": {"«gb78 exmp 6016 1331 9268 19»", "GB78EXMP601613319268190"},
 	"4711": {
@@ -103,6 +104,20 @@ func TestOnlyThePersonIsErased(t *testing.T) {
 			if got != want {
 				t.Errorf("%q in %q: got %q, want %q", identifier, text, got, want)
 			}
+		}
+	}
+}
+
+func TestLinesOfBase64(t *testing.T) {
+	s := searcherOf(t, "larkin@example.com")
+	for _, text := range []string{
+		"dG9iaW4xQGV4YW1wbGUuY29t\nbGFya2luQGV4YW1wbGUuY29t",
+		"bGFya2luQGV4YW1wbGUuY29t\nRegards",
+		"UGxlYXNlIGFuc3dlciB0byBtZSBsYXJr\naW5AZXhhbXBsZS5jb20gbm93",
+	} {
+		erased := s.Erase([]byte(text), marker)
+		if erased == nil || s.Find(erased) != nil {
+			t.Errorf("%q: got %q", text, erased)
 		}
 	}
 }
