@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 )
 
 var errAfterQuote = errors.New("there is text after a closing quote")
@@ -18,6 +19,7 @@ type csvRows struct {
 	spaced bool
 	// digestLast is set if the rows end in a 64-digit hash, where a cut shows.
 	digestLast bool
+	header     []Value
 }
 
 func (c *csvRows) cut(data []byte) int {
@@ -40,7 +42,8 @@ func (c *csvRows) cut(data []byte) int {
 func (c *csvRows) parse(b *Batch, t *Table) {
 	names := t.columnNames()
 	for b.consumed < len(b.data) {
-		start := b.consumed
+		// Where files were joined, the later ones bring their mark and their header.
+		start := len(b.data) - len(bytes.TrimPrefix(b.data[b.consumed:], utf8BOM))
 		cells, end, err := splitRow(b, start, c.delimiter, c.spaced)
 		unterminated := end == len(b.data)
 		if unterminated && !b.final && !errors.Is(err, ErrLimit) {
@@ -50,11 +53,14 @@ func (c *csvRows) parse(b *Batch, t *Table) {
 		for len(cells) > len(names) && len(cells[len(cells)-1].Text) == 0 {
 			cells = cells[:len(cells)-1]
 		}
+		if err == nil && len(cells) < len(names) && isFooter(cells) {
+			cells = b.pad(cells, len(names))
+		}
 		switch {
 		case errors.Is(err, ErrLimit):
 			b.fail(start, err)
 			return
-		case err == nil && blank(cells):
+		case err == nil && (blank(cells) || c.isHeader(cells) || isSepLine(b.data[start:b.consumed])):
 		case unterminated && (errors.Is(err, errCutOff) || len(cells) < len(names) || c.endsInShortDigest(cells)):
 			b.addBroken(start, end, countLines(b.data[start:end]) < 100, errTornLine)
 		case err != nil:
@@ -69,6 +75,34 @@ func (c *csvRows) parse(b *Batch, t *Table) {
 			b.addRecord(Value{Kind: Object, Items: cells[:len(cells):len(cells)]}, start, end).OpenEnded = unterminated
 		}
 	}
+}
+
+func (c *csvRows) isHeader(cells []Value) bool {
+	return slices.EqualFunc(cells, c.header, func(a, b Value) bool {
+		return bytes.Equal(bytes.TrimSpace(a.Text), bytes.TrimSpace(b.Text))
+	})
+}
+
+func isSepLine(line []byte) bool { return len(line) < 16 && sepLine.Match(line) }
+
+var footerStart = regexp.MustCompile(`(?i)^\s*((grand |sub)?totals?|sum|count|\(?\d+ (rows?|records?)\b)`)
+
+// isFooter tells a short row that a person or a tool put under the records from a record that was cut.
+func isFooter(cells []Value) bool {
+	for i := range cells {
+		if len(cells[i].Text) > 0 {
+			return footerStart.Match(cells[i].Text) && !hasHash(cells)
+		}
+	}
+	return false
+}
+
+// pad fills the last row up with empty cells.
+func (b *Batch) pad(cells []Value, count int) []Value {
+	for range count - len(cells) {
+		b.addCell(String, nil)
+	}
+	return b.cells[len(b.cells)-count:]
 }
 
 func (c *csvRows) endsInShortDigest(cells []Value) bool {

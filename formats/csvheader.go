@@ -38,7 +38,7 @@ func openCSV(f *File) (containerReader, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Table{File: f, Container: CSV}
+	t := &Table{File: f, Container: CSV, Untyped: true}
 	seen := map[string]bool{}
 	for i, cell := range h.cells {
 		name := string(bytes.TrimSpace(cell.Text))
@@ -54,7 +54,7 @@ func openCSV(f *File) (containerReader, error) {
 		seen[foldName(name)] = true
 		t.Columns = append(t.Columns, Column{Name: name})
 	}
-	rows := &csvRows{singleTable: singleTable{t}, delimiter: h.delimiter, spaced: h.spaced}
+	rows := &csvRows{singleTable: singleTable{t}, delimiter: h.delimiter, spaced: h.spaced, header: h.cells}
 	rows.digestLast = len(h.below) >= len(h.cells) && digestCell.Match(h.below[len(h.cells)-1].Text)
 	newTextReader(t, rows, int64(h.end), 1+countLines(head[:h.end]))
 	return rows, nil
@@ -79,7 +79,10 @@ func findHeader(b *Batch) (header, error) {
 		}
 		h := bestOfLine
 		sure := h.names >= 2 && len(h.below) >= len(h.cells) && hasHash(h.below) && !hasHash(h.cells)
-		if sure || h.names > best.names {
+		// A row of units may stand between the names and the records.
+		if sure && best.end == h.start && best.names >= max(h.names, len(h.below)) && best.delimiter == h.delimiter {
+			best.below = h.below
+		} else if sure || h.names > best.names {
 			best = h
 		}
 		if sure {

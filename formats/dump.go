@@ -19,6 +19,14 @@ type dump struct {
 	mu     sync.Mutex // a scan adds tables while its workers look others up
 	all    []*Table
 	byName map[string]*Table
+
+	// The rest says whether loading gives the rows that were read (dumpload.go).
+	definitions         map[*Table]*definition
+	objections          map[*Table]string
+	strictIndexes       map[*Table]bool
+	triggers            []*trigger
+	triggersBeforeRows  int
+	pragma, foreignKeys bool
 }
 
 var dumpStart = regexp.MustCompile(`(?is)^(--[^\n]*\n\s*|/\*.*?\*/\s*)*(PRAGMA \w+ ?=|BEGIN( TRANSACTION)?;|CREATE TABLE )`)
@@ -26,7 +34,8 @@ var dumpStart = regexp.MustCompile(`(?is)^(--[^\n]*\n\s*|/\*.*?\*/\s*)*(PRAGMA \
 func isDump(head []byte) bool { return dumpStart.Match(head[:min(len(head), 4096)]) }
 
 func openDump(f *File) *dump {
-	d := &dump{file: f, byName: map[string]*Table{}}
+	d := &dump{file: f, byName: map[string]*Table{},
+		definitions: map[*Table]*definition{}, objections: map[*Table]string{}, strictIndexes: map[*Table]bool{}}
 	d.reader = newTextReader(&Table{File: f}, d, 0, 1)
 	return d
 }
@@ -83,9 +92,11 @@ func (*dump) parse(b *Batch, t *Table) {
 		b.consumed = p.at
 		for i := first; i < len(b.statements); i++ {
 			s := &b.statements[i]
-			if s.offset = start; s.verb != insertRow || !bytes.EqualFold(s.table, []byte(t.Name)) || t.scan == nil {
+			s.offset = start
+			if s.verb != insertRow || t.scan == nil || string(s.table) != t.Name && !t.Named(string(s.table)) {
 				continue
 			}
+			s.dropRowid(len(names))
 			if err := s.nameCells(t, names); err != nil {
 				b.fail(start, err)
 				return
@@ -95,12 +106,22 @@ func (*dump) parse(b *Batch, t *Table) {
 	}
 }
 
+// dropRowid takes out a rowid that is none of the table's columns.
+func (s *statement) dropRowid(columns int) {
+	if !s.hasRowid || len(s.cells) != columns+1 {
+		return
+	}
+	s.rowid, _ = s.cells[0].Int()
+	s.cells, s.columns, s.start = s.cells[1:], s.columns[1:], s.afterRowid
+	s.rowidDropped = true
+}
+
 func (s *statement) nameCells(t *Table, names [][]byte) error {
 	if len(s.cells) != len(names) || s.columns != nil && len(s.columns) != len(names) {
 		return fmt.Errorf("the INSERT has %d values and its table %d columns", len(s.cells), len(names))
 	}
 	for i := range s.cells {
-		if s.columns != nil && foldName(s.columns[i]) != foldName(t.Columns[i].Name) {
+		if s.columns != nil && s.columns[i] != t.Columns[i].Name && foldName(s.columns[i]) != foldName(t.Columns[i].Name) {
 			return errors.New("the INSERT lists other columns than its table, or lists them in another order")
 		}
 		s.cells[i].Name = names[i]
@@ -115,7 +136,7 @@ func (d *dump) adopt(b *Batch) error {
 	for i := range b.statements {
 		s := &b.statements[i]
 		if last == nil || string(s.table) != last.Name {
-			last = d.byName[strings.ToLower(string(s.table))]
+			last = d.byName[lowerASCII(string(s.table))]
 		}
 		if err := d.apply(s, last, b.span); err != nil {
 			return atLine(b.line+countLines(b.data[:s.offset]), err)
@@ -139,15 +160,53 @@ func (d *dump) apply(s *statement, t *Table, where span) error {
 		if t != nil {
 			return errors.New("a table is created twice")
 		}
-		return d.add(string(s.table), s.columns, s.verb == createComputed)
-	case s.verb == createTrigger && t != nil:
-		t.Triggers++
+		return d.create(s)
+	case s.verb == createTrigger:
+		d.triggers = append(d.triggers, s.trigger)
+		if on := d.byName[s.trigger.table]; on != nil {
+			on.Triggers++
+		}
+	case s.verb == createStrictIndex && t != nil:
+		d.strictIndexes[t] = true
+	case s.verb == oddPragma:
+		d.pragma = true
+	case s.verb == foreignKeysOn:
+		d.foreignKeys = true
 	case s.verb == dropTable && t != nil, s.verb == deleteRows && (!internal || t != nil && t.count() > 0):
 		return errForeignStatement
 	case s.verb == insertRow:
 		return d.count(s, t, internal, where)
 	}
 	return nil
+}
+
+func (d *dump) create(s *statement) error {
+	if s.definition == nil {
+		return d.add(string(s.table), nil, true)
+	}
+	err := d.add(string(s.table), s.definition.names(), s.verb == createComputed)
+	if err == nil {
+		t := d.all[len(d.all)-1]
+		s.definition.resolveKeys()
+		d.definitions[t], t.AutoIncrement = s.definition, s.definition.autoIncrement
+	}
+	return err
+}
+
+// admit notes what could keep a row from being loaded as it stands.
+func (d *dump) admit(s *statement, t *Table) {
+	def := d.definitions[t]
+	if def == nil {
+		return // SQLite's own tables have no triggers and no constraints
+	}
+	d.triggersBeforeRows = len(d.triggers)
+	if len(d.strictIndexes) > 0 && d.strictIndexes[t] {
+		def.unevaluated = "a unique or computed index from before its rows"
+	}
+	s.dropRowid(len(def.columns))
+	if objection := def.admit(s); objection != "" {
+		d.objections[t] = objection
+	}
 }
 
 // count adds a row to its table's spans.
@@ -166,6 +225,7 @@ func (d *dump) count(s *statement, t *Table, internal bool, where span) error {
 		}
 		t = d.all[len(d.all)-1]
 	}
+	d.admit(s, t)
 	if n := len(t.spans); n == 0 || t.spans[n-1].offset != where.offset {
 		where.first, where.count = t.count(), 0
 		t.spans = append(t.spans, where)
@@ -187,6 +247,6 @@ func (d *dump) add(name string, columns []string, computed bool) error {
 		seen[strings.ToLower(column)] = true
 		t.Columns = append(t.Columns, Column{Name: column})
 	}
-	d.all, d.byName[strings.ToLower(name)] = append(d.all, t), t
+	d.all, d.byName[lowerASCII(name)] = append(d.all, t), t
 	return nil
 }

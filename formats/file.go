@@ -49,6 +49,10 @@ type File struct {
 	Wrapper Value
 
 	reader containerReader
+	// storedSize is the size of the file as it was handed over.
+	storedSize int64
+	padding    int64
+	lineEnd    lineEnd
 }
 
 // headSize is how much of a file its container is recognised from.
@@ -58,13 +62,21 @@ type containerReader interface {
 	tables(yield func(*Table) bool) error
 }
 
+func newFile(path string, source *Source) *File {
+	f := &File{Path: path, Source: source, storedSize: source.Size()}
+	if source.private != nil {
+		f.storedSize = source.digested
+	}
+	return f
+}
+
 // Open recognises the container of the file at path; "-" is standard input.
 func Open(path string, options Options) (*File, error) {
 	source, err := OpenSource(path, options)
 	if err != nil {
 		return nil, err
 	}
-	f := &File{Path: path, Source: source}
+	f := newFile(path, source)
 	if f.reader, err = f.recognise(); err != nil {
 		f.reader = nil
 		_ = f.Close()
@@ -80,7 +92,7 @@ func OpenJSON(path string, options Options, lines bool) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &File{Path: path, Source: source}
+	f := newFile(path, source)
 	head, err := source.read(nil, 0, headSize)
 	if err != nil {
 		return nil, errors.Join(err, f.Close())
@@ -110,6 +122,12 @@ func (f *File) recognise() (containerReader, error) {
 		return nil, errors.New("this is a PDF, not a ledger; `ledgerproof check` checks a signed report")
 	case bytes.IndexByte(head[:min(len(head), 16)], 0) >= 0:
 		return nil, errors.New("this is neither a SQLite database nor UTF-8 text; if it is text, name its encoding with --encoding")
+	}
+	if err := f.trimPadding(); err != nil {
+		return nil, err
+	}
+	head = head[:min(int64(len(head)), f.Source.Size())]
+	switch {
 	case start[0] == '[' || start[0] == '{':
 		return openJSON(f, head), nil
 	case isDump(start):
@@ -146,6 +164,9 @@ func (f *File) Finish() ([]Input, error) {
 		if err != nil {
 			return nil, err
 		}
+	}
+	if err := f.Source.feed(f.Source.Size()+f.padding, nil); err != nil {
+		return nil, err
 	}
 	var inputs []Input
 	for _, source := range append([]*Source{f.Source}, f.Sidecars...) {

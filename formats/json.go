@@ -36,6 +36,7 @@ func looksLikeLines(head []byte) bool {
 	var parser Parser
 	var whole []bool
 	for line := range bytes.Lines(head) {
+		line = bytes.TrimPrefix(line, utf8BOM)
 		if skipSpace(line, 0) == len(line) {
 			continue
 		}
@@ -212,6 +213,9 @@ func (w *walk) small() (Value, error) {
 	for size := 512; ; size *= 4 {
 		window, err := w.file.Source.read(nil, w.offset, min(size, MaxRecordSize))
 		if err != nil {
+			return Value{}, err
+		}
+		if err := w.file.checkDensity(window); err != nil {
 			return Value{}, err
 		}
 		v, end, err := new(Parser).first(window)

@@ -23,29 +23,46 @@ func (jsonLines) cut(data []byte) int { return bytes.LastIndexByte(data, '\n') +
 
 func (jsonLines) parse(b *Batch, _ *Table) {
 	for b.consumed < len(b.data) {
-		start := b.consumed
-		line, rest, whole := bytes.Cut(b.data[start:], []byte{'\n'})
+		line, rest, whole := bytes.Cut(b.data[b.consumed:], []byte{'\n'})
 		if !whole && !b.final {
 			return
 		}
+		start, last := b.consumed, b.final && skipSpace(rest, 0) == len(rest)
 		b.consumed = len(b.data) - len(rest)
-		if line = bytes.TrimSuffix(line, []byte{'\r'}); skipSpace(line, 0) == len(line) {
-			continue
-		}
-		v, end, err := b.parser.first(line)
-		switch {
-		case errors.Is(err, ErrLimit):
+		if err := b.addLine(start, start+len(bytes.TrimSuffix(line, []byte{'\r'})), last); err != nil {
 			b.fail(start, err)
 			return
-		case errors.Is(err, errCutOff) && b.final && skipSpace(rest, 0) == len(rest):
-			b.addBroken(start, start+len(line), true, errTornLine)
-		case err != nil || skipSpace(line, end) < len(line):
-			b.addBroken(start, start+len(line), false, ErrSyntax)
-		case v.Kind != Object:
-			b.addBroken(start, start+len(line), false, errNotObject)
-		default:
-			b.addObject(v, start, start+len(line))
 		}
+	}
+}
+
+// addLine adds the record of a line. Where files were joined, it may start with a byte-order mark, or hold two.
+func (b *Batch) addLine(start, end int, last bool) error {
+	for {
+		start = end - len(bytes.TrimPrefix(b.data[start:end], utf8BOM))
+		line := b.data[start:end]
+		if skipSpace(line, 0) == len(line) {
+			return nil
+		}
+		v, size, err := b.parser.first(line)
+		rest := bytes.TrimPrefix(line[skipSpace(line, size):], utf8BOM)
+		switch {
+		case errors.Is(err, ErrLimit):
+			return err
+		case errors.Is(err, errCutOff) && last:
+			b.addBroken(start, end, true, errTornLine)
+		case err != nil || len(rest) > 0 && (rest[0] != '{' || v.Kind != Object):
+			b.addBroken(start, end, false, ErrSyntax)
+		case v.Kind != Object:
+			b.addBroken(start, end, false, errNotObject)
+		case len(rest) > 0:
+			b.addObject(v, start, start+size)
+			start = end - len(rest)
+			continue
+		default:
+			b.addObject(v, start, end)
+		}
+		return nil
 	}
 }
 

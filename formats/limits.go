@@ -1,6 +1,7 @@
 package formats
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 )
@@ -16,7 +17,7 @@ const (
 	MaxTables         = 10000
 
 	// Compressed data may grow to FreeExpansion plus MaxExpansion times its size.
-	FreeExpansion = 256 << 20
+	FreeExpansion = 4 << 20
 	MaxExpansion  = 200
 )
 
@@ -35,10 +36,28 @@ var (
 	errLongExponent = limitError("a number's exponent has more than %d digits", MaxExponentDigits)
 	errManyColumns  = limitError("a row has more than %d columns", MaxColumns)
 	errManyTables   = limitError("the file has more than %d tables or members", MaxTables)
-	errExpansion    = limitError("compressed data expands to more than %d times its size", MaxExpansion)
+	errExpansion    = limitError("compressed data expands to more than %d times its size; if you trust it, unpack it first", MaxExpansion)
+	errDense        = limitError("a record holds far more values than the compressed file has bytes; if you trust it, unpack it first")
 
 	errNotUTF8 = errors.New("the text is not UTF-8; name its encoding with --encoding, such as --encoding windows-1252")
 	errCutOff  = errors.New("the file is cut off; ask for a complete copy")
 )
 
 func atLine(line int, err error) error { return fmt.Errorf("line %d: %w", line, err) }
+
+// MaxUnpacked is how far one compressed value in the file may expand.
+func (f *File) MaxUnpacked() int64 {
+	return min(MaxRecordSize, FreeExpansion+MaxExpansion*f.storedSize)
+}
+
+// checkDensity keeps a tiny compressed file from filling memory with values, of which each takes 80 bytes.
+func (f *File) checkDensity(text []byte) error {
+	most := int64(blockSize) + 2*f.storedSize
+	if int64(len(text)) <= most {
+		return nil
+	}
+	if values := bytes.Count(text, []byte(",")) + bytes.Count(text, []byte("[")); int64(values) > most/2 {
+		return errDense
+	}
+	return nil
+}

@@ -2,6 +2,7 @@ package formats
 
 import (
 	"crypto/rand"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -25,6 +26,7 @@ type database struct {
 	content  *io.SectionReader
 	merged   io.Closer // the private copy that has the sidecars applied
 	all      []*Table
+	roots    map[string]uint32 // the first page of each table and index
 	digested chan struct{}
 }
 
@@ -35,6 +37,9 @@ func openDatabase(f *File) (_ containerReader, err error) {
 			_ = d.Close()
 		}
 	}()
+	if endsInsidePage(f.Source) {
+		return nil, errors.New("the database ends in the middle of a page, so it is cut off; ask for a complete copy")
+	}
 	if err := d.applySidecars(f); err != nil {
 		return nil, err
 	}
@@ -52,6 +57,17 @@ func openDatabase(f *File) (_ containerReader, err error) {
 		return nil, damaged(err)
 	}
 	return d, damaged(d.readSchema(f))
+}
+
+// endsInsidePage finds the cut that SQLite does not: it reads zeros for the rest of the page.
+func endsInsidePage(source *Source) bool {
+	const pageSize, pageCount = 16, 28
+	header, _ := source.read(nil, 0, databaseHeader)
+	if len(header) < databaseHeader {
+		return true
+	}
+	size := int64(header[pageSize])<<8 | int64(header[pageSize+1])<<16
+	return size > 0 && source.Size()%size != 0 && source.Size() < size*int64(binary.BigEndian.Uint32(header[pageCount:]))
 }
 
 // openGuarded opens a database whose schema is not trusted.
@@ -102,30 +118,45 @@ func (d *database) query(sql string, row func(*sqlite3.Stmt)) error {
 }
 
 func (d *database) readSchema(f *File) error {
-	triggers := map[string]int{}
-	err := d.query("SELECT lower(type), name, lower(tbl_name), rootpage FROM sqlite_schema", func(s *sqlite3.Stmt) {
-		switch s.ColumnText(0) {
-		case "table", "view":
-			computed := s.ColumnText(0) == "view" || s.ColumnInt64(3) == 0
-			d.all = append(d.all, &Table{File: f, Container: SQLite, Name: s.ColumnText(1), Computed: computed, scan: d.scan})
-		case "trigger":
-			triggers[s.ColumnText(2)]++
+	var triggers []*trigger
+	d.roots = map[string]uint32{}
+	err := d.query("SELECT lower(type), name, tbl_name, rootpage, sql FROM sqlite_schema", func(s *sqlite3.Stmt) {
+		kind, name, root := s.ColumnText(0), s.ColumnText(1), uint32(s.ColumnInt64(3))
+		if kind == "trigger" {
+			triggers = append(triggers, parseTrigger(name, s.ColumnText(2), s.ColumnText(4)))
+			return
 		}
+		if kind != "index" {
+			computed := kind == "view" || root == 0
+			d.all = append(d.all, &Table{File: f, Container: SQLite, Name: name, Computed: computed, scan: d.scan})
+		}
+		if _, twice := d.roots[name]; twice {
+			root = 0
+		}
+		d.roots[name] = root
 	})
 	if len(d.all) > MaxTables {
 		return errManyTables
 	}
 	for _, t := range d.all {
-		if t.Triggers = triggers[strings.ToLower(t.Name)]; err == nil && !t.Computed {
-			err = d.query("PRAGMA table_xinfo("+QuoteName(t.Name)+")", func(s *sqlite3.Stmt) {
-				const hiddenOrVirtual, stored = 6, 3
-				t.Columns = append(t.Columns, Column{Name: s.ColumnText(1)})
-				hidden := s.ColumnInt(hiddenOrVirtual)
-				t.Computed = t.Computed || hidden != 0 && hidden != stored
-			})
+		t.attach(triggers)
+		if err == nil && !t.Computed {
+			err = d.readColumns(t)
 		}
 	}
 	return err
+}
+
+func (d *database) readColumns(t *Table) error {
+	return d.query("PRAGMA table_xinfo("+QuoteName(t.Name)+")", func(s *sqlite3.Stmt) {
+		const primaryKey, hiddenOrVirtual, stored = 5, 6, 3
+		name, hidden := s.ColumnText(1), s.ColumnInt(hiddenOrVirtual)
+		t.Columns = append(t.Columns, Column{Name: name})
+		t.Computed = t.Computed || hidden != 0 && hidden != stored
+		if s.ColumnBool(primaryKey) {
+			_, _, _, _, t.AutoIncrement, _ = d.conn.TableColumnMetadata("main", t.Name, name) // the column exists
+		}
+	})
 }
 
 func (d *database) tables(yield func(*Table) bool) error {
@@ -191,6 +222,9 @@ func (r *rowReader) fill(b *Batch) error {
 		if len(b.text)-start > MaxRecordSize {
 			return errLargeRecord
 		}
+	}
+	if err := t.File.checkDensity(b.text); err != nil {
+		return err
 	}
 	if r.allowance -= int64(len(b.text) + len(b.cells)); r.allowance < 0 {
 		return damaged(sqlite3.CORRUPT)

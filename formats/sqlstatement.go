@@ -3,6 +3,8 @@ package formats
 import (
 	"bytes"
 	"errors"
+	"regexp"
+	"slices"
 )
 
 var errForeignStatement = errors.New("this is not a statement that `sqlite3 .dump` writes, and a dump is never run; " +
@@ -16,6 +18,9 @@ const (
 	createTable
 	createComputed
 	createTrigger
+	createStrictIndex
+	oddPragma
+	foreignKeysOn
 	dropTable
 	deleteRows
 	commit
@@ -23,16 +28,22 @@ const (
 
 // statement is a statement of a dump, or one row of an INSERT.
 type statement struct {
-	verb       verb
-	table      []byte
-	columns    []string
-	cells      []Value
-	offset     int // of the statement
-	start, end int // of the row, with its brackets
+	verb                   verb
+	table                  []byte
+	columns                []string
+	cells                  []Value
+	offset                 int // of the statement
+	start, end             int // of the row, with its brackets
+	rowid                  int64
+	hasRowid, rowidDropped bool
+	afterRowid             int
+	definition             *definition
+	trigger                *trigger
 }
 
 func (p *sqlParser) statement() {
 	var s statement
+	start := p.at
 	switch {
 	case p.keyword("INSERT"):
 		p.insert()
@@ -46,13 +57,37 @@ func (p *sqlParser) statement() {
 	case p.keyword("DROP") && (p.keyword("TABLE") || p.keyword("VIEW") || p.keyword("INDEX")):
 		_ = p.keyword("IF") && p.keyword("EXISTS")
 		s = statement{verb: dropTable, table: p.name()}
-	case p.keyword("PRAGMA"), p.keyword("BEGIN"), p.keyword("ANALYZE"):
+	case p.keyword("PRAGMA"):
+		s.verb = p.pragma()
+	case p.keyword("BEGIN"), p.keyword("ANALYZE"):
 	default:
 		p.word()
 		p.refuse()
 	}
-	p.skipStatement(s.verb == createTrigger)
+	for s.trigger == nil && p.err == nil && !p.accept(';') {
+		p.skipToken()
+	}
+	if p.err == nil && shellTerminator.Match(p.data[start:p.at]) {
+		p.refuse()
+	}
 	p.statements = append(p.statements, s)
+}
+
+// The sqlite3 shell takes such a line for a semicolon, so what follows would be a statement that we never saw.
+var shellTerminator = regexp.MustCompile(`(?im)^\s*(go|/)\s*(--.*|/\*.*)?$|\x00`)
+
+var harmlessPragmas = []string{"writable_schema", "defer_foreign_keys", "user_version", "application_id", "encoding",
+	"page_size", "auto_vacuum", "journal_mode", "synchronous"}
+
+func (p *sqlParser) pragma() verb {
+	switch {
+	case slices.ContainsFunc(harmlessPragmas, p.keyword):
+	case !p.keyword("foreign_keys"):
+		return oddPragma
+	case !p.accept('=') || !slices.ContainsFunc([]string{"OFF", "false", "0"}, p.keyword):
+		return foreignKeysOn
+	}
+	return harmless
 }
 
 func (p *sqlParser) insert() {
@@ -71,13 +106,19 @@ func (p *sqlParser) insert() {
 		p.word()
 		p.refuse()
 	}
+	// The shell's --preserve-rowids puts the rowid before the columns.
+	s.hasRowid = len(s.columns) > 1 && slices.Contains([]string{"rowid", "_rowid_", "oid"}, s.columns[0])
 	for more := true; more && p.err == nil; more = p.accept(',') {
 		p.expect('(')
 		first := len(p.cells)
 		s.start = p.at - 1
 		for more := true; more && p.err == nil; more = p.accept(',') {
-			if p.addCell(p.literal(0)); len(p.cells)-first > MaxColumns {
+			p.addCell(p.literal(0))
+			if len(p.cells)-first > MaxColumns {
 				p.err = errManyColumns
+			}
+			if s.hasRowid && len(p.cells)-first == 1 {
+				s.afterRowid = p.at
 			}
 		}
 		p.expect(')')
@@ -89,70 +130,45 @@ func (p *sqlParser) insert() {
 
 // virtualTable recognises how a dump declares one: as a row of the schema table.
 func virtualTable(s statement) statement {
-	const kind, name, rootPage = 0, 1, 3
+	const kind, name, rootPage, sql = 0, 1, 3, 4
 	if len(s.cells) == 5 && (string(s.table) == "sqlite_schema" || string(s.table) == "sqlite_master") &&
-		s.cells[kind].Is("table") && string(s.cells[rootPage].Text) == "0" {
+		s.cells[kind].Is("table") && string(s.cells[rootPage].Text) == "0" &&
+		bytes.HasPrefix(s.cells[sql].Text, []byte("CREATE VIRTUAL TABLE ")) {
 		return statement{verb: createComputed, table: s.cells[name].Text}
 	}
 	return s
 }
 
+// create refuses TEMP, since what is temporary is gone once the dump is loaded.
 func (p *sqlParser) create() statement {
-	_ = p.keyword("TEMP") || p.keyword("TEMPORARY") || p.keyword("UNIQUE")
-	virtual := p.keyword("VIRTUAL")
+	unique, virtual := p.keyword("UNIQUE"), p.keyword("VIRTUAL")
 	kind := string(bytes.ToUpper(p.word()))
 	_ = p.keyword("IF") && p.keyword("NOT") && p.keyword("EXISTS")
 	name := p.name()
 	switch {
 	case kind == "INDEX":
-		return statement{}
+		p.keyword("ON")
+		return p.index(unique)
 	case kind == "VIEW" || virtual:
 		return statement{verb: createComputed, table: name}
 	case kind == "TRIGGER":
-		for p.err == nil && !p.keyword("ON") {
-			p.skipToken()
-		}
-		return statement{verb: createTrigger, table: p.name()}
+		return statement{verb: createTrigger, trigger: p.trigger(name)}
 	case kind != "TABLE":
 		p.refuse()
 	}
 	return p.tableDefinition(name)
 }
 
-func (p *sqlParser) tableDefinition(name []byte) statement {
-	s := statement{verb: createTable, table: name}
+// index tells the indexes that can refuse a row: a unique one, and one on an expression, which can fail.
+func (p *sqlParser) index(unique bool) statement {
+	s := statement{table: p.name()}
 	p.expect('(')
-	for more := true; more && p.err == nil; more = p.accept(',') {
-		if !p.keyword("CONSTRAINT") && !p.keyword("PRIMARY") && !p.keyword("UNIQUE") && !p.keyword("CHECK") && !p.keyword("FOREIGN") {
-			s.columns = append(s.columns, string(p.name()))
-		}
-		if len(s.columns) > MaxColumns {
-			p.err = errManyColumns
-		}
-		for depth := 0; p.err == nil && (depth > 0 || p.peek() != ',' && p.peek() != ')'); {
-			switch {
-			case p.accept('('):
-				depth++
-			case p.accept(')'):
-				depth--
-			case depth == 0 && p.keyword("AS"):
-				s.verb = createComputed
-			default:
-				p.skipToken()
-			}
-		}
+	for p.err == nil && p.peek() != ';' {
+		unique = unique || p.peek() == '('
+		p.skipToken()
 	}
-	p.expect(')')
+	if unique {
+		s.verb = createStrictIndex
+	}
 	return s
-}
-
-// skipStatement moves past the semicolon. A trigger's body has its own, so it ends at "; END ;".
-func (p *sqlParser) skipStatement(trigger bool) {
-	for p.err == nil {
-		if !p.accept(';') {
-			p.skipToken()
-		} else if !trigger || p.keyword("END") && p.accept(';') {
-			return
-		}
-	}
 }

@@ -121,7 +121,16 @@ func (p *sqlParser) quoted(quote byte) []byte {
 	return text
 }
 
-func (p *sqlParser) name() (name []byte) {
+func (p *sqlParser) name() []byte {
+	name := p.identifier()
+	// A name with a schema before it could hide which table is meant.
+	if p.peek() == '.' {
+		p.refuse()
+	}
+	return name
+}
+
+func (p *sqlParser) identifier() (name []byte) {
 	switch c := p.peek(); c {
 	case '"', '\'', '`':
 		name = p.quoted(c)
@@ -133,10 +142,6 @@ func (p *sqlParser) name() (name []byte) {
 		if name = p.word(); len(name) == 0 {
 			p.refuse()
 		}
-	}
-	// A name with a schema before it could hide which table is meant.
-	if p.peek() == '.' {
-		p.refuse()
 	}
 	return name
 }

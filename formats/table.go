@@ -2,6 +2,7 @@ package formats
 
 import (
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -20,11 +21,22 @@ type Table struct {
 	Computed bool
 	// Triggers counts the triggers on the table. It is complete after File.Finish.
 	Triggers int
+	// AutoIncrement is set if the table is declared so, which makes SQLite count its ids.
+	AutoIncrement bool
+	// Untyped is set if every value is stored as text, as in CSV. Claim may find that out.
+	Untyped bool
+	// NullWord is what such a table has for a null, if that is not the empty cell.
+	NullWord string
+	// Start is the first few records, as Claim saw them.
+	Start []Record
 
-	claimed bool
-	spans   []span   // of a text
-	seen    seenRows // of a database
-	scan    func(*Table, Wanted, func() Worker) error
+	claimed  bool
+	types    map[string]CellType // of the cells that the reader leaves as text
+	triggers []*trigger
+	oddities []Oddity
+	spans    []span   // of a text
+	seen     seenRows // of a database
+	scan     func(*Table, Wanted, func() Worker) error
 }
 
 // Column is a column's name and, for CSV, how to read its cells.
@@ -118,6 +130,9 @@ func (t *Table) Scan(wanted Wanted, newWorker func() Worker) error {
 	if wanted == nil {
 		wanted = func(int, int) bool { return true }
 	}
+	if t.types != nil {
+		newWorker = t.retyping(newWorker)
+	}
 	err := t.scan(t, wanted, newWorker)
 	if changed := t.File.Source.Unchanged(); changed != nil {
 		return changed
@@ -181,11 +196,23 @@ func (t *Table) Claim(columns []Column) {
 			t.Columns[i] = proper
 		}
 	}
+	t.findLostTypes(columns)
+}
+
+// Borrow is Claim for a trial, which giveBack ends.
+func (t *Table) Borrow(columns []Column) (giveBack func()) {
+	claimed, before := t.claimed, slices.Clone(t.Columns)
+	untyped, nullWord, types := t.Untyped, t.NullWord, t.types
+	t.Claim(columns)
+	return func() {
+		copy(t.Columns, before)
+		t.claimed, t.Untyped, t.NullWord, t.types = claimed, untyped, nullWord, types
+	}
 }
 
 // Named reports whether the table has this name. SQL ignores case and JSON does not.
 func (t *Table) Named(name string) bool {
-	return t.Name == name || t.Container.IsDatabase() && strings.EqualFold(t.Name, name)
+	return t.Name == name || t.Container.IsDatabase() && lowerASCII(t.Name) == lowerASCII(name)
 }
 
 // HasColumn reports whether there is such a column, whatever its case and spacing.

@@ -38,6 +38,7 @@ type span struct {
 // boundaries and parsed at once. A guess counts only if the block before it
 // parsed exactly up to the cut; otherwise the block is parsed again from there.
 type textReader struct {
+	file    *File
 	source  *Source
 	syntax  syntax
 	next    int64 // the first byte that no scan has parsed
@@ -103,6 +104,10 @@ func (r *textReader) readBlock(b *Batch, offset int64) (err error) {
 }
 
 func (r *textReader) parse(b *Batch, t *Table) {
+	if err := r.file.checkDensity(b.data); err != nil {
+		b.fail(0, err)
+		return
+	}
 	r.syntax.parse(b, t)
 	at := 0
 	for i := range b.Records {
@@ -208,7 +213,7 @@ func (s singleTable) tables(yield func(*Table) bool) error {
 }
 
 func newTextReader(t *Table, s syntax, offset int64, line int) *textReader {
-	r := &textReader{source: t.File.Source, syntax: s, next: offset, line: line}
+	r := &textReader{file: t.File, source: t.File.Source, syntax: s, next: offset, line: line}
 	t.scan = r.scan
 	return r
 }

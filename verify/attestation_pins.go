@@ -133,7 +133,7 @@ func (p *pinned) find(row *ledger.Row, digester *Digester, own *Digest) (pin int
 		pin, found = p.exact[digester.Digest(row)]
 		return found
 	}
-	row.Uncaret(equal)
+	row.RepairSilently(equal)
 	if found {
 		return pin, true
 	}

@@ -150,7 +150,11 @@ func (r *run) recordChecks() ledger.Visitor {
 func validate(row *ledger.Row, s *schema.Schema, code ledger.Code) {
 	violations := s.Validate(&row.Value)
 	for _, v := range violations[:min(len(violations), 10)] {
-		if top, _, _ := strings.Cut(v.Path, "."); row.OpenEnded && code == ledger.SchemaViolation && top == string(row.Items[len(row.Items)-1].Name) {
+		top, _, _ := strings.Cut(v.Path, ".")
+		if code == ledger.SchemaViolation && row.Excused(top) {
+			continue
+		}
+		if row.OpenEnded && code == ledger.SchemaViolation && top == string(row.Items[len(row.Items)-1].Name) {
 			row.Abort(errors.New("the file ends inside its last cell, so it is cut off; ask for a complete copy"))
 		}
 		subject := "The record"
@@ -183,6 +187,10 @@ func (r *run) judge() error {
 	if r.Len() == 0 {
 		r.Report(0, ledger.NoRecords, "The file holds no records.")
 	}
+	if err := r.reportOddities(); err != nil {
+		return err
+	}
+	r.ReportRepairs()
 	r.reportMissingFiles()
 	r.excuseRespelledColumns()
 	r.reportUnused()
@@ -208,35 +216,6 @@ func (r *run) judge() error {
 		r.inputs = append(r.inputs, Input{input, f.kind})
 	}
 	return nil
-}
-
-// excuseRespelledColumns knows a CSV that a spreadsheet has re-saved: the links
-// hold and no hash does. That accuses no record.
-func (r *run) excuseRespelledColumns() {
-	if r.Table().Container != formats.CSV || r.Count(ledger.Mismatched) == 0 || r.Count(ledger.Holds|ledger.HoldsInPart) > 0 ||
-		r.Total(ledger.BrokenLink, ledger.RecordsMissing, ledger.MissingParent, ledger.DuplicateRecord) > 0 {
-		return
-	}
-	var columns []string
-	for _, f := range r.Listed(ledger.SchemaViolation) {
-		if f.Field != "" && !slices.Contains(columns, f.Field) {
-			columns = append(columns, f.Field)
-		}
-	}
-	if columns == nil && r.Total(ledger.NoHashHolds) > 0 {
-		return
-	}
-	if columns == nil {
-		columns = r.ends.respelledTime(r.Description)
-	}
-	r.Withdraw(ledger.HashMismatch, ledger.SignatureMismatch, ledger.ProofMismatch, ledger.SchemaViolation,
-		ledger.CopyDiffers, ledger.ExportAltered, ledger.NoHashHolds)
-	if columns == nil {
-		r.Report(0, ledger.NoHashHolds, "The links hold and no hash does, so the export changed a hashed column in every row.")
-		return
-	}
-	r.Report(0, ledger.NoHashHolds, "The links hold and no hash does: the column %s has lost the writer's form, as when a spreadsheet saves it.",
-		strings.Join(columns[:min(len(columns), 5)], ", "))
 }
 
 func (r *run) reportUnused() {

@@ -80,7 +80,7 @@ func sealedRecipe(f *formats.File, options *Options) ledger.Writer {
 	if fit, _ := w.Fit(t, options.Keys); fit == 0 && w.Complete() && !w.Keyed() && attested < 0 {
 		return nil
 	}
-	return w
+	return w.Unconfirmed()
 }
 
 // checkChosen checks by a writer that the file itself led to. Such a file must

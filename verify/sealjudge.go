@@ -45,7 +45,7 @@ func (c *Comparison) judge() error {
 	l.Summary.Seal = use
 	p := ledger.Procedure{Name: "Compare each record with the seal",
 		Formula: "Each sealed record is in the file, and the salted digests of all its fields equal the sealed ones.",
-		Codes:   []ledger.Code{ledger.SealChanged, ledger.SealMissing, ledger.SealRedacted, ledger.SealUntrusted, ledger.WriterChanged, ledger.NotYetSealed}}
+		Codes:   []ledger.Code{ledger.SealChanged, ledger.SealMissing, ledger.SealRedacted, ledger.SealUntrusted, ledger.WriterChanged, ledger.NotYetSealed, ledger.IDReused}}
 	switch {
 	case !s.Signature.Intact:
 		l.Report(0, ledger.SealUntrusted, "The seal was altered, and was not used: %s.", s.Reason)
@@ -143,7 +143,7 @@ func (c *Comparison) judgeRecords(use *SealUse) {
 	if newColumn {
 		l.Report(0, ledger.ColumnMissing, "This export has a field that the sealed one left out, so the seal cannot vouch for it.")
 	}
-	completed, previous := 0, uint32(0)
+	completed, previous, takers := 0, uint32(0), c.findReusedIDs()
 	for position := 1; position <= l.Len(); position++ {
 		m := c.matches.At(l.Index(position))
 		switch m.Changed &^= c.Blind; {
@@ -151,11 +151,17 @@ func (c *Comparison) judgeRecords(use *SealUse) {
 			l.Report(position, ledger.SealChanged, "The record is not the one that the seal has in this place.")
 		case m.Sealed == 0:
 			use.Unsealed++
+		case takers[position]:
+			l.Report(position, ledger.IDReused, "This new record has the id of the one sealed at position %d, which is gone.", m.Sealed)
+			use.Unsealed++
+			use.Missing++
 		case placed && m.Sealed <= previous:
 			l.Report(position, ledger.SealChanged, "The record was sealed at position %d, before the one that it now follows.", m.Sealed)
 			use.Changed++
 		case m.Changed != 0 || m.Extra && !newColumn:
 			c.reportChange(position, m)
+			use.Changed++
+		case m.Damaged: // a doubt names it already
 			use.Changed++
 		case m.Completed:
 			completed++

@@ -20,6 +20,8 @@ type Match struct {
 	Completed bool
 	// Extra is set if it has a value in a field that the sealed export lacked.
 	Extra bool
+	// Damaged is set if the export has lost a value, so that its group cannot be compared.
+	Damaged bool
 }
 
 // matcher compares rows with the seal, on one core.
@@ -79,23 +81,28 @@ func (m *matcher) match(row *ledger.Row, result *Match) error {
 	mark := row.Mark()
 	defer row.Restore(mark)
 	equal := func() bool { return m.digester.Digest(row) == sealed }
-	if row.Uncaret(equal) || row.Guarded(equal) || m.roundedOtherwise(row, equal) {
+	if m.roundedOtherwise(row, equal) || row.RepairAll(equal) {
 		return nil
 	}
 	for form := 0; row.Description.Rewind != nil && row.Description.Rewind(row, form); form++ {
-		if result.Completed = equal(); result.Completed {
+		result.Completed = equal() || row.RepairAll(equal)
+		if result.Completed {
 			return nil
 		}
 		row.Restore(mark)
 	}
 	result.Changed, result.Redacted = own.Differs(&sealed), TextRedacted(row)
+	if excused := row.ExcusedGroups(); excused != nil {
+		result.Changed &^= GroupsOf(excused...)
+		result.Damaged = true
+	}
 	return nil
 }
 
 // roundedOtherwise tries each long number with its 15th digit one off: the
 // sqlite3 shell's CSV does not round a tie as C does.
 func (m *matcher) roundedOtherwise(row *ledger.Row, equal func() bool) bool {
-	if row.Table.Container != formats.CSV && m.seal.Container != formats.CSV {
+	if row.Table.Container == formats.SQLite && !row.Table.Untyped && m.seal.Container == formats.SQLite {
 		return false
 	}
 	for i := range row.Items {

@@ -90,7 +90,6 @@ const (
 	pending
 	noContentHash
 	timed // its content_hash covers a duration
-	shortDuration
 )
 
 // rewind gives a row as it was while pending: form 0 with the content_hash of

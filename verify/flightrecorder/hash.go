@@ -65,8 +65,12 @@ func (h *hasher) content(row *ledger.Row, ms []byte) ledger.Hex {
 // milliseconds returns MS as Python prints the stored duration.
 func (h *hasher) milliseconds(row *ledger.Row) []byte {
 	ms, isNumber := row.Fields[duration].Float()
-	if _, _, used := slots(row.Fields[verdict]); !used || !isNumber {
+	_, _, used := slots(row.Fields[verdict])
+	switch {
+	case !used || row.Fields[duration].Missing():
 		return none
+	case !isNumber:
+		return row.Fields[duration].Text
 	}
 	return h.float(ms)
 }
@@ -86,7 +90,7 @@ func (h *hasher) entryHolds(row *ledger.Row) bool {
 
 // contentHolds also tries what the caller may have passed before SQLite or an export converted it.
 func (h *hasher) contentHolds(row *ledger.Row) bool {
-	f, inCSV := row.Fields, row.Table.Container == formats.CSV
+	f, inCSV := row.Fields, row.Table.Untyped
 	holds := func(ms []byte) bool {
 		digest := h.content(row, ms)
 		return digest.Is(f[contentHash].Text)
@@ -110,29 +114,10 @@ func (h *hasher) contentHolds(row *ledger.Row) bool {
 	case !hasDuration:
 		return false
 	case !isNumber:
-		return holds([]byte("nan"))
-	case ms == math.Trunc(ms) && holds(strconv.AppendFloat(nil, ms+0, 'f', 0, 64)), ms == 0 && (holds([]byte("-0.0")) || holds([]byte("0.0"))):
+		return f[duration].Missing() && holds([]byte("nan"))
+	case ms == 0 && holds([]byte("False")), ms == 1 && holds([]byte("True")):
 		return true
 	}
-	for left, below, above := roundingError(row.Table.Container, ms), ms, ms; left > 0; left-- {
-		below, above = math.Nextafter(below, math.Inf(-1)), math.Nextafter(above, math.Inf(1))
-		for _, exact := range [...]float64{below, above} {
-			if holds(h.float(exact)) {
-				// The row keeps what the hash proves, so that a copy in another container holds too.
-				row.Replace(f[duration], formats.Value{Kind: formats.Number, Text: formats.AppendFloat(nil, exact)})
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// roundingError is how many doubles away the true duration may be. sqlite3 3.40
-// rounds to 15 digits in CSV, and SQLite's quote(), which Python's iterdump
-// uses, keeps 15 digits that miss by one double about once in 50,000 values.
-func roundingError(container formats.Container, ms float64) int {
-	if rounded, _ := strconv.ParseFloat(strconv.FormatFloat(ms, 'e', 14, 64), 64); rounded != ms {
-		return 0 // a longer number was not rounded
-	}
-	return map[formats.Container]int{formats.CSV: 64, formats.Dump: 1}[container]
+	return ms == math.Trunc(ms) && holds(strconv.AppendFloat(nil, ms+0, 'f', 0, 64)) ||
+		ms == 0 && (holds([]byte("-0.0")) || holds([]byte("0.0")))
 }

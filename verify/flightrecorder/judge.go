@@ -37,22 +37,25 @@ type judge struct {
 	survey       *survey
 }
 
-// judgeRounding knows a CSV in which a spreadsheet has rounded every duration.
+// judgeRounding knows a table in which a spreadsheet has rounded the durations: those that
+// fail are cut to about one length, and each that still matches is shorter. Entry.Own has the length.
 func (j *judge) judgeRounding() error {
-	rounded := func(e *ledger.Entry) bool { return e.Has(timed) && e.Has(shortDuration) && e.Has(ledger.HoldsInPart) }
-	count := 0
-	for position := 1; position <= j.Len() && j.Table().Container == formats.CSV; position++ {
+	const unrounded, finelyRounded = 16, 10
+	rounded := func(e *ledger.Entry) bool { return e.Has(timed) && e.Has(contentFails) && e.Has(ledger.HoldsInPart) }
+	var count, longestFailing, longestMatching uint32
+	for position := 1; position <= j.Len() && j.Table().Untyped; position++ {
 		if e := j.At(position); rounded(e) {
-			count++
-		} else if e.Has(timed) && (e.Has(ledger.Holds) || !e.Has(shortDuration)) {
-			return nil
+			count, longestFailing = count+1, max(longestFailing, e.Own)
+		} else if e.Has(timed) && e.Has(ledger.Holds) {
+			longestMatching = max(longestMatching, e.Own)
 		}
 	}
-	if count < 3 {
+	if count < 3 && longestFailing < finelyRounded || longestFailing >= unrounded || longestMatching >= longestFailing {
 		return nil
 	}
 	j.Withdraw(ledger.HashMismatch)
-	j.Report(0, ledger.NoHashHolds, "No content_hash holds that covers a duration: a spreadsheet rounded the column execution_time_ms, or each of those rows was edited.")
+	j.Report(0, ledger.NoHashHolds, "content_hash fails in %s, those with the longest durations: "+
+		"a spreadsheet rounded the column execution_time_ms, or each of those rows was edited.", ledger.Plural(int(count), "row"))
 	h := new(hasher)
 	return j.Each(func(position int) bool { return j.At(position).Has(contentFails) && !rounded(j.At(position)) },
 		func(row *ledger.Row, _ *ledger.Entry) error {
@@ -65,7 +68,7 @@ func (j *judge) judgeRounding() error {
 func (j *judge) judgeColumns() error {
 	omitted, err := j.Require("id", "timestamp", "agent_id", "tool_name", "policy_verdict")
 	absent := func(name string) bool { return j.Len() > 0 && j.Present(name) == 0 }
-	if j.Table().Container.IsDatabase() {
+	if j.Table().AutoIncrement {
 		if len(omitted) > 0 || j.Count(versionD) > 0 && (absent("entry_hash") || absent("previous_hash") || absent("content_hash")) {
 			j.Report(0, ledger.TableAltered, "audit_log lacks a column that the version which wrote its rows creates.")
 		}
@@ -114,7 +117,7 @@ func (j *judge) judgeHashesPresent(position int, entryColumn, contentColumn bool
 
 // judgeIDs relies on the writer never deleting a row or skipping an id.
 func (j *judge) judgeIDs() error {
-	whole, hasGap := j.Table().Container.IsDatabase(), false
+	whole, hasGap := j.Table().AutoIncrement, false
 	for range j.Gaps() {
 		hasGap = true
 		break
@@ -141,10 +144,15 @@ func (j *judge) judgeIDs() error {
 	if j.Len() > 0 {
 		highest = j.At(j.Len()).Seq
 	}
-	if known && sequence != highest && len(j.Parts) == 1 {
+	switch {
+	case known && sequence != highest && len(j.Parts) == 1:
 		j.Report(0, ledger.CounterMismatch, "sqlite_sequence says that the last id given out was %d, and the highest in the table is %d.", sequence, highest)
-	} else if !known && j.Len() > 0 && j.Table().Container == formats.SQLite {
+	case known || j.Len() == 0 || j.Table().Container != formats.SQLite:
+	case j.Table().AutoIncrement:
 		j.Report(0, ledger.CounterMismatch, "sqlite_sequence has no entry for the table, though it has rows.")
+	default:
+		j.Report(0, ledger.ColumnMissing, "The table is a copy without the writer's counter in sqlite_sequence, "+
+			"as CREATE TABLE AS or an import makes it. That counter would show rows cut from the end.")
 	}
 	return err
 }

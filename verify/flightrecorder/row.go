@@ -15,7 +15,7 @@ func (c *checker) Worker() func(*ledger.Row, *ledger.Entry) {
 		e.Set(versionD, bytes.HasSuffix(f[timestamp].Text, []byte("+00:00")))
 		e.Set(pending, f[verdict].Is("pending"))
 		e.Set(timed, f[verdict].Is("allowed") && f[duration].Kind == formats.Number && !f[contentHash].Missing())
-		e.Set(shortDuration, len(f[duration].Text) < 14)
+		e.Own = uint32(len(f[duration].Text))
 		e.Set(noContentHash, f[contentHash].Missing())
 		e.Set(ledger.IsRedacted, f[prompt].Is(ledger.Redacted))
 		if e.Hash != 0 {
@@ -30,14 +30,27 @@ func (c *checker) Worker() func(*ledger.Row, *ledger.Entry) {
 
 func (h *hasher) checkHashes(row *ledger.Row, e *ledger.Entry) {
 	f := row.Fields
-	entryOK, contentOK := h.entryHolds(row), e.Has(noContentHash) || h.contentHolds(row)
-	if entryOK && contentOK || row.Guarded(func() bool { return h.entryHolds(row) && (e.Has(noContentHash) || h.contentHolds(row)) }) {
-		e.Flags |= ledger.Holds
-		return
-	}
+	contentMatches := func() bool { return e.Has(noContentHash) || h.contentHolds(row) }
+	entryOK, contentOK := h.entryHolds(row), contentMatches()
 	caret := func(a, b int) bool { return ledger.HasCaret(f[a].Text) || ledger.HasCaret(f[b].Text) }
-	if row.Table.Container == formats.CSV && (caret(agentID, toolName) || entryOK && caret(reason, result)) {
+	switch {
+	case (!entryOK || !contentOK) && row.Table.Untyped && (caret(agentID, toolName) || entryOK && caret(reason, result)):
 		row.Report(ledger.ExportAltered, "A hash fails, and a text has a caret as sqlite3 3.53 prints control characters in CSV.")
+		return
+	case entryOK && contentOK, row.Repair(func() bool { return contentMatches() && h.entryHolds(row) }):
+		e.Flags |= ledger.Holds
+		if f[duration].Kind == formats.String && f[verdict].Is("allowed") {
+			row.Report(ledger.LeftoverOutcome, "execution_time_ms is text. A caller can pass that, "+
+				"and so can the end of result be moved there unnoticed.").Field = "execution_time_ms"
+		}
+		return
+	case entryOK && h.stillPending(row):
+		e.Flags |= ledger.HoldsInPart
+		row.Report(ledger.OutcomeUnhashed, "content_hash is still that of the pending row, as when an older version writes the outcome.")
+		return
+	case !entryOK && !contentOK && row.Repair(contentMatches):
+		entryOK, contentOK = h.entryHolds(row), true
+	case (!contentOK || e.Has(noContentHash)) && row.Excuse():
 		return
 	}
 	// A failing entry_hash alone may be a race between threads, which takes the links to judge.
@@ -47,6 +60,12 @@ func (h *hasher) checkHashes(row *ledger.Row, e *ledger.Entry) {
 	if e.Flags |= ledger.Mismatched; !contentOK {
 		h.reportContent(row)
 	}
+}
+
+func (h *hasher) stillPending(row *ledger.Row) bool {
+	stored := row.Fields[contentHash].Text
+	defer row.Restore(row.Mark())
+	return rewind(row, 0) && bytes.Equal(row.Fields[contentHash].Text, stored)
 }
 
 func (h *hasher) reportContent(row *ledger.Row) {

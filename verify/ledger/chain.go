@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -37,6 +36,7 @@ type Chain struct {
 	positions []uint32 // position by index
 	present   []int    // for each field, how many records have it
 	findings  map[Code]*findingList
+	repaired  [respellingCount]int
 }
 
 // Part is a table of records, and the indexes that they have in the chain.
@@ -120,40 +120,6 @@ func (c *Chain) Count(flags Flags) int {
 
 // Present returns how many records have the top-level field.
 func (c *Chain) Present(name string) int { return c.present[c.Description.Index(name)] }
-
-// Arrange puts the records in chain order: part by part, as Parts lists them
-// now, and by sequence number if the writer asks for that. Ties keep file order.
-func (c *Chain) Arrange() {
-	arranged, last := true, int64(0)
-	for index := range c.read {
-		e := c.entries.Filled(index)
-		if !e.Has(HasSeq) {
-			e.Seq = last // it stays beside its neighbour
-		}
-		arranged = arranged && !e.Has(Skipped) && (!c.BySequence || index == 0 || e.Seq >= last)
-		last = e.Seq
-	}
-	if arranged && slices.IsSortedFunc(c.Parts, func(a, b *Part) int { return a.First - b.First }) {
-		return
-	}
-	c.order, c.positions = make([]uint32, 0, c.read), make([]uint32, c.read)
-	for _, part := range c.Parts {
-		start := len(c.order)
-		for index := part.First; index < part.First+part.Count; index++ {
-			if !c.entries.At(index).Has(Skipped) {
-				c.order = append(c.order, uint32(index))
-			}
-		}
-		if c.BySequence {
-			slices.SortFunc(c.order[start:], func(a, b uint32) int {
-				return cmp.Or(cmp.Compare(c.entries.At(int(a)).Seq, c.entries.At(int(b)).Seq), cmp.Compare(a, b))
-			})
-		}
-	}
-	for i, index := range c.order {
-		c.positions[index] = uint32(i + 1)
-	}
-}
 
 // Sequence returns the highest id that a database says it ever gave to the table.
 func (c *Chain) Sequence() (highest int64, known bool, err error) {

@@ -10,7 +10,7 @@ const (
 var (
 	HashMismatch = define("hash-mismatch", Failure, "A record does not match its hash",
 		"The hash recomputed from the record differs from the stored one: a covered field or the hash changed after writing.",
-		"An export that changed a value: a converted line end, a rounded number, or text cut at a NUL by the sqlite3 shell.", askOriginal)
+		"An export that changed a value and left no trace of it, such as a rounded number, or text cut at a NUL by the sqlite3 shell.", askOriginal)
 	SignatureMismatch = define("signature-mismatch", Failure, "A record does not match its keyed signature",
 		"The key fits other records but not this one: it changed after signing, or was signed with another key.",
 		"The chain was imported and continued under a new key, or a re-save changed a value.",
@@ -27,12 +27,12 @@ var (
 		"Two records share an id that the writer gives out once.", "Two exports were joined and overlap.", askWhole)
 	HashMissing = define("hash-missing", Failure, "A record's hash was removed",
 		"The record has no hash, where the writer would have stored one.",
-		"A hashed run was resumed by a version of the writer from before hashes.", askOriginal)
+		"A version of the writer from before hashes added to a hashed run.", askOriginal)
 	ProofMismatch = define("proof-mismatch", Failure, "A record does not fit its batch proof",
 		"The record, its Merkle proof and the roots of its batch do not agree.", "", askOriginal)
 	CopyDiffers = define("copy-differs", Failure, "A forked copy differs from its source",
 		"A record that has the form of a fork's copy is out of place, or is not equal to the record that it copies.",
-		"A run was forked into a run that already existed.", askOriginal)
+		"", askOriginal)
 	RedactionOutOfPlace = define("redaction-out-of-place", Failure, "A record is redacted in the middle of a run",
 		"The writer redacts whole runs. A marker on a later record alone can hide an edit.",
 		"Somebody redacted single records by hand.", "Ask for an erasure attestation, and give it with --attestation.")
@@ -45,7 +45,7 @@ var (
 		"An older version of the writer stored none.", "Ask which version wrote them, and seal the ledger now.")
 	OutcomeUnhashed = define("outcome-unhashed", Doubt, "Outcomes have no hash",
 		"The outcome of these records is unprotected, and an editor could have changed it and cleared its hash.",
-		"An older version of the writer, or a restart between an action and its outcome.", askSeal)
+		"An older version of the writer wrote the record or its outcome, or there was a restart between the two.", askSeal)
 	LeftoverOutcome = define("leftover-outcome", Doubt, "Records hold values that their outcome does not cover",
 		"No hash covers the value, so it could have been added later.",
 		"The application recorded two outcomes for one action.", askSeal)
@@ -61,9 +61,15 @@ var (
 	FormulaGuard = define("formula-guard", Doubt, "Cells carry a spreadsheet guard",
 		"The hashes hold only without a leading apostrophe, so these cells are not exactly what was written.",
 		"The exporter guarded cells that a spreadsheet would run as formulas.", "Ask for a JSON export or the database.")
-	ExportAltered = define("export-altered", Doubt, "The export lost what a hash needs",
-		"These hashes cannot be recomputed from this export, so an edit would not show.",
-		"The export tool rewrote control characters, or sorted members whose order is signed.", askWhole)
+	ExportAltered = define("export-altered", Doubt, "The export changed what a hash needs",
+		"These values are not exactly what was hashed. An edit could look the same.",
+		"A spreadsheet, jq or another tool respelled a date, a number, a null or a line end, or sorted members.", askWhole)
+	NotARecord = define("not-a-record", Doubt, "The file holds something that is no record",
+		"It was left out of the check, and could be what is left of a record that was destroyed.",
+		"Somebody added a row of totals or units, or a crash left zero bytes at the end.", askWhole)
+	IDReused = gap(define("id-reused", Doubt, "A record seems lost to an id that was drawn twice",
+		"A record is gone, and could have been removed to hide it.",
+		"The writer's ids are short and random. When it draws one again, the new record replaces the old one.", askSeal))
 	TornLine = define("torn-line", Doubt, "The last line is cut short",
 		"The last record is incomplete, and the file could have been cut on purpose.",
 		"The file was copied during a write, or the writer crashed.", "Ask for a later copy, or pin the end with --expect-count.")
@@ -74,11 +80,11 @@ var (
 	BrokenLink = gap(define("broken-link", Failure, "The chain is broken before a record",
 		"The record does not link to the one that should precede it: there, a record was removed, added, moved or rehashed. "+
 			"This record itself may be untouched.",
-		"A failed write, or a repeated random id that replaced an older record.", askSeal))
+		"A write failed, a run was deleted while it was writing, or, against long odds, a random id was drawn twice.", askSeal))
 	RecordsMissing = gap(define("records-missing", Failure, "Records are missing",
 		"The numbering has a hole that the writer never leaves.", "The export was filtered by hand-written SQL.", askWhole))
 	OutOfOrder = define("out-of-order", Failure, "Records are out of order",
-		"The ids fall, where the writer stores them rising.", "The export was re-sorted.", askWhole)
+		"The ids fall, where the writer stores them rising.", "The export was sorted by another column.", askWhole)
 
 	Gap = gap(define("gap", Doubt, "Records are missing from the numbering",
 		"Records once stood here, and could have been removed to hide them.",
@@ -137,6 +143,18 @@ var (
 	AnchorUnchecked = define("anchor-unchecked", Doubt, "Anchors could not be relied on",
 		"An anchor could not be checked or tied to this chain, so it pins nothing.",
 		"The anchor key is missing or wrong, or the anchor belongs to another chain.", "Give the anchor key and the whole chain.")
+	RowsDiffer = define("rows-differ", Doubt, "Other programs may see other rows",
+		"Whoever queries this database, or loads this dump, may be shown rows that were never checked.",
+		"The database was copied during a write or is damaged, or the dump has a rule that only SQLite can apply.",
+		"Ask for the database file, copied at rest. Read its records with `ledgerproof show` or `export` only.")
+	MeddlingTrigger = define("meddling-trigger", Doubt, "A trigger can change the ledger's rows",
+		"It can rewrite or discard records as they are written, without a trace.",
+		"The writer or the operator fills in a column that way.", "Ask who made the trigger, and read what it does.")
+	WALMissing = define("wal-missing", Note, "The newest records may be in another file",
+		"SQLite keeps the latest rows of such a database in NAME-wal until it moves them over.",
+		"The database was closed, or copied with a backup command.", "Ask whether a -wal file lay beside it, and put that beside it again.")
+	Restored = define("restored", Note, "Values were respelled after they were written",
+		"Another program saved the ledger again. With its spelling undone the hashes match, so the content is as it was written.", "", "")
 	OtherLedger = define("other-ledger", Doubt, "The file holds a second ledger",
 		"Only one table was checked. The other could be the one that counts.",
 		"Two programs share the database, or a table was kept as a backup.", "Check each with --table.")

@@ -18,8 +18,11 @@ var (
 		"Each record is hashed alone, so records could have been removed, added or moved, and the links rewritten.",
 		"The writer was made that way.", askSeal)
 	NewestFirst = define("newest-first", Doubt, "The chain runs backwards",
-		"The file lists the whole chain from its end, and has no sequence numbers. The last record of the file is not the head.",
+		"The file is not in the order in which the writer stores it, so another program has had it. The head is its first record.",
 		"The export is sorted newest first.", "Ask for an export in the order of writing.")
+	Resorted = define("resorted", Doubt, "The records stand in another order than their links",
+		"The links form one line, which gave the order. Whoever reads the file from the top is shown another order of events.",
+		"The export was sorted, or numbers were given out before the records were chained.", "Ask for an export in the order of writing.")
 	SummaryDiffers = define("summary-differs", Doubt, "What looks like a stored count or head does not fit the records",
 		"Records could have been removed from the end.", "The member means something else, or speaks of a larger ledger.", askWhole)
 	ForeignRecipe = define("foreign-recipe", Doubt, "The ledger has a known writer's fields and another's hashes",

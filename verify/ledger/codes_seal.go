@@ -4,7 +4,7 @@ package ledger
 var (
 	SealChanged = define("seal-changed", Failure, "A record changed after it was sealed",
 		"The record differs from its sealed state, or stands where no sealed record did.",
-		"An erasure that nobody attested, or a re-save that changed a value.",
+		"An erasure that nobody attested, a re-save that changed a value, or a second outcome that the application recorded.",
 		"Compare the two exports with `ledgerproof diff`. For an erasure, give its attestation with --attestation.")
 	SealMissing = gap(define("seal-missing", Failure, "Sealed records are gone",
 		"Records that the seal fixes are not in the file.",

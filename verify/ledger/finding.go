@@ -163,6 +163,23 @@ func (c *Chain) Withdraw(codes ...Code) {
 	}
 }
 
+// WithdrawAt drops the findings of a code about the record at a position, and reports whether there were any.
+func (c *Chain) WithdrawAt(position int, code Code) bool {
+	index := c.Index(position)
+	if !c.Names(code, index) {
+		return false
+	}
+	list := c.findings[code]
+	count := len(list.listed)
+	list.listed = slices.DeleteFunc(list.listed, func(f *Finding) bool { return f.Index() == index })
+	list.records[index/64] &^= 1 << (index % 64)
+	list.total -= max(1, count-len(list.listed))
+	if list.total == 0 {
+		delete(c.findings, code)
+	}
+	return true
+}
+
 // Conclude marks the entries that findings name, and returns the findings:
 // the worst first, then in chain order.
 func (c *Chain) Conclude() ([]Finding, []Tally, error) {

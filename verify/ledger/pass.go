@@ -133,10 +133,18 @@ func (w *worker) readBatch(b *formats.Batch) error {
 		return fmt.Errorf("%w: there are more than %d records", formats.ErrLimit, MaxRecords)
 	}
 	row := w.row
+	row.repairs = repairs{}
 	for i := range b.Records {
 		row.Index = w.part.First + b.First + i
 		row.Load(&b.Records[i])
 		e := w.chain.AtIndex(row.Index)
+		row.entry = e
+		if row.isCaption() {
+			e.Flags = Skipped
+			message := "The row at " + row.Place() + " has no hash, id or time, like a row of totals or units. It was left out."
+			row.findings = append(row.findings, Finding{Code: NotARecord, Place: row.Place(), Message: message})
+			continue
+		}
 		e.ID, e.Hash, e.Link = TagOf(row.Role(RoleID).Text), TagOf(row.Hash()), TagOf(row.Role(RoleLink).Text)
 		if seq, ok := row.Role(RoleSequence).Int(); ok {
 			e.Seq, e.Flags = seq, HasSeq
@@ -162,6 +170,7 @@ func (w *worker) revisitBatch(b *formats.Batch, chosen []bool) error {
 	if b.First+len(b.Records) > len(chosen) {
 		return errors.New("the file changed while it was read")
 	}
+	w.row.repairs = repairs{}
 	for i := range b.Records {
 		if index := w.part.First + b.First + i; chosen[b.First+i] {
 			w.row.Index, w.row.Position = index, w.chain.Position(index)
@@ -184,6 +193,9 @@ func (w *worker) commitFirst(b *formats.Batch) error {
 		}
 	}
 	w.unlisted = w.unlisted[:0]
+	for i, count := range w.row.repairs.counts {
+		c.repaired[i] += count
+	}
 	for _, broken := range b.Broken {
 		f := Finding{Code: UnreadableLine, Place: fmt.Sprintf("line %d", broken.Line)}
 		if f.Message = fmt.Sprintf("Line %d is no record: %v.", broken.Line, broken.Cause); broken.Torn {

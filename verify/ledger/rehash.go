@@ -95,14 +95,15 @@ func (r *Row) Detach() *Row {
 // doubt that it raised must stay.
 func (r *Row) AsHashed(holds func() bool, change func()) {
 	mark := r.Mark()
-	if !holds() && !r.Uncaret(holds) && !r.Unguard(holds) {
+	if !holds() && !r.RepairSilently(holds) {
 		holds() // callers keep what the last call computed
 	}
 	repairs := r.Mark()
 	change()
 	later := r.replaced[repairs:]
 	for _, repair := range r.replaced[mark:repairs] {
-		if !slices.ContainsFunc(later, func(other replacement) bool { return other.place == repair.place }) {
+		// An object stays in its hashed order, as the changes inside it would go with that.
+		if repair.stored.Kind != formats.Object && !slices.ContainsFunc(later, func(other replacement) bool { return other.place == repair.place }) {
 			r.Replace(repair.place, repair.stored)
 		}
 	}

@@ -1,88 +1,259 @@
 package ledger
 
 import (
-	"bytes"
-	"strings"
+	"slices"
 
 	"ledgerproof/formats"
 )
 
-// Unguard tries holds without the apostrophe that exporters put before CSV
-// cells that a spreadsheet would run. If it holds, the row keeps the repair.
-func (r *Row) Unguard(holds func() bool) bool {
-	return r.repair(holds, func(text []byte) []byte {
-		if len(text) > 1 && text[0] == '\'' && strings.IndexByte("=+-@\t\r", text[1]) >= 0 {
-			return text[1:]
-		}
-		return nil
-	})
+// A respelling is something that another program does to values when it saves a ledger again.
+// Undoing it proves nothing by itself: only a hash that then matches does.
+type respelling struct {
+	// what completes the sentence "The hash matches once ...".
+	what string
+	// doubtful is set where an editor's change to one value would look the same, and matter.
+	doubtful bool
+	// wholesale is set where a program does this to every value, so that it comes together with others.
+	wholesale bool
+	// originals returns what a value may have been, the likeliest first.
+	originals func(*Row, *Field, *formats.Value) []formats.Value
 }
 
-// Guarded is Unguard that also reports the doubt.
-func (r *Row) Guarded(holds func() bool) bool {
-	guarded := r.Unguard(holds)
-	if guarded {
-		r.Report(FormulaGuard, "The hash holds only once an apostrophe before = + - or @ is removed.")
+// site is a value that a respelling may have touched.
+type site struct {
+	place     *formats.Value
+	originals []formats.Value
+}
+
+// The search is counted in hashes, so that every machine gets the same result.
+const (
+	triesPerRespelling = 2048
+	// After so many records of a batch that nothing repaired, only what has worked in that batch is searched for.
+	patience = 24
+)
+
+// repairs is the state of a worker's search.
+type repairs struct {
+	fruitless int
+	proved    uint32 // a bit for each respelling
+	counts    [respellingCount]int
+	// excused are the top-level values of the present record that an export has damaged for good.
+	excused []*formats.Value
+}
+
+// Repair is for a record whose hash does not match. It undoes what re-saving may
+// have done to the hashed values until matches does, and says so. The row keeps the repair.
+func (r *Row) Repair(matches func() bool) bool {
+	return r.reportRepair(r.search(isHashed, matches))
+}
+
+// RepairAll is Repair for a digest of every field.
+func (r *Row) RepairAll(matches func() bool) bool {
+	return r.reportRepair(r.search(func(*Field) bool { return true }, matches))
+}
+
+// RepairSilently is RepairAll where the repair has been reported, or is no finding.
+func (r *Row) RepairSilently(matches func() bool) bool {
+	r.repairs.fruitless = 0
+	return r.search(isHashed, matches) != 0 || r.search(func(*Field) bool { return true }, matches) != 0
+}
+
+func isHashed(f *Field) bool { return f.Cover != CoverNone && f.Cover != CoverDigest }
+
+func (r *Row) reportRepair(used uint32) bool {
+	for i, kind := range respellings {
+		switch {
+		case used>>i&1 == 0:
+		case i == guards:
+			r.Report(FormulaGuard, "The hash matches only once %s.", kind.what)
+		case kind.doubtful:
+			r.Report(ExportAltered, "The hash matches only once %s.", kind.what)
+		case r.entry != nil:
+			r.repairs.counts[i]++
+		}
 	}
-	return guarded
+	if used != 0 && r.entry != nil {
+		r.entry.ID = TagOf(r.Role(RoleID).Text)
+		if link := r.Role(RoleLink); link != formats.None {
+			r.entry.Link = TagOf(link.Text)
+		}
+	}
+	return used != 0
 }
 
-// Uncaret tries holds with ^@ to ^_ read as the control characters that
-// sqlite3 3.53 prints so in CSV. If it holds, the row keeps the repair.
-func (r *Row) Uncaret(holds func() bool) bool {
-	return r.repair(holds, func(text []byte) []byte {
-		if !HasCaret(text) {
-			return nil
+// search returns a bit for each respelling that it undid, or 0.
+func (r *Row) search(wanted func(*Field) bool, matches func() bool) (used uint32) {
+	used = r.searchEach(wanted, matches, 0)
+	for i := 0; used == 0 && i < len(respellings); i++ {
+		if !respellings[i].wholesale {
+			continue
 		}
-		var plain []byte
-		for i := 0; i < len(text); i++ {
-			if HasCaret(text[i:min(i+2, len(text))]) {
-				i++
-				plain = append(plain, text[i]-'@')
-			} else {
-				plain = append(plain, text[i])
+		mark := r.Mark()
+		if sites := r.sites(&respellings[i], wanted); len(sites) > 0 {
+			r.undoAll(sites)
+			used = r.searchEach(wanted, matches, i+1)
+		}
+		if used != 0 {
+			used |= 1 << i
+		} else {
+			r.Restore(mark)
+		}
+	}
+	if used == 0 {
+		r.repairs.fruitless++
+	}
+	r.repairs.proved |= used
+	return used
+}
+
+func (r *Row) searchEach(wanted func(*Field) bool, matches func() bool, from int) (used uint32) {
+	for i := from; i < len(respellings); i++ {
+		impatient := r.repairs.fruitless >= patience && r.repairs.proved>>i&1 == 0
+		if impatient && !respellings[i].wholesale {
+			continue
+		}
+		t := trial{row: r, sites: r.sites(&respellings[i], wanted), matches: matches, left: triesPerRespelling}
+		if impatient {
+			t.left = 1
+		}
+		if t.run() {
+			return 1 << i
+		}
+	}
+	return 0
+}
+
+// sites lists inner values before the one around them, which a repair may copy.
+func (r *Row) sites(kind *respelling, wanted func(*Field) bool) (sites []site) {
+	const most = 64
+	var visit func(f *Field, v *formats.Value)
+	visit = func(f *Field, v *formats.Value) {
+		for i := range v.Items {
+			inner := f
+			if part := f.Part(v.Items[i].Name); part != nil && v.Kind == formats.Object {
+				inner = part
+			}
+			visit(inner, &v.Items[i])
+		}
+		if len(sites) < most && wanted(f) {
+			if originals := kind.originals(r, f, v); len(originals) > 0 {
+				sites = append(sites, site{v, originals})
 			}
 		}
-		return plain
-	})
+	}
+	for i, f := range r.Description.Fields {
+		if r.Fields[i] != formats.None {
+			visit(f, r.Fields[i])
+		}
+	}
+	for _, other := range r.Others {
+		visit(&r.Description.Others, other)
+	}
+	return sites
 }
 
-// HasCaret reports whether text has a control character as sqlite3 3.53 prints it.
-func HasCaret(text []byte) bool {
-	for {
-		i := bytes.IndexByte(text, '^')
-		if i < 0 || i == len(text)-1 {
-			return false
-		}
-		if text = text[i+1:]; text[0] >= '@' && text[0] <= '_' {
-			return true
-		}
+func (r *Row) undoAll(sites []site) {
+	for _, s := range sites {
+		r.Replace(s.place, s.originals[0])
 	}
 }
 
-func (r *Row) repair(holds func() bool, repaired func([]byte) []byte) bool {
-	if r.Table.Container != formats.CSV {
+// trial tries the originals of some sites: all at once, then one, two and more of them.
+type trial struct {
+	row     *Row
+	sites   []site
+	matches func() bool
+	left    int
+}
+
+func (t *trial) run() bool {
+	if len(t.sites) == 0 {
 		return false
 	}
-	var cells []*formats.Value
-	for i := range r.Items {
-		if v := &r.Items[i]; v.Kind == formats.String && repaired(v.Text) != nil {
-			cells = append(cells, v)
-		}
+	mark := t.row.Mark()
+	t.row.undoAll(t.sites)
+	t.left--
+	if t.matches() {
+		return true
 	}
-	// A cell may have been written that way, so try all of them and then fewer.
-	const varied = 6
-	mark := r.Mark()
-	for choice := 1<<min(len(cells), varied) - 1; choice > 0; choice-- {
-		for i, v := range cells {
-			if i >= varied || choice>>i&1 == 1 {
-				r.Replace(v, formats.Value{Kind: formats.String, Text: repaired(v.Text)})
-			}
-		}
-		if holds() {
+	t.row.Restore(mark)
+	for count := 1; count <= len(t.sites) && t.left > 0; count++ {
+		if t.vary(t.sites, count) {
 			return true
 		}
-		r.Restore(mark)
 	}
 	return false
+}
+
+// vary tries every way to change so many of the sites.
+func (t *trial) vary(sites []site, count int) bool {
+	if count == 0 {
+		t.left--
+		return t.matches()
+	}
+	mark := t.row.Mark()
+	for i := 0; i <= len(sites)-count; i++ {
+		for _, original := range sites[i].originals {
+			if t.left <= 0 {
+				return false
+			}
+			t.row.Replace(sites[i].place, original)
+			if t.vary(sites[i+1:], count-1) {
+				return true
+			}
+			t.row.Restore(mark)
+		}
+	}
+	return false
+}
+
+// Excuse is for a record that no repair made match. It reports a doubt if a hashed
+// value bears the marks of a program that loses what it changes.
+func (r *Row) Excuse() bool {
+	for i := range r.Items {
+		v := &r.Items[i]
+		f := r.fieldOf(v)
+		if !isHashed(f) {
+			continue
+		}
+		cause := r.lossIn(f, v)
+		if cause == "" {
+			continue
+		}
+		if len(r.repairs.excused) == 0 {
+			name := formats.Label(string(v.Name))
+			r.Report(ExportAltered, "The hash does not match, and %s %s.", name, cause).Field = name
+		}
+		r.repairs.excused = append(r.repairs.excused, v)
+	}
+	return len(r.repairs.excused) > 0
+}
+
+// Excused reports whether Excuse has put a top-level member's form down to an export.
+func (r *Row) Excused(name string) bool {
+	return slices.ContainsFunc(r.repairs.excused, func(v *formats.Value) bool { return string(v.Name) == name })
+}
+
+// ExcusedGroups returns the groups of those members.
+func (r *Row) ExcusedGroups() (groups []Group) {
+	for _, v := range r.repairs.excused {
+		groups = append(groups, r.fieldOf(v).Group)
+	}
+	return groups
+}
+
+func (r *Row) fieldOf(member *formats.Value) *Field {
+	if i := r.Description.Index(string(member.Name)); i >= 0 {
+		return r.Description.Fields[i]
+	}
+	return &r.Description.Others
+}
+
+// ReportRepairs says how many records each harmless repair made match.
+func (c *Chain) ReportRepairs() {
+	for i, count := range c.repaired {
+		if count > 0 {
+			c.Report(0, Restored, "The hashes of %s match once %s.", Plural(count, "record"), respellings[i].what)
+		}
+	}
 }

@@ -36,6 +36,8 @@ type Row struct {
 	replaced []replacement
 	decoded  int // how many of those Load made
 	parser   formats.Parser
+	entry    *Entry // in the first pass
+	repairs  repairs
 	findings []Finding
 	err      error
 }
@@ -60,6 +62,7 @@ func NewRow(d *Description, t *formats.Table) *Row {
 func (r *Row) Load(record *formats.Record) {
 	r.Record, r.Others, r.replaced = record, r.Others[:0], r.replaced[:0]
 	r.parser.Reset()
+	r.repairs.excused = nil
 	for i := range r.Fields {
 		r.Fields[i] = formats.None
 	}

@@ -86,6 +86,10 @@ type Description struct {
 	Rewind func(row *Row, form int) bool
 	// NativeJSON is set if the JSON fields are text only in a table, which cannot nest.
 	NativeJSON bool
+	// OrderHashed is set if a hash depends on the order of an object's members.
+	OrderHashed bool
+	// RandomIDBits is set if ids are so few random bits that one is drawn twice, and the newer record then replaces the older.
+	RandomIDBits int
 	// ReadsOn makes a broken line a finding, and not an error.
 	ReadsOn bool
 

@@ -18,6 +18,7 @@ type judge struct {
 	firstHole int64 // the lowest id that is not in the file; 0 until it is needed
 	sequence  int64 // from sqlite_sequence; -1 if unknown
 	orphans   []int // batch heads whose parent is not in the file
+	bereft    []int // per-run rows whose parent is not, nor an id before them
 }
 
 // finder finds the first row with a tag. A fork's copy counts only before the row that asks.
@@ -118,11 +119,11 @@ func (j *judge) describeWork() {
 		Name: "Recompute each entry_hash", Tested: hashed,
 		Formula: "SHA-256 of the sorted JSON of blocked, input_task[:200], node_id, output_content[:200], prev_hash, run_id, step_id, timestamp and verdict.",
 		Codes: []ledger.Code{ledger.HashMismatch, ledger.HashMissing, ledger.Unhashed, ledger.RedactedRecord, ledger.RedactionOutOfPlace,
-			ledger.ForkCopy, ledger.CopyDiffers, ledger.FormulaGuard, ledger.NoHashHolds, ledger.ColumnMissing},
+			ledger.ForkCopy, ledger.CopyDiffers, ledger.FormulaGuard, ledger.ExportAltered, ledger.NoHashHolds, ledger.ColumnMissing},
 	}, {
 		Name: "Follow each link", Tested: j.Len() - j.Count(legacy|forkCopy),
 		Formula: "prev_hash is the entry_hash of the row before it in its run or, for batched rows, in the ledger.",
-		Codes:   []ledger.Code{ledger.BrokenLink, ledger.Slice, ledger.MissingParent, ledger.Fork, ledger.Restart, ledger.Resumed, ledger.Branch},
+		Codes:   []ledger.Code{ledger.BrokenLink, ledger.Slice, ledger.MissingParent, ledger.Fork, ledger.Restart, ledger.Resumed, ledger.Branch, ledger.IDReused, ledger.NewestFirst},
 	}, {
 		Name: "Recompute each Merkle proof", Tested: min(inBatches, hashed),
 		Formula: "The row's hash with an empty prev_hash, folded with its proof, gives batch_root; master_root is SHA-256(previous master_root + batch_root).",

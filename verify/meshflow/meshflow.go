@@ -57,7 +57,8 @@ const (
 var description = sync.OnceValue(func() *ledger.Description {
 	return (&ledger.Description{
 		Name: "meshflow", Title: "MeshFlow ReplayLedger", Table: "step_records", RunName: "run", RedactsWholeRuns: true, Decode: decompress,
-		Outcomes: []string{"commit", "reject", "escalate"}, Blocking: []string{"reject"},
+		RandomIDBits: 32,
+		Outcomes:     []string{"commit", "reject", "escalate"}, Blocking: []string{"reject"},
 		Others: ledger.Field{Loose: true},
 		Limits: []string{
 			"There is no key: whoever can write the file can recompute the whole chain, or append to it.",
@@ -140,9 +141,10 @@ func decompress(row *ledger.Row) {
 		return
 	}
 	row.Buffer.Reset()
-	_, err := row.Buffer.ReadFrom(io.LimitReader(unzip, formats.MaxRecordSize+1))
-	if text := row.Buffer.Bytes(); len(text) > formats.MaxRecordSize {
-		row.Abort(fmt.Errorf("%w: a compressed output expands to more than %d MiB", formats.ErrLimit, formats.MaxRecordSize>>20))
+	limit := row.Table.File.MaxUnpacked()
+	size, err := row.Buffer.ReadFrom(io.LimitReader(unzip, limit+1))
+	if text := row.Buffer.Bytes(); size > limit {
+		row.Abort(fmt.Errorf("%w: a compressed output expands to more than %d MiB", formats.ErrLimit, limit>>20))
 	} else if err == nil {
 		row.Replace(output, formats.Value{Kind: formats.String, Text: text})
 	}

@@ -110,8 +110,9 @@ func (w *worker) check(row *ledger.Row, e *ledger.Entry) {
 	case copiedStep(row) != nil:
 		e.Flags |= forkCopy
 	case redacted, !hashable:
-	case row.Uncaret(func() bool { return w.holds(row) }), row.Guarded(func() bool { return w.holds(row) }):
+	case row.Repair(func() bool { return w.holds(row) }):
 		e.Flags |= ledger.Holds
+	case row.Excuse():
 	default:
 		w.preimage.build(row)
 		recomputed := ledger.Sum(w.preimage.text)

@@ -28,7 +28,7 @@ func (j *judge) judgeRows() error {
 			current, currentTag = runs[place.run], place.run
 		}
 		j.judgeOrder(position, int(current.last))
-		j.judgeKind(position, &current)
+		j.judgeKind(position, &current, paused[place])
 		switch {
 		case e.Has(legacy|forkCopy) || !j.linked:
 		case e.Has(rooted):
@@ -42,9 +42,12 @@ func (j *judge) judgeRows() error {
 		if _, decided := paused[place]; decided {
 			paused[place] = true
 		}
-		current = run{uint32(position), current.hashed || !e.Has(legacy), current.original || !e.Has(forkCopy|legacy),
-			current.unredacted || !e.Has(ledger.IsRedacted)}
+		current.last = uint32(position)
+		current.hashed = current.hashed || !e.Has(legacy)
+		current.original = current.original || !e.Has(forkCopy|legacy)
+		current.unredacted = current.unredacted || !e.Has(ledger.IsRedacted)
 	}
+	j.judgeLostParents()
 	return nil
 }
 
@@ -71,14 +74,19 @@ func (j *judge) judgeOrder(position, previous int) {
 }
 
 // judgeKind judges the rows whose hash cannot hold, by what came before them in their run.
-func (j *judge) judgeKind(position int, r *run) {
+func (j *judge) judgeKind(position int, r *run, paused bool) {
 	switch e := j.At(position); {
+	case e.Has(legacy) && e.Has(decision) && paused && r.hashed && !e.Has(batched):
+		r.hashed = false
+		j.Report(position, ledger.Unhashed, "The run goes on without hashes after a pause, as when version 0.7.0 resumes it.")
 	case e.Has(legacy) && (e.Link != 0 || e.Has(batched) || r.hashed):
 		j.Report(position, ledger.HashMissing, "entry_hash is empty, though the record or its run is from a version that hashes.")
 	case e.Has(legacy):
 		j.Report(position, ledger.Unhashed, "The record has no entry_hash, as in version 0.7.0.")
+	case e.Has(forkCopy) && r.original && j.continuesOwnRun(position):
+		j.Report(position, ledger.CopyDiffers, "The record has the form of a fork's copy, and continues the chain of its own run.")
 	case e.Has(forkCopy) && r.original:
-		j.Report(position, ledger.CopyDiffers, "The record has the form of a fork's copy, and follows an original record of its run.")
+		j.Report(position, ledger.ForkCopy, "The record is a copy made by a fork into a run that existed already, and keeps its source's hash.")
 	case e.Has(forkCopy):
 		j.Report(position, ledger.ForkCopy, "The record is a fork's copy and keeps its source's hash.")
 	case e.Has(ledger.Holds) || !e.Has(ledger.IsRedacted):
@@ -87,6 +95,36 @@ func (j *judge) judgeKind(position int, r *run) {
 	default:
 		j.Report(position, ledger.RedactedRecord, "Both texts are redacted, so entry_hash cannot be recomputed.")
 	}
+}
+
+// continuesOwnRun tells a record that was renamed to look like a copy: no other has its hash, and it follows one of its run.
+func (j *judge) continuesOwnRun(position int) bool {
+	e := j.At(position)
+	parent := j.parents.originals.First(e.Link)
+	return j.parents.originals.First(e.Hash) == 0 && parent != 0 && j.runOf(parent) == j.runOf(position)
+}
+
+// judgeLostParents judges the rows whose parent is gone together with its id. A step_id that
+// is drawn twice does that, but only as often as the size of the ledger makes likely.
+func (j *judge) judgeLostParents() {
+	plausible := len(j.bereft) <= j.PlausibleReuses()
+	for _, position := range j.bereft {
+		if plausible {
+			j.Report(position, ledger.IDReused, "prev_hash is the hash of no record. In a ledger of this size, "+
+				"a later step may have drawn that record's step_id and replaced it.")
+		} else {
+			j.Report(position, ledger.BrokenLink, "prev_hash is the hash of no record in the file.")
+		}
+	}
+}
+
+// idMissingBetween reports whether an id is not in the file between a row and an earlier one, or the start.
+func (j *judge) idMissingBetween(earlier, position int) bool {
+	e, first := j.At(position), int64(0)
+	if earlier > 0 {
+		first = j.At(earlier).Seq
+	}
+	return e.Has(ledger.HasSeq) && e.Seq-first > int64(position-earlier)
 }
 
 // judgeLink judges a per-run row that has a prev_hash. The writer deletes only
@@ -101,6 +139,8 @@ func (j *judge) judgeLink(position, previous int) {
 		return ifUnknown
 	}
 	switch {
+	case parent == 0 && j.modeKnown && j.idMissingBetween(previous, position):
+		j.bereft = append(j.bereft, position)
 	case parent == 0:
 		j.Report(position, code(ledger.Slice), "prev_hash is the hash of no record in the file.")
 	case parent >= position:

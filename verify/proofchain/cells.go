@@ -31,7 +31,7 @@ func retyped(row *ledger.Row, holds func() bool) bool {
 func readings(row *ledger.Row, cell *formats.Value) []formats.Value {
 	all := []formats.Value{*cell}
 	switch {
-	case cell.Kind == formats.Null && row.Table.Container == formats.CSV:
+	case cell.Kind == formats.Null && row.Table.Untyped:
 		return append(all, signedNull, formats.Text(""))
 	case cell.Kind == formats.Null:
 		return append(all, signedNull)

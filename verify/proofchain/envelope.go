@@ -35,7 +35,7 @@ func (c *checker) Worker() func(*ledger.Row, *ledger.Entry) {
 func (s *signer) check(row *ledger.Row, e *ledger.Entry) {
 	holds := func() bool { return s.holds(row) }
 	anyType := func() bool { return holds() || retyped(row, holds) }
-	if s.holdsAsStored(row) || anyType() || row.Guarded(anyType) {
+	if s.holdsAsStored(row) || anyType() || row.Repair(anyType) {
 		e.Flags |= ledger.Holds
 		return
 	}
@@ -44,6 +44,7 @@ func (s *signer) check(row *ledger.Row, e *ledger.Entry) {
 		row.Report(ledger.ExportAltered, "The signature fails, and the signed order of its %d call ids may have been lost by sorting.", len(calls))
 	case len(calls) > 1 && anyOrder(calls, holds):
 		e.Flags |= ledger.Holds
+	case row.Excuse():
 	default:
 		// The right signature would be a forgery, so it is not shown.
 		row.Mismatch(ledger.SignatureMismatch, row.Fields[signature], nil)

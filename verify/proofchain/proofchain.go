@@ -137,5 +137,5 @@ func (c *checker) judgeLinks() {
 	}
 	c.Procedures = append(c.Procedures, ledger.Procedure{Name: "Follow each link", Tested: c.Len(),
 		Formula: "previousHash is the contentHash of the envelope before, or 64 zeros. Each envelopeId occurs once.",
-		Codes:   []ledger.Code{ledger.BrokenLink, ledger.Slice, ledger.Restart, ledger.DuplicateRecord}})
+		Codes:   []ledger.Code{ledger.BrokenLink, ledger.Slice, ledger.Restart, ledger.DuplicateRecord, ledger.NewestFirst}})
 }

@@ -17,6 +17,8 @@ type checker struct {
 	keys [][]byte
 	// implied is set if no link is stored, so that the order supplies it.
 	implied bool
+	// anyGenesis is set if the user's own recipe allows any first link.
+	anyGenesis bool
 	// chains holds each record's value of ChainPer, by index.
 	chains *ledger.Column[ledger.Tag]
 	// parents holds the position before each in its own chain, if there are several chains.
@@ -28,6 +30,8 @@ type checker struct {
 const (
 	fromGenesis = ledger.FirstOwnFlag << iota // its link is a genesis
 	unchained                                 // it has neither hash nor link
+	unlikeHash                                // its link has not the form of a hash
+	excused                                   // its hash fails, and an export has damaged it
 	alsoHolds                                 // this bit and the next are those of Also[0], and so on
 	alsoFails
 )
@@ -39,6 +43,7 @@ func (w *Writer) Start(chain *ledger.Chain, given *ledger.Given) (ledger.Checker
 	r := w.recipe
 	c := &checker{Recipe: r, Chain: chain, implied: r.Link == ""}
 	chain.BySequence = r.Order != ""
+	c.anyGenesis = r.AnyGenesis && !w.unconfirmed
 	if slices.ContainsFunc(r.hashes(), (*Hash).keyed) {
 		c.keys, _ = given.Keys.Take()
 	}
@@ -111,13 +116,23 @@ func (w *recordChecker) check(row *ledger.Row, e *ledger.Entry) {
 	if w.implied {
 		// Nearly always the record before it in the file is its parent; settleImplied sees to the rest.
 		link, e.Link = &w.previous, ledger.TagOf(w.previous.Text)
-	} else {
-		e.Set(fromGenesis, w.isGenesis(link.Text) || w.AnyGenesis && !hash.Empty() && len(link.Text) != len(hash.Text))
 	}
-	w.recompute(w.all, w.linked(row, link), e)
+	w.recompute(w.all, row, link, e)
 	if w.implied {
 		w.previous.Text = append(w.previous.Text[:0], hash.Text...)
+		return
 	}
+	e.Set(unlikeHash, w.Inferred && isUnlikeHash(link.Text, hash.Text))
+	e.Set(fromGenesis, w.isGenesis(link.Text) || e.Has(unlikeHash) && w.Genesis == nil)
+}
+
+// isUnlikeHash is true of a link that cannot be the hash of a record, and so cannot hide a missing start.
+func isUnlikeHash(link, hash []byte) bool {
+	if len(link) == len(hash) {
+		return false
+	}
+	_, digest := readDigest(link)
+	return digest == nil
 }
 
 // sequenceNumber also reads the digits that an export has turned into text.
@@ -135,34 +150,28 @@ func (c *checker) isHeader(row *ledger.Row) bool {
 }
 
 // recompute sets the flags that say which of a record's hashes hold.
-func (c *checker) recompute(all []*hasher, s subject, e *ledger.Entry) {
+func (c *checker) recompute(all []*hasher, row *ledger.Row, link *formats.Value, e *ledger.Entry) {
 	e.Flags &^= ledger.Holds | ledger.Mismatched | ^(alsoHolds - 1)
+	// With an implied link, stage one may have guessed the parent wrongly.
+	guessed := c.implied && row.Position == 0
 	for i, h := range all {
 		if !h.ready() || h.Field == "" {
 			continue
 		}
-		holds := h.holds(s) || s.row.Table.Container == formats.CSV && c.holdsRepaired(h, s)
-		if i > 0 {
+		matches := func() bool { return h.holds(c.linked(row, link)) }
+		holds := matches() || !guessed && row.Repair(matches)
+		switch {
+		case !holds && !guessed && (e.Has(excused) || row.Excuse()):
+			e.Flags |= excused
+		case i > 0:
 			e.Set(alsoFlag(alsoHolds, i-1), holds)
 			e.Set(alsoFlag(alsoFails, i-1), !holds)
-		} else if holds {
+		case holds:
 			e.Flags |= ledger.Holds
-		} else {
-			e.Flags, e.Own = e.Flags|ledger.Mismatched, uint32(ledger.TagOf(h.compute(s)))
+		default:
+			e.Flags, e.Own = e.Flags|ledger.Mismatched, uint32(ledger.TagOf(h.compute(c.linked(row, link))))
 		}
 	}
-}
-
-func (c *checker) holdsRepaired(h *hasher, s subject) bool {
-	holds := func() bool { return h.holds(s) }
-	if s.row.Guarded(holds) {
-		return true
-	}
-	repaired := s.row.Uncaret(holds)
-	if repaired {
-		s.row.Report(ledger.ExportAltered, "The hash holds only once ^ and a letter are read as a control character, as sqlite3 prints it in CSV.")
-	}
-	return repaired
 }
 
 // isGenesis reports whether a link starts a chain.

@@ -7,6 +7,7 @@ import (
 
 	"ledgerproof/formats"
 	"ledgerproof/schema"
+	"ledgerproof/verify/dialect"
 	"ledgerproof/verify/ledger"
 )
 
@@ -31,12 +32,27 @@ func describe(r *Recipe) *ledger.Description {
 		Name: r.Name, Title: cmp.Or(r.Title, r.Name), Recipe: r.text(), Inferred: r.Inferred, ReadsOn: true,
 		RunName: "run", Outcomes: outcomes, Blocking: blocking, Limits: r.limits(),
 	}}
+	b.d.OrderHashed = r.hashesOrder()
 	b.declare()
 	b.assignRoles()
 	b.assignCover()
 	b.d.Fields, b.root.Parts = b.root.Parts, nil
 	b.d.Others, b.d.Schema = b.root, r.schema()
 	return b.d.Prepare()
+}
+
+// hashesOrder reports whether any part is written in a dialect that leaves members as they stand.
+func (r *Recipe) hashesOrder() bool {
+	sorts := false
+	for _, form := range r.Hash.forms() {
+		for p := range form.all() {
+			if p.JSON != "" && !dialect.ByName(p.JSON).Sorts() {
+				return true
+			}
+			sorts = sorts || p.JSON != ""
+		}
+	}
+	return !sorts
 }
 
 // field returns the field at a path. A new one starts out like the one around it.

@@ -185,7 +185,7 @@ func (h *hasher) gives(s subject, wanted *formats.Value) bool {
 // null from absent, and CSV neither of them from the empty text.
 func varyEmptyCells(row *ledger.Row, holds func() bool) bool {
 	meanings := []formats.Value{{Kind: formats.Absent}, {Kind: formats.Null}, {Kind: formats.String}}
-	if row.Table.Container != formats.CSV {
+	if !row.Table.Untyped {
 		meanings = meanings[:2]
 	}
 	var cells []*formats.Value

@@ -1,6 +1,7 @@
 package recipe
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -12,7 +13,8 @@ import (
 // complete adds what no hash can prove: the id, the roles and what is erasable.
 // It goes by the first record, so that the recipe stays the same as the ledger grows.
 func (u *Unknown) complete(r *Recipe, v *view) {
-	r.Version, r.Name, r.Title, r.Inferred, r.AnyGenesis = Version, "inferred", "An unknown writer", true, true
+	r.Version, r.Name, r.Title, r.Inferred = Version, "inferred", "An unknown writer", true
+	r.Genesis = genesisSeen(r, v)
 	anchor, first := v.column(cmp.Or(r.Hash.Field, r.Link)), 0
 	if header := v.rows[0]; len(v.rows) > 1 && anchor.values[0].Missing() && (r.Link == "" || v.column(r.Link).values[0].Missing()) {
 		own := slices.IndexFunc(header.Items, func(m formats.Value) bool { return v.rows[1].Get(string(m.Name)) == formats.None })
@@ -39,6 +41,28 @@ func (u *Unknown) complete(r *Recipe, v *view) {
 			r.Fields = append(r.Fields, Field{name, "any?"})
 		}
 	}
+}
+
+// genesisSeen returns the first link that cannot be the hash of a record, if the sample has one.
+// Any other could be all that is left of a start that was cut off.
+func genesisSeen(r *Recipe, v *view) []string {
+	if r.Link == "" {
+		return nil
+	}
+	usual := Recipe{Hash: r.Hash}
+	for i, link := range v.column(r.Link).values {
+		hash := v.column(cmp.Or(r.Hash.Field, r.Link)).values[i]
+		if r.Hash.Field == "" {
+			hash = formats.None
+		} else if hash.Empty() {
+			continue // a header, or a record from before hashing
+		}
+		known := slices.ContainsFunc(usual.geneses(), func(g *formats.Value) bool { return bytes.Equal(g.Text, link.Text) })
+		if known || usual.isGenesis(link.Text) || len(link.Text) != len(r.Hash.Prefix)+r.Hash.Length && isUnlikeHash(link.Text, hash.Text) {
+			return []string{string(link.Text)}
+		}
+	}
+	return nil
 }
 
 func hasJSONText(v *view, name string) bool {

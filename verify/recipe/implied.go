@@ -35,7 +35,7 @@ func (c *checker) settleImplied() error {
 			link, genesis := c.findLink(all[0], row)
 			e.Link = ledger.TagOf(link.Text)
 			e.Set(fromGenesis, genesis)
-			c.recompute(all, c.linked(row, link), e)
+			c.recompute(all, row, link, e)
 		}}
 	})
 }

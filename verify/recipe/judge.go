@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"ledgerproof/formats"
 	"ledgerproof/verify/ledger"
 )
 
@@ -15,6 +14,9 @@ func (c *checker) Judge() (err error) {
 	if c.Table().Computed {
 		c.Report(0, ledger.TableAltered, "The table is a view or is computed. It was not evaluated.")
 		return nil
+	}
+	if !c.implied && c.chains == nil && c.ArrangeByLinks() {
+		c.Report(0, ledger.Resorted, "The links form one line, and the file lists the records in another order.")
 	}
 	c.findParents()
 	linksKnown := true
@@ -57,9 +59,9 @@ func (c *checker) judgeHash(i int, h *hasher) error {
 	case failing == 0:
 	case omitted != nil:
 		c.ReportOmitted(omitted)
-	case c.Count(holds) > 0 || failing == 1 && c.Len() > 1:
+	case c.Count(holds) > 0 || failing == 1 && c.Len() > 1 && c.Count(excused) == 0:
 		return c.accuse(i, holds, fails)
-	case i > 0 || c.Table().Container != formats.CSV || h.keyed() || c.Total(ledger.BrokenLink, ledger.DuplicateRecord) > 0:
+	case i > 0 || !c.Table().Untyped || h.keyed() || c.Total(ledger.BrokenLink, ledger.DuplicateRecord) > 0:
 		// In the remaining case the engine reports this, and names the column that a spreadsheet has respelled.
 		c.Report(0, ledger.NoHashHolds, "%s holds in no record: the recipe, the key or the export does not fit.", name)
 	}
@@ -94,7 +96,7 @@ func (c *checker) accuse(i int, holds, fails ledger.Flags) error {
 			case h.Field == "":
 				row.Report(ledger.HashMismatch, "The next record's %s is not this record's hash: this one was edited, or records after it were removed.",
 					c.Link).Recomputed = string(row.Hash())
-			case c.implied && c.parent(row.Position) == 0 && (c.AnyGenesis || c.numberedLater(row.Position)):
+			case c.implied && c.parent(row.Position) == 0 && (c.AnyGenesis || c.Inferred || c.numberedLater(row.Position)):
 				row.Report(ledger.Slice, "No known genesis gives the first record's hash: the start of the chain is missing, or this record was edited.")
 			case excuse(h, s):
 			case stored.Empty():
@@ -141,7 +143,7 @@ func (c *checker) describeWork() {
 	}
 	links := ledger.Procedure{Name: "Follow each link", Tested: c.Len(),
 		Formula: "Each record links to the hash of the one before it, the first to the genesis, and none occurs twice.",
-		Codes:   []ledger.Code{ledger.BrokenLink, ledger.MissingParent, ledger.Fork, ledger.Restart, ledger.Slice, ledger.DuplicateRecord, ledger.Unchained, ledger.NewestFirst}}
+		Codes:   []ledger.Code{ledger.BrokenLink, ledger.MissingParent, ledger.Fork, ledger.Restart, ledger.Slice, ledger.DuplicateRecord, ledger.Unchained, ledger.NewestFirst, ledger.Resorted}}
 	if c.implied && c.Count(ledger.Holds) == 0 {
 		links.Tested, links.Skipped = 0, "No link is stored, and no hash was reproduced."
 	}

@@ -46,10 +46,6 @@ func (c *checker) follows(position int) bool {
 
 // judgeLinks applies the rules for links that all recipes share.
 func (c *checker) judgeLinks() {
-	if c.Inferred && c.Order == "" && c.isNewestFirst() {
-		c.Report(0, ledger.NewestFirst, "Each record links to the one after it.")
-		return
-	}
 	byHash, bent := c.ByHash(), false
 	for position := 1; position <= c.Len(); position++ {
 		e, first := c.At(position), c.parent(position) == 0
@@ -71,15 +67,6 @@ func (c *checker) judgeLinks() {
 	}
 }
 
-func (c *checker) isNewestFirst() bool {
-	for position := 1; position < c.Len(); position++ {
-		if link := c.At(position).Link; link == 0 || link != c.At(position+1).Hash {
-			return false
-		}
-	}
-	return c.Len() > 2
-}
-
 func (c *checker) judgeBentLink(position int, byHash *ledger.Lookup) {
 	e, parent := c.At(position), c.parent(position)
 	broken := ledger.BrokenLink
@@ -87,7 +74,8 @@ func (c *checker) judgeBentLink(position int, byHash *ledger.Lookup) {
 		broken = ledger.MissingParent // without a recipe, nothing proves that this field is the link
 	}
 	switch target := byHash.First(e.Link); {
-	case e.Has(fromGenesis), target == 0 && parent > 0 && c.AnyGenesis && e.Link == c.At(1).Link:
+	case e.Has(fromGenesis), parent > 0 && e.Has(unlikeHash) && e.Has(ledger.Holds),
+		target == 0 && parent > 0 && (c.AnyGenesis || c.Inferred) && e.Link == c.At(1).Link:
 		c.Report(position, ledger.Restart, "The link is the genesis again.")
 	case target >= position:
 		c.Report(position, broken, "The link is the hash of position %d, which does not come before it.", target)
@@ -95,7 +83,11 @@ func (c *checker) judgeBentLink(position int, byHash *ledger.Lookup) {
 		c.Report(position, ledger.Fork, "The link is the hash of position %d, and not of the record before.", target)
 	case parent > 0:
 		c.Report(position, broken, "The link is the hash of no record in the ledger.")
-	case !c.AnyGenesis || c.numberedLater(position):
+	case e.Has(unlikeHash) && position > 1: // each chain may have a genesis of its own
+	case c.Inferred && !c.anyGenesis && !c.numberedLater(position):
+		c.Report(position, ledger.Slice, "The first link looks like the hash of a record, so the start of the chain may be missing. "+
+			"If the vendor confirms it as the genesis, put it under \"genesis\" in a recipe of your own.")
+	case !c.anyGenesis || c.numberedLater(position):
 		c.Report(position, ledger.Slice, "The first link is not the genesis: the start of the chain is missing.")
 	}
 }
@@ -128,9 +120,12 @@ func (c *checker) linkOnlyHashes() (bool, error) {
 			raw := row.Raw
 			row.Raw = nil
 			holds := func() bool { return ledger.TagOf(h.compute(c.stored(row))) == wanted[row.Position] }
-			if holds() || row.Table.Columns != nil && (varyEmptyCells(row, holds) || row.Unguard(holds)) {
+			anyEmpty := func() bool { return holds() || row.Table.Columns != nil && varyEmptyCells(row, holds) }
+			if anyEmpty() || row.RepairSilently(anyEmpty) {
 				row.Report(ledger.ExportAltered, "The next link holds only once this record is spelled as the writer spells it.")
 				e.Flags, e.Hash = e.Flags|ledger.Holds, wanted[row.Position]
+			} else if row.Excuse() {
+				e.Hash = wanted[row.Position]
 			} else {
 				e.Flags |= ledger.Mismatched
 			}

@@ -55,7 +55,7 @@ func (m *model) learnFields(found []*specimen) {
 // It also drops the sequence field if that turns out not to give the order.
 func (m *model) scan() ([]*specimen, error) {
 	const most, mostAlike = 48, 2
-	defer borrow(m.table, m.view.d)()
+	defer m.table.Borrow(m.view.d.Columns())()
 	r := m.recipe()
 	var found []*specimen
 	kinds, numbering := map[string]int{}, numbering{}

@@ -16,6 +16,12 @@ import (
 type Writer struct {
 	recipe      *Recipe
 	description func() *ledger.Description
+	unconfirmed bool
+}
+
+// Unconfirmed returns the writer for a recipe that the user did not give, and that so cannot allow any first link.
+func (w *Writer) Unconfirmed() *Writer {
+	return &Writer{recipe: w.recipe, description: w.description, unconfirmed: true}
 }
 
 func newWriter(r *Recipe) *Writer {
@@ -95,18 +101,9 @@ func (w *Writer) FieldsFound(t *formats.Table, sample []formats.Record) float64 
 	return float64(ledger.CountNames(t, sample, needed...)) / float64(len(needed))
 }
 
-// borrow gives a table's columns the names and types of a description, until giveBack.
-func borrow(t *formats.Table, d *ledger.Description) (giveBack func()) {
-	before := slices.Clone(t.Columns)
-	if t.Columns != nil {
-		t.Claim(d.Columns())
-	}
-	return func() { copy(t.Columns, before) }
-}
-
 // sampleRows reads the first records of a table by a description.
 func sampleRows(t *formats.Table, d *ledger.Description, count int) ([]*ledger.Row, error) {
-	defer borrow(t, d)()
+	defer t.Borrow(d.Columns())()
 	sample, err := t.Sample(count)
 	rows := make([]*ledger.Row, len(sample))
 	for i := range sample {
