@@ -38,7 +38,7 @@ func openDatabase(f *File) (_ containerReader, err error) {
 		}
 	}()
 	if endsInsidePage(f.Source) {
-		return nil, errors.New("the database ends in the middle of a page, so it is cut off; ask for a complete copy")
+		return nil, errors.New("the database is damaged or cut off: it ends in the middle of a page; ask for a complete copy")
 	}
 	if err := d.applySidecars(f); err != nil {
 		return nil, err

@@ -100,7 +100,7 @@ func (l *Ledger) Sealed(position int) bool {
 		return false
 	}
 	match := l.Comparison.Match(l.Index(position))
-	return match.Sealed != 0 && !match.Completed && !match.Extra
+	return match.Sealed != 0 && !match.Completed && !match.Uncompared && !match.Extra
 }
 
 func (r *run) countSealed() {

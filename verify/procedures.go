@@ -3,7 +3,6 @@ package verify
 import (
 	"slices"
 
-	"ledgerproof/formats"
 	"ledgerproof/verify/ledger"
 )
 
@@ -56,20 +55,28 @@ func (r *run) commonProcedures() []ledger.Procedure {
 		Name: "Read and validate each record", Tested: r.Len(),
 		Formula: "Each record is whole, has no member twice, and satisfies the writer's JSON Schema.",
 		Codes: []ledger.Code{ledger.SchemaViolation, ledger.DuplicateKey, ledger.UnreadableLine, ledger.TornLine,
-			ledger.NoRecords, ledger.OtherLedger, ledger.Unused},
+			ledger.NoRecords, ledger.OtherLedger, ledger.Unused, ledger.NotARecord},
 	}
-	if r.Table().Container == formats.CSV {
+	if r.Table().Untyped {
 		// This doubt takes the place of the schema violations in a re-saved file.
 		reading.Codes = append(reading.Codes, ledger.NoHashHolds)
 	}
-	if r.options.Schema == nil {
-		return []ledger.Procedure{reading}
+	procedures := []ledger.Procedure{reading}
+	if r.Table().Container.IsDatabase() {
+		procedures = append(procedures, ledger.Procedure{
+			Name: "Check that other programs see the same rows", Tested: r.Len(),
+			Formula: "Each index agrees with the table, no trigger rewrites rows, and loading a dump stores each row as it stands.",
+			Codes:   []ledger.Code{ledger.RowsDiffer, ledger.MeddlingTrigger},
+		})
 	}
-	return []ledger.Procedure{reading, {
-		Name: "Validate against the supplied schema", Tested: r.Len(),
-		Formula: "Each record, as stored, satisfies the schema given with --schema.",
-		Codes:   []ledger.Code{ledger.OwnSchemaViolation},
-	}}
+	if r.options.Schema != nil {
+		procedures = append(procedures, ledger.Procedure{
+			Name: "Validate against the supplied schema", Tested: r.Len(),
+			Formula: "Each record, as stored, satisfies the schema given with --schema.",
+			Codes:   []ledger.Code{ledger.OwnSchemaViolation},
+		})
+	}
+	return procedures
 }
 
 // procedures gives each procedure its result, and each finding a procedure.
@@ -81,7 +88,8 @@ func (r *run) procedures(tallies []ledger.Tally) []Procedure {
 	}
 	unplaced := false
 	for _, tally := range tallies {
-		if !r.place(tally.Code, listed) {
+		aside := tally.Code == ledger.Restored || tally.Code == ledger.WALMissing // remarks, and no check's result
+		if !aside && !r.place(tally.Code, listed) {
 			others.Codes = append(others.Codes, tally.Code)
 			unplaced = unplaced || tally.Severity != ledger.Note
 		}

@@ -153,6 +153,7 @@ func (c *Comparison) judgeRecords(use *SealUse) {
 			use.Unsealed++
 		case takers[position]:
 			l.Report(position, ledger.IDReused, "This new record has the id of the one sealed at position %d, which is gone.", m.Sealed)
+			m.Uncompared = true
 			use.Unsealed++
 			use.Missing++
 		case placed && m.Sealed <= previous:
@@ -161,7 +162,7 @@ func (c *Comparison) judgeRecords(use *SealUse) {
 		case m.Changed != 0 || m.Extra && !newColumn:
 			c.reportChange(position, m)
 			use.Changed++
-		case m.Damaged: // a doubt names it already
+		case m.Uncompared: // a doubt names it already
 			use.Changed++
 		case m.Completed:
 			completed++

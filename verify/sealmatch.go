@@ -20,8 +20,8 @@ type Match struct {
 	Completed bool
 	// Extra is set if it has a value in a field that the sealed export lacked.
 	Extra bool
-	// Damaged is set if the export has lost a value, so that its group cannot be compared.
-	Damaged bool
+	// Uncompared is set if the export has lost one of its values, or another record has taken the id.
+	Uncompared bool
 }
 
 // matcher compares rows with the seal, on one core.
@@ -94,7 +94,7 @@ func (m *matcher) match(row *ledger.Row, result *Match) error {
 	result.Changed, result.Redacted = own.Differs(&sealed), TextRedacted(row)
 	if excused := row.ExcusedGroups(); excused != nil {
 		result.Changed &^= GroupsOf(excused...)
-		result.Damaged = true
+		result.Uncompared = true
 	}
 	return nil
 }

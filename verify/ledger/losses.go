@@ -16,7 +16,13 @@ var (
 	spreadsheetDate   = regexp.MustCompile(`^\d{1,4}[./-]\d{1,2}[./-]\d{1,4}( \d{1,2}:\d\d(:\d\d([.,]\d{1,3})?)?( ?[AP]M)?)?$`)
 	// A day number of this century, or what is left of a time under the format mm:ss.0.
 	spreadsheetTime = regexp.MustCompile(`^[3-7]\d{4}[.,]\d+$|^\d\d:\d\d[.,]\d$`)
+	roundedTime     = regexp.MustCompile(`^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d\.\d{1,3}$`)
 )
+
+func isNumeral(text []byte) bool {
+	_, isNumber := formats.ParseNumber(text)
+	return isNumber
+}
 
 // spreadsheetCell is the most characters that Excel keeps of a cell.
 const spreadsheetCell = 32767
@@ -55,6 +61,11 @@ func (r *Row) lossInText(f *Field, v *formats.Value) string {
 		return "holds what a spreadsheet puts for text that it took for a number"
 	case spreadsheetDate.Match(v.Text) && (isTime || !bytes.Contains(v.Text, []byte("-"))), isTime && spreadsheetTime.Match(v.Text):
 		return "holds a date as a spreadsheet spells it"
+	case r.Description.Recipe != "": // its writer may well store the forms below
+	case isTime && roundedTime.Match(v.Text):
+		return "holds a time that is rounded as a spreadsheet rounds it"
+	case f.Group.Erasable() && !f.JSONText && isNumeral(v.Text):
+		return "holds a bare number, as a spreadsheet leaves text that it took for a formula or a number"
 	}
 	return ""
 }
@@ -111,8 +122,7 @@ func (r *Row) isCaption() bool {
 	_, numbered := r.Role(RoleSequence).Int()
 	for i := range r.Items {
 		v := &r.Items[i]
-		_, isNumber := formats.ParseNumber(v.Text)
-		if len(v.Items) > 0 || len(v.Text) > 40 || !isNumber && idOrTime.Match(v.Text) {
+		if len(v.Items) > 0 || len(v.Text) > 40 || !isNumeral(v.Text) && idOrTime.Match(v.Text) {
 			return false
 		}
 		numbered = numbered && !totalsWord.Match(v.Text)
@@ -121,8 +131,5 @@ func (r *Row) isCaption() bool {
 }
 
 func (r *Row) onlyNumbers() bool {
-	return !slices.ContainsFunc(r.Items, func(v formats.Value) bool {
-		_, isNumber := formats.ParseNumber(v.Text)
-		return len(v.Text) > 0 && !isNumber
-	})
+	return !slices.ContainsFunc(r.Items, func(v formats.Value) bool { return len(v.Text) > 0 && !isNumeral(v.Text) })
 }

@@ -16,14 +16,15 @@ import (
 // guards is the place of the one respelling that has a finding of its own.
 const guards = 2
 
-const respellingCount = 10
+const respellingCount = 11
 
 var respellings = [respellingCount]respelling{
 	{what: "the line ends, which were converted in the whole file, are turned back", wholesale: true, originals: lineFeeds},
-	{what: "a line end is read as CR LF, which the file has nowhere", doubtful: true, wholesale: true, originals: carriageReturns},
+	{what: "line ends are read as CR LF or CR, which the file has nowhere", doubtful: true, wholesale: true, originals: carriageReturns},
 	guards: {what: "an apostrophe before = + - or @ is removed", doubtful: true, wholesale: true, originals: unguarded},
 	{what: "^ and a letter are read as a control character, as sqlite3 prints it in CSV", wholesale: true, originals: uncareted},
-	{what: "a word such as NULL and a null are taken for each other", doubtful: true, wholesale: true, originals: nulls},
+	{what: "a word such as NULL is read as a null", doubtful: true, wholesale: true, originals: nulls},
+	{what: "the export's word for a null is read as text", originals: nullWords},
 	{what: "the digits are put back that an export rounded off after the fifteenth", originals: unrounded},
 	{what: "numbers are spelled as the writer spells them", wholesale: true, originals: respelledNumbers},
 	{what: "members that an export sorted are put back in their order", originals: unsorted},
@@ -56,32 +57,35 @@ func lineFeeds(r *Row, _ *Field, v *formats.Value) []formats.Value {
 
 func carriageReturns(r *Row, _ *Field, v *formats.Value) []formats.Value {
 	if end := convertedLineEnd(r, v); end != "" && end != "\r\n" {
-		return withLineEnds(v.Text, end, "\r\n")
+		return withLineEnds(v.Text, end, "\r\n", "\r")
 	}
 	return nil
 }
 
 // mostMixed is the most line ends in one value for which every mixture is tried.
-const mostMixed = 8
+const mostMixed = 6
 
-// withLineEnds returns a text with all its line ends replaced, and then with only some, as a value may have had both kinds.
-func withLineEnds(text []byte, stored, original string) []formats.Value {
+// withLineEnds returns a text with all its line ends replaced by the first
+// original, and then each mixture, as a value may have had several kinds.
+func withLineEnds(text []byte, stored string, originals ...string) []formats.Value {
 	lines := strings.Split(string(text), stored)
 	if len(lines) == 1 {
 		return nil
 	}
-	all := texts(strings.Join(lines, original))
-	if len(lines)-1 > mostMixed {
-		return all
+	if len(lines)-1 > mostMixed || len(text) > 1<<16 {
+		return texts(strings.Join(lines, originals[0]))
 	}
-	for kept := 1; kept < 1<<(len(lines)-1)-1; kept++ {
-		mixed := lines[0]
-		for i, line := range lines[1:] {
-			mixed += []string{original, stored}[kept>>i&1] + line
+	mixtures := lines[:1]
+	for _, line := range lines[1:] {
+		var longer []string
+		for _, start := range mixtures {
+			for _, end := range append(originals, stored) {
+				longer = append(longer, start+end+line)
+			}
 		}
-		all = append(all, formats.Text(mixed))
+		mixtures = longer
 	}
-	return all
+	return texts(mixtures[:len(mixtures)-1]...)
 }
 
 // unguarded drops the apostrophe that exporters put before cells that a spreadsheet would run.
@@ -110,14 +114,17 @@ func uncareted(r *Row, _ *Field, v *formats.Value) []formats.Value {
 }
 
 func nulls(r *Row, _ *Field, v *formats.Value) []formats.Value {
-	switch {
-	case !r.Table.Untyped:
-	case formats.IsNullWord(v):
-		return []formats.Value{{Kind: formats.Null}, formats.Text("")}
-	case v.Kind == formats.Null && r.Table.NullWord != "":
-		return texts(r.Table.NullWord)
+	if !r.Table.Untyped || !formats.IsNullWord(v) {
+		return nil
 	}
-	return nil
+	return []formats.Value{{Kind: formats.Null}, formats.Text("")}
+}
+
+func nullWords(r *Row, _ *Field, v *formats.Value) []formats.Value {
+	if r.Table.NullWord == "" || v.Kind != formats.Null {
+		return nil
+	}
+	return texts(r.Table.NullWord)
 }
 
 // unrounded returns the doubles that print as this number does with 15 digits, the nearest first.

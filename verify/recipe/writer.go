@@ -129,7 +129,11 @@ func (w *Writer) Fit(t *formats.Table, keys [][]byte) (float64, error) {
 		neighbours := rows[max(i-1, 0):min(i+2, len(rows))]
 		if h.holds(r.stored(row)) || slices.ContainsFunc(neighbours, func(other *ledger.Row) bool {
 			if r.Hash.Field == "" {
-				return h.gives(r.stored(row), other.Role(ledger.RoleLink))
+				// An export may have respelled the line, which is then rebuilt as the writer spells it.
+				rebuilt := *row
+				rebuilt.Record = &formats.Record{Value: row.Value}
+				link := other.Role(ledger.RoleLink)
+				return h.gives(r.stored(row), link) || h.gives(r.stored(&rebuilt), link)
 			}
 			return h.holds(subject{row, other.Role(ledger.RoleHash)})
 		}) {
