@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"ledgerproof/anonymize"
+	"ledgerproof/report"
 	"ledgerproof/verify"
 	"ledgerproof/verify/ledger"
 )
@@ -93,10 +94,14 @@ func TestLaterErasureHandsOutNothingOfTheEarlierResult(t *testing.T) {
 	check(t, err)
 	first, options := signed(t, a), about("4829173")
 	options.Verify = with(first)
-	_, a, err = erase(t, once, anonymize.Plan{}, options)
+	twice, a, err := erase(t, once, anonymize.Plan{}, options)
 	check(t, err)
 	between := []string{first.After.Head, first.Digest("after"), base64.StdEncoding.EncodeToString(first.Pins.Salt)}
 	wantNoTraceOf(t, a, append(between, first.Fingerprint, first.Input.SHA256)...)
+
+	both := with(first, signed(t, a))
+	draft := report.Start(report.Settings{}, &both)
+	wantNoTraceOf(t, draft.Finish(wantVerify(t, twice, both, ""), time.Now()), between...)
 }
 
 // The files were made by the release that wrote version 1, which called all three cases verified.
@@ -130,4 +135,12 @@ func TestOwnSealOfACopyConfirmsTheNextErasure(t *testing.T) {
 	both := with(options.Verify.Attestations[0], signed(t, a))
 	both.Seal = sealOf(t, once, verify.Options{})
 	wantVerify(t, twice, both, "")
+}
+
+func TestReportWithholdsWhatVersion1Holds(t *testing.T) {
+	old := must(verify.ReadAttestation(data("v1/attestation.json")))
+	options := with(old)
+	draft := report.Start(report.Settings{}, &options)
+	result := must(verify.Files(options, data("erasure/anonymize-vacuum.db")))
+	wantNoTraceOf(t, draft.Finish(result, time.Now()), old.Digest("before"), `"size":57344`)
 }

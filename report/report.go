@@ -126,6 +126,7 @@ func (d *Draft) Finish(result *verify.Result, now time.Time) *Report {
 	for _, l := range result.Ledgers {
 		r.records = append(r.records, d.records[l])
 	}
+	r.withholdEarlierDigests()
 	if r.MaskIDs {
 		r.mask()
 	}

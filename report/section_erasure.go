@@ -10,6 +10,27 @@ import (
 	"ledgerproof/verify/ledger"
 )
 
+// withholdEarlierDigests leaves in the attestations no digest but those of the examined files.
+// An attestation's own result is an earlier state too, once a later erasure has changed it.
+func (r *Report) withholdEarlierDigests() {
+	for i := range r.Erasures {
+		a := &r.Erasures[i].Attestation
+		a.Seal, a.Follows, a.Continues = "", nil, nil
+		if a.Before != nil {
+			a.Before = a.Before.Withheld()
+		}
+		if !slices.ContainsFunc(r.Result.Ledgers, func(l *verify.Summary) bool { return l.Head == a.After.Head }) {
+			a.After = *a.After.Withheld()
+		}
+		a.Inputs = slices.Clone(a.Inputs) // they are the caller's
+		for j, input := range a.Inputs {
+			if !slices.ContainsFunc(r.Result.Inputs, func(own verify.Input) bool { return own.SHA256 == input.SHA256 }) {
+				a.Inputs[j] = input.Withheld()
+			}
+		}
+	}
+}
+
 func (c *composer) erasures() section {
 	s := section{title: "Redactions and erasure", sheet: "Erasures"}
 	redacted, attested := 0, 0
