@@ -73,28 +73,35 @@ func packed(head string, filler byte, mib int) []byte {
 	return append(member([]byte(head)), bytes.Repeat(member(bytes.Repeat([]byte{filler}, 1<<20)), mib)...)
 }
 
+// endless is a head and then more of one byte than any record may have.
+func endless(head string, filler byte) func() []byte {
+	return func() []byte { return append([]byte(head), bytes.Repeat([]byte{filler}, 100<<20)...) }
+}
+
+func fixed(content []byte) func() []byte { return func() []byte { return content } }
+
 func TestInputPastALimitIsRefusedUnderACap(t *testing.T) {
 	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		t.Skip("the race detector needs more memory than the cap")
 	}
 	const step = `{"run_id":"r","step_id":"s","node_id":"n","node_kind":"k","input_task":"","verdict":"commit","blocked":0,"output_compressed":1,"output_content":"%s"}`
 	for name, c := range map[string]struct {
-		content []byte
+		content func() []byte
 		cause   string
 	}{
-		"gzip bomb":         {packed("[", ' ', 20_000), "expands to more than"},
-		"compressed value":  {fmt.Appendf(nil, step, base64.StdEncoding.EncodeToString(packed("", 'a', 5000))), "expands to more than 64 MiB"},
-		"endless string":    {packed(`[{"a":"`, 'a', 200), "larger than 64 MiB"},
-		"endless line":      {packed("{\"a\":1}\n{\"a\":\"", 'a', 200), "larger than 64 MiB"},
-		"endless cell":      {packed("seq,data,prev_hash,hash\n1,\"", '\n', 200), "larger than 64 MiB"},
-		"endless statement": {packed("BEGIN;CREATE TABLE t(a);INSERT INTO t VALUES('", 'a', 200), "larger than 64 MiB"},
-		"endless row":       {packed("seq,data,prev_hash,hash\n", ',', 200), "columns"},
-		"nesting":           {packed(`[{"a":`, '[', 200), "nested more than"},
-		"exponent":          {[]byte(`[{"seq":1e1000001}]`), "exponent"},
+		"gzip bomb":         {fixed(packed("[", ' ', 20_000)), "expands to more than"},
+		"compressed value":  {fixed(fmt.Appendf(nil, step, base64.StdEncoding.EncodeToString(packed("", 'a', 5000)))), "expands to more than 64 MiB"},
+		"endless string":    {endless(`[{"a":"`, 'a'), "larger than 64 MiB"},
+		"endless line":      {endless("{\"a\":1}\n{\"a\":\"", 'a'), "larger than 64 MiB"},
+		"endless cell":      {endless("seq,data,prev_hash,hash\n1,\"", '\n'), "larger than 64 MiB"},
+		"endless statement": {endless("BEGIN;CREATE TABLE t(a);INSERT INTO t VALUES('", 'a'), "larger than 64 MiB"},
+		"endless row":       {endless("seq,data,prev_hash,hash\n", ','), "columns"},
+		"nesting":           {endless(`[{"a":`, '['), "nested more than"},
+		"exponent":          {fixed([]byte(`[{"seq":1e1000001}]`)), "exponent"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			run := newCapped(t, "ulimit -d 1048576; ulimit -t 20", "verify", "-")
-			run.Stdin = bytes.NewReader(c.content)
+			run.Stdin = bytes.NewReader(c.content())
 			_ = run.Run()
 			run.refused(t, c.cause)
 		})

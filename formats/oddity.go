@@ -56,16 +56,17 @@ func (t *Table) Oddities() ([]Oddity, error) {
 	case t.NullWord != "":
 		t.note(Retyped, "The export writes %s for a null. It was read as one.", t.NullWord)
 	}
+	if container, ok := t.File.reader.(inspector); ok && !t.Computed {
+		if err := container.inspect(t); err != nil {
+			return nil, err
+		}
+	}
 	for _, trigger := range t.triggers {
 		if trigger.meddles(t) {
 			t.note(Meddling, "The trigger %s can rewrite or discard rows of the table.", Label(trigger.name))
 		}
 	}
-	var err error
-	if container, ok := t.File.reader.(inspector); ok && !t.Computed {
-		err = container.inspect(t)
-	}
-	return t.oddities, err
+	return t.oddities, nil
 }
 
 // trimPadding hides the zero bytes that a crash leaves at the end of a text.

@@ -51,7 +51,7 @@ func TestNothingIsClippedOrOverlaps(t *testing.T) {
 		wantAll(t, pages[0], "Failed", "Main findings", "Main limit", "Certificate SHA-256", "For =1+1", fmt.Sprint("Page 1 of ", len(pages)))
 		wantAll(t, pages[1], "Contents", "has the exact text")
 		wantAll(t, strings.Join(pages, " "), "=1+1 _x0041_ Ελληνικά Кириллица Việt [U+4E2D] [U+1F600] [U+202E][U+0000]", "the first 250,000; the rest were counted")
-		if len(pages) >= 60 {
+		if len(pages) >= len(ledger.Catalogue()) {
 			t.Errorf("%s has %d pages", paper, len(pages))
 		}
 		for number, page := range strings.Split(pdftotext(t, files.PDF, "-bbox"), "<page ") {

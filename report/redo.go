@@ -80,7 +80,7 @@ type Comparison struct {
 
 // Compare says whether a repeated check gave the report's result.
 func (r *Report) Compare(again *verify.Result) Comparison {
-	facts := factsOf(again)
+	facts := factsOf(r.withoutNewNotes(again))
 	c := Comparison{Verdict: verify.Verified, ResultDigest: digestOf(facts)}
 	if c.ResultDigest == r.ResultDigest {
 		return c
@@ -113,6 +113,23 @@ func (r *Report) Compare(again *verify.Result) Comparison {
 	}
 	c.Verdict = verify.Failed
 	return c
+}
+
+// withoutNewNotes drops the kinds of note that the report lacks. They change no verdict, and a later release may add some.
+func (r *Report) withoutNewNotes(again *verify.Result) *verify.Result {
+	isNew := func(severity ledger.Severity, code ledger.Code) bool {
+		known := slices.ContainsFunc(r.Result.Tallies, func(t ledger.Tally) bool { return t.Code == code })
+		return severity == ledger.Note && !known
+	}
+	trimmed := *again
+	trimmed.Findings = slices.DeleteFunc(slices.Clone(again.Findings), func(f ledger.Finding) bool { return isNew(f.Severity, f.Code) })
+	trimmed.Ledgers = nil
+	for _, l := range again.Ledgers {
+		own := *l
+		own.Tallies = slices.DeleteFunc(slices.Clone(l.Tallies), func(t ledger.Tally) bool { return isNew(t.Severity, t.Code) })
+		trimmed.Ledgers = append(trimmed.Ledgers, &own)
+	}
+	return &trimmed
 }
 
 func without(facts, others []string) []string {

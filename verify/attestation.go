@@ -80,7 +80,8 @@ func DecodeAttestation(payload []byte, signature *ledger.Signature) (*Attestatio
 // Judge trusts the attestation if it is signed with one of these very
 // certificates. Their issuers count for nothing: an attestation excuses findings.
 func (a *Attestation) Judge(attesters ...*x509.Certificate) {
-	a.Trusted = a.Signature.Intact && slices.ContainsFunc(attesters, a.Signature.Signer().Equal)
+	a.Trusted = a.Signature.Intact && slices.ContainsFunc(attesters, a.Signature.Signer().Equal) &&
+		sign.CheckPurpose(a.Signature.Signer()) == nil
 }
 
 // Signer returns the name in the signer's certificate.

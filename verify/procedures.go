@@ -55,7 +55,7 @@ func (r *run) commonProcedures() []ledger.Procedure {
 		Name: "Read and validate each record", Tested: r.Len(),
 		Formula: "Each record is whole, has no member twice, and satisfies the writer's JSON Schema.",
 		Codes: []ledger.Code{ledger.SchemaViolation, ledger.DuplicateKey, ledger.UnreadableLine, ledger.TornLine,
-			ledger.NoRecords, ledger.OtherLedger, ledger.Unused, ledger.NotARecord},
+			ledger.NoRecords, ledger.OtherLedger, ledger.Unused, ledger.NotARecord, ledger.Restored, ledger.WALMissing},
 	}
 	if r.Table().Untyped {
 		// This doubt takes the place of the schema violations in a re-saved file.
@@ -88,8 +88,7 @@ func (r *run) procedures(tallies []ledger.Tally) []Procedure {
 	}
 	unplaced := false
 	for _, tally := range tallies {
-		aside := tally.Code == ledger.Restored || tally.Code == ledger.WALMissing // remarks, and no check's result
-		if !aside && !r.place(tally.Code, listed) {
+		if !r.place(tally.Code, listed) {
 			others.Codes = append(others.Codes, tally.Code)
 			unplaced = unplaced || tally.Severity != ledger.Note
 		}

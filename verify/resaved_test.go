@@ -71,7 +71,7 @@ func TestDumpThatLoadsOtherRows(t *testing.T) {
 		"refusing inserts":    {before(fmt.Sprintf(guard, "INSERT", "ABORT, 'no'")), []string{"rows-differ"}},
 		"guard":               {before(fmt.Sprintf(guard, "UPDATE", "ABORT, 'no'")), nil},
 		"guard after":         {after(fmt.Sprintf(guard, "INSERT", "ABORT, 'no'")), nil},
-		"unique column":       {[]string{"node_kind", "node_kind UNIQUE ON CONFLICT IGNORE /*", "NOT NULL,\n                input_task", "*/,input_task"}, []string{"rows-differ"}},
+		"unique column":       {[]string{"verdict           TEXT", "verdict TEXT UNIQUE ON CONFLICT IGNORE"}, []string{"rows-differ"}},
 		"check":               {[]string{"'{}'", "'{}' CHECK (blocked = 0)"}, []string{"rows-differ"}},
 		"unique index before": {before("CREATE UNIQUE INDEX one ON step_records(verdict);"), []string{"rows-differ"}},
 		"unique index after":  {after("CREATE UNIQUE INDEX one ON step_records(step_id);"), nil},

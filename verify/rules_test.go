@@ -34,7 +34,7 @@ func TestResavingExcusesNoCSVWhoseChainIsBroken(t *testing.T) {
 		"repeated": {recorder, func(rows table) table { return append(rows, rows[len(rows)-1]) }, "duplicate-record"},
 		"broken": {"cases/meshflow/shell-csv.csv", func(rows table) table {
 			for _, row := range rows[1:] {
-				row[slices.Index(rows[0], "timestamp")] = "02/01/2027 14:43"
+				row[slices.Index(rows[0], "timestamp")] = "2 January 2027"
 			}
 			return renumber(slices.Delete(rows, 3, 4))
 		}, "broken-link"},
@@ -52,8 +52,8 @@ func TestResavingExcusesNoCSVWhoseChainIsBroken(t *testing.T) {
 			for _, tally := range result.Tallies {
 				codes = append(codes, string(tally.Code))
 			}
-			if !slices.Contains(codes, c.code) || !slices.Contains(codes, "hash-mismatch") {
-				t.Errorf("got %q, want %s and hash-mismatch", codes, c.code)
+			if !slices.Contains(codes, c.code) || slices.Contains(codes, "no-hash-holds") {
+				t.Errorf("got %q, want %s and no excuse", codes, c.code)
 			}
 		})
 	}

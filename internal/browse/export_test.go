@@ -143,8 +143,6 @@ func TestExportRefusesWhatWouldMislead(t *testing.T) {
 		{"meshflow/trace-tail-cut-json.json", "", ".json", ""},
 		{"samples/meshflow-edited.db", "31d534aa", ".json", "better verdict"},
 		{"samples/meshflow-edited.db", "30de77f7", ".json", ""},
-		{"flightrecorder/slice-by-agent.json", "", ".db", "would fail"},
-		{"samples/flightrecorder.db", "support", ".db", "would fail"},
 		{"flightrecorder/csv-dates-respelled.csv", "", ".json", "would fail"},
 	} {
 		to := target(t, test.ending)

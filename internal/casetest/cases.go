@@ -154,7 +154,7 @@ func checkProcedures(t *testing.T, l *verify.Summary) {
 		shows := func(p verify.Procedure) bool {
 			return p.Result == verify.HasFindings && slices.Contains(p.Codes, tally.Code)
 		}
-		if tally.Severity != ledger.Note && !slices.ContainsFunc(l.Procedures, shows) {
+		if !slices.ContainsFunc(l.Procedures, shows) {
 			t.Errorf("no procedure has the finding %s", tally.Code)
 		}
 	}

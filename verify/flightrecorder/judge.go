@@ -17,7 +17,11 @@ func (c *checker) Judge() error {
 	if c.Table().Triggers > 0 {
 		c.Report(0, ledger.TableAltered, "audit_log has a trigger, which the writer never creates.")
 	}
-	j := &judge{checker: c, parents: c.ByHash()}
+	_, counted, err := c.Sequence()
+	if err != nil {
+		return err
+	}
+	j := &judge{checker: c, parents: c.ByHash(), whole: counted || c.Table().AutoIncrement}
 	c.ReportRepeatedNumbers()
 	for _, check := range []func() error{j.judgeRounding, j.judgeColumns, j.judgeIDs, j.judgeLinks, j.judgeRaces} {
 		if err := check(); err != nil {
@@ -31,6 +35,8 @@ func (c *checker) Judge() error {
 type judge struct {
 	*checker
 	parents *ledger.Lookup
+	// whole is set for the writer's own table, unlike one that an export was loaded into.
+	whole bool
 	// entryOmitted is set if the export left out a column that entry_hash needs.
 	entryOmitted bool
 	slice        bool
@@ -68,7 +74,7 @@ func (j *judge) judgeRounding() error {
 func (j *judge) judgeColumns() error {
 	omitted, err := j.Require("id", "timestamp", "agent_id", "tool_name", "policy_verdict")
 	absent := func(name string) bool { return j.Len() > 0 && j.Present(name) == 0 }
-	if j.Table().AutoIncrement {
+	if j.whole {
 		if len(omitted) > 0 || j.Count(versionD) > 0 && (absent("entry_hash") || absent("previous_hash") || absent("content_hash")) {
 			j.Report(0, ledger.TableAltered, "audit_log lacks a column that the version which wrote its rows creates.")
 		}
@@ -117,7 +123,7 @@ func (j *judge) judgeHashesPresent(position int, entryColumn, contentColumn bool
 
 // judgeIDs relies on the writer never deleting a row or skipping an id.
 func (j *judge) judgeIDs() error {
-	whole, hasGap := j.Table().AutoIncrement, false
+	whole, hasGap := j.whole, false
 	for range j.Gaps() {
 		hasGap = true
 		break

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"ledgerproof/formats"
 	"ledgerproof/verify/dialect"
@@ -93,7 +94,7 @@ func unguarded(r *Row, _ *Field, v *formats.Value) []formats.Value {
 	if !r.Table.Untyped || v.Kind != formats.String || len(v.Text) < 2 || v.Text[0] != '\'' {
 		return nil
 	}
-	rest := bytes.TrimSpace(v.Text[1:])
+	rest := bytes.TrimLeftFunc(v.Text[1:], func(c rune) bool { return unicode.IsSpace(c) || !unicode.IsGraphic(c) })
 	if v.Text[1] != '\t' && v.Text[1] != '\r' && (len(rest) == 0 || strings.IndexByte("=+-@", rest[0]) < 0) {
 		return nil
 	}

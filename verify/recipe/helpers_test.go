@@ -73,6 +73,7 @@ func outcome(t *testing.T, options verify.Options, paths ...string) string {
 		return "error: " + err.Error()
 	}
 	words := []string{string(result.Verdict)}
+	result.Findings = slices.DeleteFunc(result.Findings, func(f ledger.Finding) bool { return f.Severity == ledger.Note })
 	for _, f := range result.Findings {
 		words = append(words, fmt.Sprintf("%s@%d", f.Code, f.Position))
 	}

@@ -28,7 +28,7 @@ func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN
 
 func newRandomWriter(random *rand.Rand) randomWriter {
 	w := randomWriter{hashed: []string{"at", "who", "what", "amount", "note"}, link: pick(random, "prev", "parent_hash", "previousDigest"),
-		genesis: pick(random, "", strings.Repeat("0", 64), "GENESIS", sha("a label")), separator: pick(random, "|", ":", "\x00", ""),
+		genesis: pick(random, "", strings.Repeat("0", 64), "GENESIS", sha("genesis")), separator: pick(random, "|", ":", "\x00", ""),
 		layout: random.IntN(5), spelled: random.IntN(3), keyed: random.IntN(4) == 0}
 	if drop := random.IntN(5); drop > 2 {
 		w.hashed = slices.Delete(w.hashed, drop, drop+1)
@@ -93,7 +93,7 @@ func tenants() []string {
 }
 
 func TestRulesOfInference(t *testing.T) {
-	honest := chain(9, sha("any genesis"), wholeRecord)
+	honest := chain(9, "a label", wholeRecord)
 	// listed hashes a list of fields that leaves three out. From a record on, one more is hashed.
 	listed := func(count, from int, last string) []string {
 		return chain(count, "", func(n int, link string) (string, string) {
@@ -110,7 +110,9 @@ func TestRulesOfInference(t *testing.T) {
 		lines []string
 		want  string
 	}{
-		{"any genesis", honest, "verified"},
+		{"any label as the genesis", honest, "verified"},
+		{"a first link like any other hash", chain(9, sha("random"), wholeRecord), "inconclusive slice@1"},
+		{"cut at its start, without numbers", listed(9, 0, "")[1:], "inconclusive slice@1"},
 		{"slice by its numbers", honest[3:], "inconclusive slice@1"},
 		{"deletion", slices.Delete(slices.Clone(honest), 4, 5), "failed broken-link@5"},
 		{"newest first", reversed(listed(9, 0, "")), "inconclusive newest-first@0"},
