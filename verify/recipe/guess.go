@@ -57,7 +57,7 @@ func genesisSeen(r *Recipe, v *view) []string {
 		} else if hash.Empty() {
 			continue // a header, or a record from before hashing
 		}
-		known := slices.ContainsFunc(usual.geneses(), func(g *formats.Value) bool { return bytes.Equal(g.Text, link.Text) })
+		known := slices.ContainsFunc(slices.Concat(usual.geneses(), new(Recipe).geneses()), func(g *formats.Value) bool { return bytes.Equal(g.Text, link.Text) })
 		if known || usual.isGenesis(link.Text) || len(link.Text) != len(r.Hash.Prefix)+r.Hash.Length && isUnlikeHash(link.Text, hash.Text) {
 			return []string{string(link.Text)}
 		}
