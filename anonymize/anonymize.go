@@ -47,6 +47,7 @@ func Copy(source string, out *os.File, plan Plan, options Options) (_ *ledger.At
 	}
 	defer func() { err = t.close(err, source, out.Name()) }()
 	c := &copying{trial: t, Plan: plan, eraser: &eraser{finder: options.Subjects.newFinder()}}
+	c.eraser.wholeStrings = plan.KeepHashes
 	if t.before, err = t.open(source, options.Verify, c.choose); err != nil {
 		return nil, err
 	}

@@ -142,7 +142,7 @@ func erases(was, now *formats.Value) bool {
 		}
 		return true
 	}
-	marked := now.Is(ledger.Redacted) || now.Is(quotedMarker)
+	marked := now.Kind == formats.String && isMarkerName(now.Text) || now.Is(quotedMarker)
 	if same(anyField, was, now) || marked && was.Kind >= formats.Number {
 		return true
 	}

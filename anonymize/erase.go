@@ -17,8 +17,9 @@ type eraser struct {
 	*finder
 	// all is set while the record is of a run that is erased whole.
 	all bool
-	// inOtherTable keeps the rest of a string only where the comparison of such tables can tell that from an edit.
-	inOtherTable bool
+	// wholeStrings takes all of a string that holds the person. Where the old hash stays, the rest of the string
+	// would make it easy to guess what went.
+	wholeStrings bool
 	// replace makes a change, so that a row can undo it.
 	replace func(place *formats.Value, v formats.Value)
 	// split are the values of the present record that hold a name together.
@@ -108,7 +109,7 @@ func (e *eraser) eraseStrings(v *formats.Value, staysJSON bool) {
 	}
 	inner, isJSON := innerJSON(v)
 	if isJSON {
-		nested := &eraser{finder: e.finder, all: e.all, inOtherTable: e.inOtherTable, replace: overwrite}
+		nested := &eraser{finder: e.finder, all: e.all, wholeStrings: e.wholeStrings, replace: overwrite}
 		nested.split = e.appendSplit(nil, &inner)
 		nested.eraseStrings(&inner, false)
 		// An identifier that spans several strings takes the whole text.
@@ -116,10 +117,9 @@ func (e *eraser) eraseStrings(v *formats.Value, staysJSON bool) {
 		if e.inValue(&spliced) == nil {
 			erased = spliced
 		}
-	} else if v.Kind == formats.String && !whole {
+	} else if v.Kind == formats.String && !whole && !e.wholeStrings {
 		rest := formats.Value{Kind: formats.String, Text: e.searcher.Erase(v.Text, ledger.Redacted)}
-		isSound := utf8.Valid(rest.Text) && (!staysJSON || json.Valid(rest.Text))
-		if isSound && (!e.inOtherTable || e.replacementOf(v, &rest) == blanked) {
+		if utf8.Valid(rest.Text) && (!staysJSON || json.Valid(rest.Text)) {
 			erased = rest
 		}
 	}
@@ -158,7 +158,7 @@ func (e *eraser) eraseOther(d *ledger.Description, r *formats.Record, values []*
 		}
 		_, isTime := ledger.ParseTime(v)
 		kept := isTime || name == "id" || strings.HasSuffix(name, "_id")
-		column := &eraser{finder: e.finder, all: e.all && !kept, inOtherTable: true, split: split}
+		column := &eraser{finder: e.finder, all: e.all && !kept, split: split}
 		column.replace = func(place *formats.Value, now formats.Value) {
 			overwrite(place, now)
 			values[i] = v

@@ -102,7 +102,8 @@ func TestOtherTablesLoseOnlyThePerson(t *testing.T) {
 	check(t, err)
 	wantOutcome(t, a, "")
 	content := must(os.ReadFile(erased))
-	for _, row := range []string{"[REDACTED][REDACTED]", "TomSample[REDACTED]", "AnnOther", "for [REDACTED] only"} {
+	for _, row := range []string{"[REDACTED][REDACTED]", "TomSample[REDACTED]", "AnnOther", "for [REDACTED] only",
+		"/scans/[REDACTED].pdf", base64.StdEncoding.EncodeToString([]byte("[REDACTED]!"))} {
 		if !bytes.Contains(content, []byte(row)) {
 			t.Errorf("the copy has no row %s", row)
 		}
@@ -126,6 +127,26 @@ func TestMatchesAreListedAndCanBeExcluded(t *testing.T) {
 	wantOutcome(t, a, "")
 	want := []string{"Call Ms [REDACTED] today.", "Call Tom Berg today.", "Ask Ms [REDACTED] today."}
 	if got := textsOf(t, erased); !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAUniqueColumnSurvivesManyErasures(t *testing.T) {
+	source := changed(t, data("erasure/ledger-before.db"), `CREATE TABLE people(email TEXT UNIQUE COLLATE NOCASE);
+		INSERT INTO people VALUES('a@example.com'), ('b@example.com'), ('c@example.com'), ('d@example.com')`)
+	for _, list := range [][]string{{"a@example.com"}, {"b@example.com", "c@example.com"}, {"d@example.com"}} {
+		erased, a, err := erase(t, source, anonymize.Plan{}, about(list...))
+		check(t, err)
+		wantOutcome(t, a, "")
+		source = erased
+	}
+}
+
+func TestAKeptHashLeavesNoTextToGuessFrom(t *testing.T) {
+	source := chainOf(t, "Opened.", "Call 020 7946 0142 today.", "Closed.")
+	erased, _, err := erase(t, source, anonymize.Plan{KeepHashes: true}, about("020 7946 0142"))
+	check(t, err)
+	if got := textsOf(t, erased)[1]; got != "[REDACTED]" {
 		t.Errorf("got %q", got)
 	}
 }

@@ -38,6 +38,8 @@ func (f *finder) replacementOf(was, now *formats.Value) replacement {
 	switch {
 	case erases(was, now):
 		return blanked
+	case f.erasesTo(was, now):
+		return blanked
 	case isBlank(now) && (was.Kind == formats.String && !wasJSON || f.holds(was)):
 		return blanked
 	case wasJSON && isJSON:
@@ -57,6 +59,16 @@ func (f *finder) replacementOf(was, now *formats.Value) replacement {
 		worst = max(worst, f.replacementOf(&was.Items[from], item(now, place)))
 	}
 	return worst
+}
+
+// erasesTo reports whether now is, byte for byte, what the eraser makes of an earlier string.
+func (f *finder) erasesTo(was, now *formats.Value) bool {
+	if was.Kind != formats.String || now.Kind != formats.String {
+		return false
+	}
+	erased := *was
+	(&eraser{finder: f, replace: overwrite}).eraseStrings(&erased, false)
+	return now.Is(string(erased.Text))
 }
 
 // replacementInText demands that all around the identifiers is as it was.

@@ -118,10 +118,7 @@ func (p *partialErasures) explains(was, now *formats.Value) bool {
 		}
 		return gained
 	}
-	again := *was
-	e := &eraser{finder: p.finder, replace: overwrite}
-	e.eraseStrings(&again, false)
-	return bytes.Equal(again.Text, now.Text)
+	return p.erasesTo(was, now)
 }
 
 func (c *comparison) comparePair(old *formats.Value, row *ledger.Row) {

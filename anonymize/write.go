@@ -98,10 +98,16 @@ func (c *copying) eraseOtherTables(w formats.Rewriter, renamed map[string]string
 		if err != nil || t.Named("sqlite_sequence") {
 			continue
 		}
+		var taken takenMarkers
+		taken, err = markersIn(t)
+		if err != nil {
+			return err
+		}
 		err = eachRecord(t, func(index int, r *formats.Record) error {
 			values := make([]*formats.Value, len(r.Items))
 			if c.eraser.all = c.inRuns(runColumn(d, &r.Value)); c.eraser.all || c.eraser.holds(&r.Value) {
 				c.eraser.eraseOther(d, r, values)
+				taken.keepUnique(values)
 			}
 			for i := range r.Items {
 				if now, found := renamed[string(r.Items[i].Text)]; found {
