@@ -12,7 +12,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/finding"
 )
 
 var update = flag.Bool("update", false, "rewrite the generated part of docs/findings.md")
@@ -30,8 +30,8 @@ func TestFindingsPageIsTheCatalogue(t *testing.T) {
 	page := readFile(t, path)
 	introduction, _, _ := bytes.Cut(page, []byte(marker))
 	want := bytes.NewBufferString(string(introduction) + marker)
-	var severity ledger.Severity
-	for _, e := range ledger.Catalogue() {
+	var severity finding.Severity
+	for _, e := range finding.Catalogue() {
 		if e.Severity != severity {
 			severity = e.Severity
 			fmt.Fprintf(want, "\n## %s%ss\n\n| Code | Meaning | Innocent causes | Next step |\n|---|---|---|---|\n", strings.ToUpper(string(severity[:1])), severity[1:])

@@ -7,8 +7,13 @@ import (
 	"slices"
 
 	"ledgerproof/formats"
+	"ledgerproof/internal/compact"
 	"ledgerproof/verify"
+	"ledgerproof/verify/field"
+	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/rechain"
+	"ledgerproof/verify/statement"
 )
 
 // Plan says what to erase, besides Options.Subjects.
@@ -30,14 +35,14 @@ type copying struct {
 	Plan
 	eraser *eraser
 	// chosen says, by index, why a record is erased.
-	chosen *ledger.Column[choice]
+	chosen *compact.Column[choice]
 }
 
 type choice struct{ byRun, bySubject, inText bool }
 
 // Copy writes an erased copy of a ledger to an empty file, and tests that
 // erasure as Attest does. After an error the file's content must be discarded.
-func Copy(source string, out *os.File, plan Plan, options Options) (_ *ledger.Attestation, err error) {
+func Copy(source string, out *os.File, plan Plan, options Options) (_ *statement.Attestation, err error) {
 	if len(plan.Runs) == 0 && options.Subjects == nil {
 		return nil, errors.New("say what to erase, with --run or --subjects-file")
 	}
@@ -71,12 +76,12 @@ func Copy(source string, out *os.File, plan Plan, options Options) (_ *ledger.At
 
 // choose marks the records to erase in the first pass, where all cores search.
 func (c *copying) choose(*verify.Ledger) (verify.Hooks, error) {
-	c.chosen = new(ledger.Column[choice])
+	c.chosen = new(compact.Column[choice])
 	return verify.Hooks{Visitor: func() ledger.Visitor {
 		f := c.Subjects.newFinder()
 		return ledger.Visitor{Row: func(row *ledger.Row, _ *ledger.Entry) {
 			held := f.holds(&row.Value)
-			*c.chosen.At(row.Index) = choice{c.inRuns(row.Role(ledger.RoleRun)), held, held && f.inText(row)}
+			*c.chosen.At(row.Index) = choice{c.inRuns(row.Role(field.RoleRun)), held, held && f.inText(row)}
 		}}
 	}}, nil
 }
@@ -88,10 +93,10 @@ func (c *copying) inRuns(run *formats.Value) bool {
 
 func (c *copying) checkSource() error {
 	source := c.before
-	switch _, canRehash := source.Checker.(ledger.Rehasher); {
-	case source.Result.Verdict == verify.Failed:
+	switch _, canRehash := source.Checker.(rechain.Rehasher); {
+	case source.Result.Verdict == finding.Failed:
 		return ErrFailedLedger
-	case source.Total(ledger.KeyMissing) > 0:
+	case source.Total(finding.KeyMissing) > 0:
 		return errors.New("the chain is keyed, and without its key an edit would not show; give it with --hmac-key-file")
 	case source.Count(ledger.Holds|ledger.Attested) == 0:
 		return errors.New("no hash of the ledger holds, so nothing shows that it is as it was written; see `ledgerproof verify`")
@@ -115,28 +120,28 @@ func (c *copying) checkSource() error {
 
 // checkCopy refuses a copy whose verdict misleads, in either direction.
 func (c *copying) checkCopy() error {
-	doubted := slices.ContainsFunc(c.before.Result.Tallies, func(t ledger.Tally) bool {
-		return t.Severity == ledger.Doubt && !aboutEvidence(t.Code)
+	doubted := slices.ContainsFunc(c.before.Result.Tallies, func(t finding.Tally) bool {
+		return t.Severity == finding.Doubt && !aboutEvidence(t.Code)
 	})
 	switch verdict := c.after.Result.Verdict; {
-	case doubted && verdict == verify.Verified:
+	case doubted && verdict == finding.Verified:
 		return errors.New("the erasure would remove the ledger's doubts with the text, and the copy would verify; " +
 			"settle them first, or erase the writer's own file")
-	case verdict == verify.Failed && !c.KeepHashes && c.before.Summary.Attested == 0:
+	case verdict == finding.Failed && !c.KeepHashes && c.before.Summary.Attested == 0:
 		return errors.New("the chain cannot be recomputed around the ledger's doubts without turning them into failures; add --keep-hashes")
 	}
 	return nil
 }
 
 // erasure decides what happens to each row.
-func (c *copying) erasure() ledger.Erasure {
+func (c *copying) erasure() rechain.Erasure {
 	source, wholeRuns := c.before, map[[8]byte]bool{}
 	for position := 1; c.KeepHashes && source.Description.RedactsWholeRuns && position <= source.Len(); position++ {
 		if c.chosen.At(source.Index(position)).inText {
 			wholeRuns[source.record(position).digest.Run()] = true
 		}
 	}
-	return ledger.Erasure{
+	return rechain.Erasure{
 		Erase: func(row *ledger.Row) bool {
 			chosen, withText := c.chosen.At(row.Index), wholeRuns[source.records.At(row.Index).digest.Run()]
 			c.eraser.all = chosen.byRun

@@ -15,7 +15,9 @@ import (
 
 	"ledgerproof/formats"
 	"ledgerproof/verify"
+	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/statement"
 )
 
 // Options are what an erasure is tested with.
@@ -25,7 +27,7 @@ type Options struct {
 	Verify   verify.Options
 	Subjects *Subjects
 	// Request holds the declared facts. It may be nil.
-	Request *ledger.Request
+	Request *statement.Request
 	// Program and Now are recorded. The zero time means the present.
 	Program string
 	Now     time.Time
@@ -39,7 +41,7 @@ type trial struct {
 	// before is nil if the earlier export was not given.
 	before, after *export
 	findings
-	result *ledger.Attestation
+	result *statement.Attestation
 	// requested are the runs that need no subject in them.
 	requested []string
 	// foundBefore and foundAfter hold the numbers of the identifiers seen.
@@ -51,7 +53,7 @@ type trial struct {
 
 // Attest tests the erasure that turned one export into another. before may be
 // empty; a seal then stands in for it, if there is one.
-func Attest(before, after string, options Options) (_ *ledger.Attestation, err error) {
+func Attest(before, after string, options Options) (_ *statement.Attestation, err error) {
 	t, err := newTrial(options)
 	if err != nil {
 		return nil, err
@@ -79,7 +81,7 @@ func newTrial(options Options) (*trial, error) {
 	if t.Now.IsZero() {
 		t.Now = time.Now()
 	}
-	t.result = &ledger.Attestation{Time: t.Now.UTC().Format(time.RFC3339), Program: t.Program, Pins: &ledger.ErasurePins{Salt: t.salt}}
+	t.result = &statement.Attestation{Time: t.Now.UTC().Format(time.RFC3339), Program: t.Program, Pins: &statement.ErasureDigests{Salt: t.salt}}
 	return t, t.declare()
 }
 
@@ -133,34 +135,34 @@ func (t *trial) run() error {
 func (t *trial) judgeEvidence() {
 	changes := &t.result.Changes
 	if t.Subjects == nil {
-		t.report(ledger.NoSubjects, "No identifiers were given.")
+		t.report(finding.NoSubjects, "No identifiers were given.")
 	}
 	switch {
 	case !changes.Compared:
 	case changes.Redacted+changes.Deleted+changes.OtherRows == 0:
-		t.report(ledger.NothingErased, "No record was redacted or deleted.")
+		t.report(finding.NothingErased, "No record was redacted or deleted.")
 	case t.before == nil:
-		t.report(ledger.SealOnly, "Nothing shows that an identifier was ever in this ledger.")
+		t.report(finding.SealOnly, "Nothing shows that an identifier was ever in this ledger.")
 	case t.Subjects != nil && len(t.foundBefore)+len(t.foundAfter) == 0:
-		t.report(ledger.NothingErased, "No identifier occurs in the earlier export.")
+		t.report(finding.NothingErased, "No identifier occurs in the earlier export.")
 	}
-	if t.before != nil && t.before.Result.Verdict == verify.Failed {
-		t.report(ledger.BeforeFailed, "The earlier export has failed its own check.")
+	if t.before != nil && t.before.Result.Verdict == finding.Failed {
+		t.report(finding.BeforeFailed, "The earlier export has failed its own check.")
 	}
 	if now := t.after.Summary.Container; t.result.Before != nil && t.result.Before.Container.IsDatabase() && !now.IsDatabase() {
-		t.report(ledger.NotSearched, "The earlier export is a database and the later one %s, which leaves out other tables and unused bytes.", now.Title())
+		t.report(finding.NotSearched, "The earlier export is a database and the later one %s, which leaves out other tables and unused bytes.", now.Title())
 	}
 }
 
 // Sign writes an attestation as a DSSE envelope, and returns it as verify takes it, trusted.
-func Sign(w io.Writer, attestation *ledger.Attestation, signer ledger.Signer) (*verify.Attestation, error) {
-	var about []formats.Input
+func Sign(w io.Writer, attestation *statement.Attestation, signer ledger.Signer) (*verify.Attestation, error) {
+	var about []formats.Checksum
 	for _, input := range attestation.Inputs {
 		if input.Kind == "after" {
-			about = append(about, formats.Input{Name: input.Name, SHA256: input.SHA256})
+			about = append(about, formats.Checksum{Name: input.Name, SHA256: input.SHA256})
 		}
 	}
-	payload, err := ledger.EncodeStatement(ledger.AttestationType, attestation, about...)
+	payload, err := statement.Encode(statement.AttestationType, attestation, about...)
 	if err != nil {
 		return nil, err
 	}
@@ -171,6 +173,6 @@ func Sign(w io.Writer, attestation *ledger.Attestation, signer ledger.Signer) (*
 	if err := json.NewEncoder(w).Encode(envelope); err != nil {
 		return nil, fmt.Errorf("cannot write the attestation: %w", err)
 	}
-	return &verify.Attestation{Attestation: *attestation, Fingerprint: ledger.Fingerprint(payload), Trusted: true,
-		Signature: &ledger.Signature{Intact: true, Chain: signer.Chain}}, nil
+	return &verify.Attestation{Attestation: *attestation, Fingerprint: statement.Fingerprint(payload), Trusted: true,
+		Signature: &statement.Signature{Intact: true, Chain: signer.Chain}}, nil
 }

@@ -10,7 +10,7 @@ import (
 
 	"ledgerproof/anonymize"
 	"ledgerproof/verify"
-	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/statement"
 )
 
 var before = data("erasure/ledger-before.db")
@@ -77,7 +77,7 @@ func TestAttestWithTooLittleEvidence(t *testing.T) {
 	wantOutcome(t, must(anonymize.Attest(before, exported(t, after, ".json", verify.Options{}), about(zoe))), "not-searched")
 
 	listed := about(zoe)
-	listed.Request = &ledger.Request{Runs: []string{"f311fd31-7302-4761-a7f8-cc45a1fe0bb6"}}
+	listed.Request = &statement.Request{Runs: []string{"f311fd31-7302-4761-a7f8-cc45a1fe0bb6"}}
 	wantOutcome(t, must(anonymize.Attest(before, changed(t, after, "DELETE FROM step_records WHERE id>6"), listed)), "")
 	wantOutcome(t, must(anonymize.Attest(before, after, listed)), "nothing-erased")
 }
@@ -85,7 +85,7 @@ func TestAttestWithTooLittleEvidence(t *testing.T) {
 func TestSealStandsInForBefore(t *testing.T) {
 	options := about(zoe, zoeMail)
 	options.Verify.Seal = sealOf(t, before, verify.Options{})
-	attest := func(sql string) *ledger.Attestation {
+	attest := func(sql string) *statement.Attestation {
 		return must(anonymize.Attest("", changed(t, before, sql+"VACUUM"), options))
 	}
 	wantOutcome(t, attest(redactRun), "seal-only")
@@ -95,7 +95,7 @@ func TestSealStandsInForBefore(t *testing.T) {
 	wantOutcome(t, attest(redactRun+"UPDATE step_records SET block_reason='[REDACTED]' WHERE id=4;"), "not-compared seal-only")
 	wantOutcome(t, attest(deleteRun), "seal-only unexplained-erasure")
 
-	options.Request = &ledger.Request{Runs: []string{zoeRun}}
+	options.Request = &statement.Request{Runs: []string{zoeRun}}
 	check := with(signed(t, attest(deleteRun)))
 	check.Seal = options.Verify.Seal
 	wantVerify(t, data("erasure/delete-vacuum.db"), check, "erasure-unconfirmed gap")
@@ -143,11 +143,11 @@ func TestNothingRepeatsAnIdentifier(t *testing.T) {
 	}
 	planted := write(t, zoeMail+".db", must(os.ReadFile(changed(t, before, sql+", entry_hash='brulepainbrulepainbrulepainbrulepain'"))))
 	options := about(zoeMail, "brulepain")
-	options.Request = &ledger.Request{Case: "for " + strings.ToUpper(zoeMail), Runs: []string{zoeMail + " 3"}, Kept: []ledger.Kept{{What: zoeMail}}}
+	options.Request = &statement.Request{Case: "for " + strings.ToUpper(zoeMail), Runs: []string{zoeMail + " 3"}, Kept: []statement.Kept{{What: zoeMail}}}
 	var told []byte
 	for _, pair := range [][2]string{{before, planted}, {planted, before}, {planted, changed(t, planted, "UPDATE step_records SET input_task='[REDACTED]', metadata='{}'")}} {
 		a := must(anonymize.Attest(pair[0], pair[1], options))
-		if told = append(told, must(json.Marshal(a))...); a.Verdict != ledger.Refuted {
+		if told = append(told, must(json.Marshal(a))...); a.Verdict != statement.Refuted {
 			t.Errorf("the outcome is %s", a.Verdict)
 		}
 	}
@@ -162,7 +162,7 @@ func TestPatternsAreCountedInErasedRecords(t *testing.T) {
 		`192.0.2.7 and 2001:db8::1, but not 4111 1111 1111 1112, 300.1.1.1 or 2027-01-02T14:45:22' WHERE id IN (1, 4);`
 	source := changed(t, before, note)
 	a := must(anonymize.Attest(source, changed(t, source, redactRun), about(zoe)))
-	want := []ledger.PatternCount{{Name: "e-mail addresses", Count: 1}, {Name: "IBANs", Count: 1}, {Name: "card numbers", Count: 1},
+	want := []statement.PatternCount{{Name: "e-mail addresses", Count: 1}, {Name: "IBANs", Count: 1}, {Name: "card numbers", Count: 1},
 		{Name: "IP addresses", Count: 2}, {Name: "phone numbers", Count: 1}}
 	if !slices.Equal(a.Search.Patterns, want) {
 		t.Errorf("got %v", a.Search.Patterns)
@@ -185,7 +185,7 @@ func TestDeadline(t *testing.T) {
 			t.Errorf("%q gives %+v", c.form, d)
 		}
 	}
-	for _, bad := range []ledger.Request{{Received: "soon"}, {Ground: "g"}, {Kept: []ledger.Kept{{Exception: "f"}}}} {
+	for _, bad := range []statement.Request{{Received: "soon"}, {Ground: "g"}, {Kept: []statement.Kept{{Exception: "f"}}}} {
 		if _, err := anonymize.Attest("", before, anonymize.Options{Request: &bad}); err == nil {
 			t.Errorf("%+v is accepted", bad)
 		}

@@ -6,7 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"ledgerproof/internal/compact"
 	"ledgerproof/verify"
+	"ledgerproof/verify/field"
+	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
 )
 
@@ -37,7 +40,7 @@ type comparison struct {
 	runs     map[runKey]*run
 	// lacking are the members that only one of the exports has.
 	lacking   map[string]bool
-	newHashes *ledger.Lookup
+	newHashes *compact.Lookup
 	// unsure are the members that were erased in a form that could hide an edit.
 	unsure map[string]bool
 	// finder is for the steps that run on one core.
@@ -76,13 +79,13 @@ func (c *comparison) loadEarlier() (ready bool, err error) {
 		}
 		return true, nil
 	case seal == nil:
-		c.report(ledger.NotCompared, "Neither the earlier export nor a seal of it was given.")
+		c.report(finding.NotCompared, "Neither the earlier export nor a seal of it was given.")
 		return false, nil
 	case !seal.Trusted:
-		c.report(ledger.NotCompared, "The seal was not used, as it is altered or its signer is not trusted.")
+		c.report(finding.NotCompared, "The seal was not used, as it is altered or its signer is not trusted.")
 		return false, nil
 	case c.after.Len() > 0 && (seal.Writer != d.Name || seal.Recipe != d.Recipe):
-		c.report(ledger.OtherChange, "The seal was made under the rules of another writer or recipe.")
+		c.report(finding.OtherChange, "The seal was made under the rules of another writer or recipe.")
 		return false, nil
 	}
 	c.result.Seal, c.result.Before = seal.Reference(), c.stateOfSeal(seal)
@@ -124,7 +127,7 @@ func (c *comparison) pair() {
 
 // sortOut gives each pair the fate that its digests show.
 func (c *comparison) sortOut() {
-	text, hashes := verify.GroupsOf(ledger.GroupText), verify.GroupsOf(ledger.GroupHashes)
+	text, hashes := verify.GroupsOf(field.GroupText), verify.GroupsOf(field.GroupHashes)
 	anyText := false
 	for position, earlier := range c.pairs {
 		now := c.after.record(position)
@@ -139,7 +142,7 @@ func (c *comparison) sortOut() {
 		}
 	}
 	for _, f := range c.after.Description.Fields {
-		if anyText && f.Group == ledger.GroupText {
+		if anyText && f.Group == field.GroupText {
 			c.fields[f.Name] = true
 		}
 	}
@@ -166,7 +169,7 @@ func (c *comparison) judgeRecords() error {
 	c.judgeOrder()
 	c.judgeHashes()
 	if len(c.unsure) > 0 {
-		c.report(ledger.NotCompared, "In %s, text of the controller's own stands for what went, or a text "+
+		c.report(finding.NotCompared, "In %s, text of the controller's own stands for what went, or a text "+
 			"without an identifier was emptied. That cannot be told from an edit.",
 			strings.Join(slices.Sorted(maps.Keys(c.unsure)), ", "))
 	}
@@ -186,7 +189,7 @@ func (c *comparison) judgeRecords() error {
 	}
 	changes.Appended = c.after.Len() - len(c.earlier) + changes.Deleted
 	return c.after.Each(func(position int) bool { return c.problems[position] != "" }, func(row *ledger.Row, _ *ledger.Entry) error {
-		c.add(c.about(row, ledger.NewFinding(ledger.OtherChange, "%s", c.problems[row.Position])))
+		c.add(c.about(row, finding.New(finding.OtherChange, "%s", c.problems[row.Position])))
 		return nil
 	})
 }
@@ -220,15 +223,15 @@ func (c *comparison) judgeOrder() {
 }
 
 // structural are the findings, beside those about links, that a wrongly recomputed chain gives.
-var structural = []ledger.Code{ledger.ProofMismatch, ledger.CopyDiffers, ledger.CounterMismatch, ledger.HashMissing}
+var structural = []finding.Code{finding.ProofMismatch, finding.CopyDiffers, finding.CounterMismatch, finding.HashMissing}
 
 // judgeHashes allows new hashes only where they hold as well as the old ones did.
 func (c *comparison) judgeHashes() {
 	if !slices.ContainsFunc(c.fates, func(f fate) bool { return f&rehashed != 0 }) {
 		return
 	}
-	if c.after.Total(ledger.KeyMissing, ledger.ColumnMissing) > 0 && c.after.Summary.Holding == 0 {
-		c.report(ledger.NotCompared, "Hashes have changed, and none could be recomputed.")
+	if c.after.Total(finding.KeyMissing, finding.ColumnMissing) > 0 && c.after.Summary.Holding == 0 {
+		c.report(finding.NotCompared, "Hashes have changed, and none could be recomputed.")
 		return
 	}
 	worse := brokenLinks(c.after.Result.Tallies) > brokenLinks(c.result.Before.Tallies)+c.liftedBefore()
@@ -242,11 +245,11 @@ func (c *comparison) judgeHashes() {
 		}
 	}
 	if worse {
-		c.report(ledger.OtherChange, "Hashes have changed, and the recomputed chain has gaps or breaks that the earlier one had not.")
+		c.report(finding.OtherChange, "Hashes have changed, and the recomputed chain has gaps or breaks that the earlier one had not.")
 	}
 }
 
-func brokenLinks(tallies []ledger.Tally) (total int) {
+func brokenLinks(tallies []finding.Tally) (total int) {
 	for _, tally := range tallies {
 		if tally.Code.Explain().Gap || slices.Contains(structural, tally.Code) {
 			total += tally.Total
@@ -266,7 +269,7 @@ func (c *comparison) liftedBefore() int {
 // held reports whether the earlier record's hash held. A seal knows that only of all its records together.
 func (c *comparison) held(earlier int) bool {
 	if c.before == nil {
-		return c.Verify.Seal.Verdict == verify.Verified
+		return c.Verify.Seal.Verdict == finding.Verified
 	}
 	return c.before.At(earlier).Has(ledger.Holds)
 }

@@ -5,7 +5,8 @@ import (
 	"testing"
 
 	"ledgerproof/anonymize"
-	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/field"
+	"ledgerproof/verify/statement"
 )
 
 func TestControllersOwnFormsOfErasure(t *testing.T) {
@@ -65,7 +66,7 @@ func TestOnlyTheRequestExplainsARunWithoutThePerson(t *testing.T) {
 	const other = "f311fd31-7302-4761-a7f8-cc45a1fe0bb6"
 	options, plan := about(zoeMail), anonymize.Plan{Runs: []string{zoeRun, other}}
 	for want, listed := range map[string][]string{"unexplained-erasure": {zoeRun}, "": plan.Runs} {
-		options.Request = &ledger.Request{Runs: listed}
+		options.Request = &statement.Request{Runs: listed}
 		_, a, err := erase(t, before, plan, options)
 		check(t, err)
 		wantOutcome(t, a, want)
@@ -77,6 +78,6 @@ func TestOneAgentServesManyPeople(t *testing.T) {
 	erased, a, err := erase(t, source, anonymize.Plan{}, about("one@example.com"))
 	check(t, err)
 	wantOutcome(t, a, "")
-	blanked := replaced(t, erased, "Help two@example.com", ledger.Redacted)
+	blanked := replaced(t, erased, "Help two@example.com", field.Redacted)
 	wantOutcome(t, must(anonymize.Attest(source, blanked, about("one@example.com"))), "unexplained-erasure")
 }

@@ -14,7 +14,11 @@ import (
 	"ledgerproof/formats"
 	"ledgerproof/internal/browse"
 	"ledgerproof/verify"
+	"ledgerproof/verify/field"
+	"ledgerproof/verify/finding"
+	"ledgerproof/verify/hashing"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/statement"
 )
 
 // exported returns a ledger in the container that a file name's ending stands for.
@@ -68,15 +72,15 @@ func TestSealEraseVerifyTamperVerify(t *testing.T) {
 					if content := must(os.ReadFile(erased)); bytes.Contains(content, []byte(sample.subject)) || a.After.Container != a.Before.Container {
 						t.Fatalf("the copy is %s and holds %q", a.After.Container, content)
 					}
-					if verified := a.After.Verdict == string(verify.Verified); verified == keep {
+					if verified := a.After.Verdict == string(finding.Verified); verified == keep {
 						t.Fatalf("on its own the copy is %s: %v", a.After.Verdict, a.After.Tallies)
 					}
 					options.Verify.Attestations = []*verify.Attestation{signed(t, a)}
 					wantVerify(t, erased, options.Verify, "")
 
 					options.Verify.Seal = nil
-					result := must(verify.Files(options.Verify, replaced(t, erased, ledger.Redacted, "[REDACTEE]")))
-					if !slices.ContainsFunc(result.Findings, func(f ledger.Finding) bool { return f.Code == ledger.ErasureChanged && f.Record != "" }) {
+					result := must(verify.Files(options.Verify, replaced(t, erased, field.Redacted, "[REDACTEE]")))
+					if !slices.ContainsFunc(result.Findings, func(f finding.Finding) bool { return f.Code == finding.ErasureChanged && f.Record != "" }) {
 						t.Errorf("the edit is not named: %+v", result.Findings)
 					}
 				})
@@ -120,8 +124,8 @@ func TestCopyKeepsItsSourcesVerdict(t *testing.T) {
 					wantVerify(t, erased, options.Verify, c.want)
 				}
 				options.Verify.Attestations = []*verify.Attestation{signed(t, a)}
-				got, source := must(verify.Files(options.Verify, erased)), verify.Verdict(a.Before.Verdict)
-				if got.Verdict.Worse(source) != got.Verdict || a.Verdict == ledger.Upheld && got.Verdict != source {
+				got, source := must(verify.Files(options.Verify, erased)), finding.Verdict(a.Before.Verdict)
+				if got.Verdict.Worse(source) != got.Verdict || a.Verdict == statement.Upheld && got.Verdict != source {
 					t.Errorf("the source is %s and the copy %s: %+v", source, got.Verdict, got.Findings)
 				}
 			})
@@ -178,8 +182,8 @@ func TestCopyLeavesIDsAndSaysSo(t *testing.T) {
 func TestCopyRefuses(t *testing.T) {
 	// The guard is the only doubt, and it stands before the text that goes.
 	const header = "seq,data,prev_hash,hash\n"
-	first := ledger.Sum([]byte("opened"))
-	second := ledger.Sum(append([]byte("=Exempla"), first[:]...))
+	first := hashing.Sum([]byte("opened"))
+	second := hashing.Sum(append([]byte("=Exempla"), first[:]...))
 	guarded := write(t, "guarded.csv", fmt.Appendf(nil, "%s1,opened,,%s\n2,'=Exempla,%[2]s,%s\n", header, first[:], second[:]))
 	for _, c := range []struct{ path, run, want string }{
 		{data("samples/meshflow-edited.db"), "", "has failed"},

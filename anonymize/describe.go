@@ -9,8 +9,10 @@ import (
 	"time"
 
 	"ledgerproof/formats"
+	"ledgerproof/internal/words"
 	"ledgerproof/verify"
-	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/finding"
+	"ledgerproof/verify/statement"
 )
 
 // describe completes the attestation from what was found.
@@ -20,15 +22,15 @@ func (t *trial) describe() {
 	if t.Subjects.In(a.Recipe) {
 		a.Recipe = verify.RecipeDigest(a.Recipe)
 	}
-	a.Verdict, a.Findings, a.Tallies = ledger.Upheld, append([]ledger.Finding{}, t.listed...), []ledger.Tally{}
-	slices.SortStableFunc(a.Findings, func(a, b ledger.Finding) int {
+	a.Verdict, a.Findings, a.Tallies = statement.Upheld, append([]finding.Finding{}, t.listed...), []finding.Tally{}
+	slices.SortStableFunc(a.Findings, func(a, b finding.Finding) int {
 		return cmp.Or(a.Severity.Rank()-b.Severity.Rank(), cmp.Compare(a.Code, b.Code), cmp.Compare(uint(a.Position-1), uint(b.Position-1)))
 	})
-	for _, f := range slices.CompactFunc(slices.Clone(a.Findings), func(a, b ledger.Finding) bool { return a.Code == b.Code }) {
-		a.Tallies = append(a.Tallies, ledger.Tally{Severity: f.Severity, Code: f.Code, Total: t.totals[f.Code], Listed: min(t.totals[f.Code], maxListed)})
+	for _, f := range slices.CompactFunc(slices.Clone(a.Findings), func(a, b finding.Finding) bool { return a.Code == b.Code }) {
+		a.Tallies = append(a.Tallies, finding.Tally{Severity: f.Severity, Code: f.Code, Total: t.totals[f.Code], Listed: min(t.totals[f.Code], maxListed)})
 	}
 	if len(a.Findings) > 0 {
-		a.Verdict = map[ledger.Severity]ledger.Outcome{ledger.Failure: ledger.Refuted, ledger.Doubt: ledger.Undecided, ledger.Note: ledger.Upheld}[a.Findings[0].Severity]
+		a.Verdict = map[finding.Severity]statement.Outcome{finding.Failure: statement.Refuted, finding.Doubt: statement.Undecided, finding.Note: statement.Upheld}[a.Findings[0].Severity]
 	}
 	t.describeInputs()
 	t.describeClaims()
@@ -37,9 +39,9 @@ func (t *trial) describe() {
 	t.describeRemains()
 }
 
-func (t *trial) state(e *export) *ledger.ChainState {
+func (t *trial) state(e *export) *statement.ChainState {
 	s := e.Summary
-	state := &ledger.ChainState{Name: t.Subjects.Hide(e.name, "the later export"), Container: s.Container,
+	state := &statement.ChainState{Name: t.Subjects.Hide(e.name, "the later export"), Container: s.Container,
 		Verdict: string(s.Verdict), Records: s.Records, Holding: s.Holding, Head: t.head(s.Head), Tallies: s.Tallies}
 	for i, pin := range s.Pins {
 		state.Pins = append(state.Pins, t.Subjects.Hide(pin, "pin %d", i+1))
@@ -59,9 +61,9 @@ func (t *trial) head(head string) string {
 	return head
 }
 
-func (t *trial) stateOfSeal(seal *verify.Seal) *ledger.ChainState {
+func (t *trial) stateOfSeal(seal *verify.Seal) *statement.ChainState {
 	pin := fmt.Sprintf("Sealed at %s by %s.", seal.Time.Format(time.RFC3339), t.Subjects.Hide(seal.Signer(), "the seal's signer"))
-	state := &ledger.ChainState{Name: t.Subjects.Hide(seal.Input.Name, "the seal"), FromSeal: true,
+	state := &statement.ChainState{Name: t.Subjects.Hide(seal.Checksum.Name, "the seal"), FromSeal: true,
 		Container: seal.Container,
 		Verdict:   string(seal.Verdict), Records: seal.Records,
 		Tallies: seal.Doubts, Pins: []string{pin}}
@@ -73,7 +75,7 @@ func (t *trial) describeInputs() {
 	a := t.result
 	add := func(input verify.Input, searched bool) {
 		name := t.Subjects.Hide(input.Name, "input %d", len(a.Inputs)+1)
-		own := ledger.ErasureInput{Name: name, Size: input.Size, SHA256: input.SHA256, Kind: input.Kind}
+		own := statement.ErasureInput{Name: name, Size: input.Size, SHA256: input.SHA256, Kind: input.Kind}
 		if !searched {
 			own = own.Withheld()
 		}
@@ -93,26 +95,26 @@ func (t *trial) describeInputs() {
 		}
 	}
 	if t.before == nil && a.Seal != "" {
-		add(verify.Input{Input: t.Verify.Seal.Input, Kind: "seal"}, false)
+		add(verify.Input{Checksum: t.Verify.Seal.Checksum, Kind: "seal"}, false)
 	}
 }
 
 func (t *trial) describeClaims() {
-	claim := func(code ledger.Code, text string, checked bool, doubts ...ledger.Code) {
-		result := ledger.Consistent
-		if t.totals[code] > 0 && code.Explain().Severity == ledger.Failure {
-			result = ledger.Contradicted
-		} else if !checked || slices.ContainsFunc(doubts, func(doubt ledger.Code) bool { return t.totals[doubt] > 0 }) {
-			result = ledger.NotCheckable
+	claim := func(code finding.Code, text string, checked bool, doubts ...finding.Code) {
+		result := statement.Consistent
+		if t.totals[code] > 0 && code.Explain().Severity == finding.Failure {
+			result = statement.Contradicted
+		} else if !checked || slices.ContainsFunc(doubts, func(doubt finding.Code) bool { return t.totals[doubt] > 0 }) {
+			result = statement.NotCheckable
 		}
-		t.result.Claims = append(t.result.Claims, ledger.Claim{Code: code, Text: text, Result: result})
+		t.result.Claims = append(t.result.Claims, statement.Claim{Code: code, Text: text, Result: result})
 	}
-	claim(ledger.LiveResidue, "No current value holds a searched identifier.", t.Subjects != nil, ledger.NotSearched)
-	claim(ledger.FileResidue, "No unused bytes of the database hold a searched identifier.",
+	claim(finding.LiveResidue, "No current value holds a searched identifier.", t.Subjects != nil, finding.NotSearched)
+	claim(finding.FileResidue, "No unused bytes of the database hold a searched identifier.",
 		t.Subjects != nil && t.after.Summary.Container == formats.SQLite)
-	claim(ledger.OtherChange, "Nothing but the erasure changed.", t.result.Changes.Compared, ledger.NotCompared, ledger.BeforeFailed)
-	claim(ledger.UnexplainedErasure, "What was erased held a searched identifier, or is listed in the request.",
-		t.result.Changes.Compared && t.Subjects != nil, ledger.UnexplainedErasure, ledger.NothingErased, ledger.SealOnly)
+	claim(finding.OtherChange, "Nothing but the erasure changed.", t.result.Changes.Compared, finding.NotCompared, finding.BeforeFailed)
+	claim(finding.UnexplainedErasure, "What was erased held a searched identifier, or is listed in the request.",
+		t.result.Changes.Compared && t.Subjects != nil, finding.UnexplainedErasure, finding.NothingErased, finding.SealOnly)
 }
 
 func (t *trial) describeChanges() {
@@ -126,13 +128,13 @@ func (t *trial) describeChanges() {
 	}
 	if c.Deleted > 0 {
 		methods = append(methods, "deleted")
-		effects = append(effects, fmt.Sprintf("The deletion of %s leaves a gap where they stood.", ledger.Plural(c.Deleted, "record")))
+		effects = append(effects, fmt.Sprintf("The deletion of %s leaves a gap where they stood.", words.Plural(c.Deleted, "record")))
 	}
 	if c.Rehashed > 0 {
-		effects = append(effects, fmt.Sprintf("Hashes, links or proofs were rewritten in %s, so the old hashes no longer anchor this export.", ledger.Plural(c.Rehashed, "record")))
+		effects = append(effects, fmt.Sprintf("Hashes, links or proofs were rewritten in %s, so the old hashes no longer anchor this export.", words.Plural(c.Rehashed, "record")))
 	}
 	if kept := t.keptHashes; kept > 0 {
-		effects = append(effects, fmt.Sprintf("In %s the hash can no longer be recomputed; links are still checked on the stored hashes.", ledger.Plural(kept, "redacted record")))
+		effects = append(effects, fmt.Sprintf("In %s the hash can no longer be recomputed; links are still checked on the stored hashes.", words.Plural(kept, "redacted record")))
 	}
 	c.Method = cmp.Or(strings.Join(methods, " and "), "none")
 	c.Effect = cmp.Or(strings.Join(effects, " "), "No hash or link is affected.")

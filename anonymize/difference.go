@@ -6,6 +6,7 @@ import (
 
 	"ledgerproof/formats"
 	"ledgerproof/verify"
+	"ledgerproof/verify/field"
 	"ledgerproof/verify/ledger"
 )
 
@@ -64,16 +65,16 @@ func item(v *formats.Value, place int) *formats.Value {
 	return &v.Items[place]
 }
 
-func (d *difference) walk(f *ledger.Field, was, now *formats.Value) {
+func (d *difference) walk(f *field.Field, was, now *formats.Value) {
 	if f.Parts != nil && was.Kind == now.Kind && was.Kind >= formats.Object {
-		for place, from := range pairMembers(was, now, f.Group == ledger.GroupNotes) {
+		for place, from := range pairMembers(was, now, f.Group == field.GroupNotes) {
 			a, b := item(was, from), item(now, place)
 			switch part := f.Part(item(now, place).Name); {
 			case place < 0 && f.Part(a.Name) != nil:
 				d.walk(f.Part(a.Name), a, b)
 			case part != nil:
 				d.walk(part, a, b)
-			case place < 0 && f.Group == ledger.GroupNotes && d.finder.holds(a):
+			case place < 0 && f.Group == field.GroupNotes && d.finder.holds(a):
 				d.redacted = append(d.redacted, f.Name)
 			case place < 0 || from < 0:
 				d.altered = append(d.altered, f.Name)
@@ -88,16 +89,16 @@ func (d *difference) walk(f *ledger.Field, was, now *formats.Value) {
 	d.piece(f, was, now, false)
 }
 
-func (d *difference) piece(f *ledger.Field, was, now *formats.Value, renamed bool) {
+func (d *difference) piece(f *field.Field, was, now *formats.Value, renamed bool) {
 	switch {
-	case f.Group == ledger.GroupStorage, !renamed && same(f, was, now):
-	case f.Group == ledger.GroupHashes:
+	case f.Group == field.GroupStorage, !renamed && same(f, was, now):
+	case f.Group == field.GroupHashes:
 		d.rehashed = true
-	case f.Group == ledger.GroupText && now.Is(ledger.Redacted):
+	case f.Group == field.GroupText && now.Is(field.Redacted):
 		d.redacted, d.text = append(d.redacted, f.Name), d.text || !d.finder.holds(was)
-	case f.Group == ledger.GroupNotes && erases(was, now):
+	case f.Group == field.GroupNotes && erases(was, now):
 		d.redacted = append(d.redacted, f.Name)
-	case f.Group.Erasable() && (!renamed || f.Group == ledger.GroupNotes):
+	case f.Group.Erasable() && (!renamed || f.Group == field.GroupNotes):
 		d.ownForm(f, was, now)
 	default:
 		d.altered = append(d.altered, f.Name)
@@ -105,7 +106,7 @@ func (d *difference) piece(f *ledger.Field, was, now *formats.Value, renamed boo
 }
 
 // ownForm takes an erasure that did not use the marker.
-func (d *difference) ownForm(f *ledger.Field, was, now *formats.Value) {
+func (d *difference) ownForm(f *field.Field, was, now *formats.Value) {
 	found := d.finder.replacementOf(was, now)
 	if found == edited {
 		d.altered = append(d.altered, f.Name)
@@ -113,13 +114,13 @@ func (d *difference) ownForm(f *ledger.Field, was, now *formats.Value) {
 	}
 	d.redacted = append(d.redacted, f.Name)
 	// To blank one text of a record can change what the others mean.
-	d.unsure = d.unsure || found == substituted || f.Group == ledger.GroupText && !d.finder.holds(was)
+	d.unsure = d.unsure || found == substituted || f.Group == field.GroupText && !d.finder.holds(was)
 }
 
 // anyField compares values of which nothing is known.
-var anyField = &ledger.Field{}
+var anyField = &field.Field{}
 
-func same(f *ledger.Field, was, now *formats.Value) bool {
+func same(f *field.Field, was, now *formats.Value) bool {
 	if was.Kind == now.Kind && was.Kind < formats.Object && bytes.Equal(was.Text, now.Text) {
 		return true
 	}
@@ -152,12 +153,12 @@ func erases(was, now *formats.Value) bool {
 }
 
 // quotedMarker is the marker in a text that must stay JSON.
-const quotedMarker = `"` + ledger.Redacted + `"`
+const quotedMarker = `"` + field.Redacted + `"`
 
 // innerJSON parses a string that holds an object or an array.
 func innerJSON(v *formats.Value) (formats.Value, bool) {
 	text := bytes.TrimSpace(v.Text)
-	if v.Kind != formats.String || len(text) < 2 || text[0] != '{' && text[0] != '[' || v.Is(ledger.Redacted) {
+	if v.Kind != formats.String || len(text) < 2 || text[0] != '{' && text[0] != '[' || v.Is(field.Redacted) {
 		return formats.Value{}, false
 	}
 	inner, err := new(formats.Parser).Parse(v.Text)
@@ -207,5 +208,5 @@ func pairMembers(was, now *formats.Value, renamed bool) func(yield func(place, f
 
 // isMarkerName is true of the marker, and of the marker with a number to keep it unique.
 func isMarkerName(name []byte) bool {
-	return string(bytes.TrimRight(name, " 0123456789")) == ledger.Redacted
+	return string(bytes.TrimRight(name, " 0123456789")) == field.Redacted
 }

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"ledgerproof/formats"
+	"ledgerproof/verify/field"
 	"ledgerproof/verify/ledger"
 )
 
@@ -28,7 +29,7 @@ type eraser struct {
 	outlines []formats.Value
 }
 
-var marker = formats.Text(ledger.Redacted)
+var marker = formats.Text(field.Redacted)
 
 // eraseRow reports whether it changed the row. withText redacts the GroupText even if it holds nobody.
 func (e *eraser) eraseRow(row *ledger.Row, withText bool) bool {
@@ -37,21 +38,21 @@ func (e *eraser) eraseRow(row *ledger.Row, withText bool) bool {
 	e.split = e.appendSplit(e.split[:0], &row.Value)
 	withText = withText || e.all || e.inText(row)
 	var unpacked bool
-	var walk func(f *ledger.Field, v *formats.Value, isPart bool)
-	walk = func(f *ledger.Field, v *formats.Value, isPart bool) {
+	var walk func(f *field.Field, v *formats.Value, isPart bool)
+	walk = func(f *field.Field, v *formats.Value, isPart bool) {
 		switch {
 		case isPart && f.Parts != nil && v.Kind >= formats.Object:
 			for i := range v.Items {
 				if part := f.Part(v.Items[i].Name); part != nil {
 					walk(part, &v.Items[i], true)
-				} else if walk(f, &v.Items[i], v.Kind == formats.Array); f.Group == ledger.GroupNotes {
+				} else if walk(f, &v.Items[i], v.Kind == formats.Array); f.Group == field.GroupNotes {
 					e.eraseName(v, i)
 				}
 			}
-		case f.Group == ledger.GroupText && withText && !v.Missing() && !v.Is(ledger.Redacted):
+		case f.Group == field.GroupText && withText && !v.Missing() && !v.Is(field.Redacted):
 			unpacked = unpacked || row.Stored(v) != v
 			row.Replace(v, marker)
-		case f.Group == ledger.GroupNotes:
+		case f.Group == field.GroupNotes:
 			e.eraseStrings(v, f.JSONText)
 		}
 	}
@@ -63,7 +64,7 @@ func (e *eraser) eraseRow(row *ledger.Row, withText bool) bool {
 	}
 	for i, f := range row.Description.Fields {
 		// The marker is stored as it is, however the text was.
-		if unpacked && f.Group == ledger.GroupStorage && row.Fields[i].True() {
+		if unpacked && f.Group == field.GroupStorage && row.Fields[i].True() {
 			row.Replace(row.Fields[i], formats.Boolean(false))
 		}
 	}
@@ -73,8 +74,8 @@ func (e *eraser) eraseRow(row *ledger.Row, withText bool) bool {
 // inText reports whether the row's GroupText holds the person.
 func (f *finder) inText(row *ledger.Row) (held bool) {
 	split := f.appendSplit(nil, &row.Value)
-	row.Walk(func(field *ledger.Field, v *formats.Value) {
-		held = held || field.Group == ledger.GroupText && (slices.Contains(split, v) || f.holds(v))
+	row.Walk(func(own *field.Field, v *formats.Value) {
+		held = held || own.Group == field.GroupText && (slices.Contains(split, v) || f.holds(v))
 	})
 	return held
 }
@@ -100,7 +101,7 @@ func (e *eraser) eraseStrings(v *formats.Value, staysJSON bool) {
 	}
 	isText := (v.Kind == formats.String || v.Kind == formats.Blob) && len(v.Text) > 0
 	whole := e.all && isText || slices.Contains(e.split, v)
-	if !whole && e.inValue(v) == nil || v.Is(ledger.Redacted) || v.Is(quotedMarker) {
+	if !whole && e.inValue(v) == nil || v.Is(field.Redacted) || v.Is(quotedMarker) {
 		return
 	}
 	erased := marker
@@ -118,7 +119,7 @@ func (e *eraser) eraseStrings(v *formats.Value, staysJSON bool) {
 			erased = spliced
 		}
 	} else if v.Kind == formats.String && !whole && !e.wholeStrings {
-		rest := formats.Value{Kind: formats.String, Text: e.searcher.Erase(v.Text, ledger.Redacted)}
+		rest := formats.Value{Kind: formats.String, Text: e.searcher.Erase(v.Text, field.Redacted)}
 		if utf8.Valid(rest.Text) && (!staysJSON || json.Valid(rest.Text)) {
 			erased = rest
 		}
@@ -138,9 +139,9 @@ func (e *eraser) eraseName(object *formats.Value, place int) {
 	if !e.inName(member.Name) {
 		return
 	}
-	name := ledger.Redacted
+	name := field.Redacted
 	for number := place + 1; object.Get(name) != formats.None; number++ {
-		name = ledger.Redacted + " " + strconv.Itoa(number)
+		name = field.Redacted + " " + strconv.Itoa(number)
 	}
 	e.replace(member, *member) // so that the name is undone with the value
 	member.Name = []byte(name)
@@ -156,7 +157,7 @@ func (e *eraser) eraseOther(d *ledger.Description, r *formats.Record, values []*
 		if field := d.Index(name); field >= 0 && !d.Fields[field].Group.Erasable() {
 			continue
 		}
-		_, isTime := ledger.ParseTime(v)
+		_, isTime := field.ParseTime(v)
 		kept := isTime || name == "id" || strings.HasSuffix(name, "_id")
 		column := &eraser{finder: e.finder, all: e.all && !kept, split: split}
 		column.replace = func(place *formats.Value, now formats.Value) {

@@ -5,7 +5,9 @@ import (
 	"strconv"
 
 	"ledgerproof/formats"
+	"ledgerproof/internal/compact"
 	"ledgerproof/verify"
+	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
 )
 
@@ -13,7 +15,7 @@ import (
 type export struct {
 	*verify.Ledger
 	name    string
-	records *ledger.Column[record]
+	records *compact.Column[record]
 	// liftedGaps counts the gaps that attestations account for.
 	liftedGaps int
 }
@@ -27,11 +29,11 @@ type record struct {
 func (t *trial) open(path string, options verify.Options, extensions ...verify.Extension) (_ *export, err error) {
 	e := &export{name: path}
 	summarise := func(l *verify.Ledger) (verify.Hooks, error) {
-		e.records, e.liftedGaps = new(ledger.Column[record]), 0
+		e.records, e.liftedGaps = new(compact.Column[record]), 0
 		if lift := l.Lift; lift != nil {
-			l.Lift = func(f *ledger.Finding, entry *ledger.Entry) bool {
+			l.Lift = func(f *finding.Finding, entry *ledger.Entry) bool {
 				lifted := lift(f, entry)
-				if lifted && (f.Code == ledger.Gap || f.Code == ledger.Slice) {
+				if lifted && (f.Code == finding.Gap || f.Code == finding.Slice) {
 					e.liftedGaps++
 				}
 				return lifted
@@ -94,25 +96,25 @@ const maxListed = 1000
 
 // findings are those of the erasure, which are kept apart from those of either chain.
 type findings struct {
-	listed []ledger.Finding
-	totals map[ledger.Code]int
+	listed []finding.Finding
+	totals map[finding.Code]int
 }
 
-func (f *findings) add(finding ledger.Finding) {
+func (f *findings) add(found finding.Finding) {
 	if f.totals == nil {
-		f.totals = map[ledger.Code]int{}
+		f.totals = map[finding.Code]int{}
 	}
-	if f.totals[finding.Code]++; f.totals[finding.Code] <= maxListed {
-		f.listed = append(f.listed, finding)
+	if f.totals[found.Code]++; f.totals[found.Code] <= maxListed {
+		f.listed = append(f.listed, found)
 	}
 }
 
-func (f *findings) report(code ledger.Code, format string, args ...any) {
-	f.add(ledger.NewFinding(code, format, args...))
+func (f *findings) report(code finding.Code, format string, args ...any) {
+	f.add(finding.New(code, format, args...))
 }
 
 // about makes a finding name a row, by its position if its id would show the person.
-func (t *trial) about(row *ledger.Row, f ledger.Finding) ledger.Finding {
+func (t *trial) about(row *ledger.Row, f finding.Finding) finding.Finding {
 	if f.Record, f.Position, f.Place = row.ID(), row.Position, row.Place(); t.Subjects.In(f.Record) {
 		f.Record = strconv.Itoa(row.Position)
 	}

@@ -10,7 +10,7 @@ import (
 	"ledgerproof/anonymize"
 	"ledgerproof/report"
 	"ledgerproof/verify"
-	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/statement"
 )
 
 // ledgerOf writes two records for each person.
@@ -42,11 +42,11 @@ func TestAttestationDoesNotDependOnTheErasedValue(t *testing.T) {
 				check(t, err)
 				wantOutcome(t, a, "")
 				copies, attestations = append(copies, erased), append(attestations, signed(t, a))
-				wantNoTraceOf(t, a, seal.Fingerprint, seal.Input.SHA256, base64.StdEncoding.EncodeToString(seal.Salt))
+				wantNoTraceOf(t, a, seal.Fingerprint, seal.Checksum.SHA256, base64.StdEncoding.EncodeToString(seal.Salt))
 
 				a.Pins, a.Seal = nil, "" // both are under a random salt
 				text := strings.ReplaceAll(string(must(json.Marshal(a))), `\\`, `\`)
-				incidental := strings.NewReplacer(source, "", seal.Input.Name, "", seal.Time.Format(time.RFC3339), "")
+				incidental := strings.NewReplacer(source, "", seal.Checksum.Name, "", seal.Time.Format(time.RFC3339), "")
 				told = append(told, incidental.Replace(text))
 			}
 			if told[0] != told[1] {
@@ -79,7 +79,7 @@ func wantNoTraceOf(t *testing.T, handedOut any, secrets ...string) {
 func TestDeletionLeavesNoTagOfTheDeleted(t *testing.T) {
 	options := about(zoe)
 	options.Verify.Seal = sealOf(t, before, verify.Options{})
-	options.Request = &ledger.Request{Runs: []string{zoeRun}}
+	options.Request = &statement.Request{Runs: []string{zoeRun}}
 	for _, earlier := range []string{before, ""} {
 		a := must(anonymize.Attest(earlier, data("erasure/delete-vacuum.db"), options))
 		if a.Changes.Deleted != 4 || a.Pins.Deleted != nil || string(a.Pins.Salt) == string(options.Verify.Seal.Salt) {
@@ -97,7 +97,7 @@ func TestLaterErasureHandsOutNothingOfTheEarlierResult(t *testing.T) {
 	twice, a, err := erase(t, once, anonymize.Plan{}, options)
 	check(t, err)
 	between := []string{first.After.Head, first.Digest("after"), base64.StdEncoding.EncodeToString(first.Pins.Salt)}
-	wantNoTraceOf(t, a, append(between, first.Fingerprint, first.Input.SHA256)...)
+	wantNoTraceOf(t, a, append(between, first.Fingerprint, first.Checksum.SHA256)...)
 
 	both := with(first, signed(t, a))
 	draft := report.Start(report.Settings{}, &both)

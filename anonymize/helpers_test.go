@@ -16,7 +16,8 @@ import (
 	"ledgerproof/formats"
 	"ledgerproof/internal/sign"
 	"ledgerproof/verify"
-	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/finding"
+	"ledgerproof/verify/statement"
 )
 
 const (
@@ -79,7 +80,7 @@ func replaced(t testing.TB, path, old, now string) string {
 	return write(t, filepath.Base(path), bytes.Replace(content, []byte(old), []byte(now), 1))
 }
 
-func erase(t testing.TB, source string, plan anonymize.Plan, options anonymize.Options) (string, *ledger.Attestation, error) {
+func erase(t testing.TB, source string, plan anonymize.Plan, options anonymize.Options) (string, *statement.Attestation, error) {
 	out := must(os.CreateTemp(t.TempDir(), "copy"))
 	a, err := anonymize.Copy(source, out, plan, options)
 	check(t, out.Close())
@@ -87,11 +88,11 @@ func erase(t testing.TB, source string, plan anonymize.Plan, options anonymize.O
 }
 
 // signed takes an attestation through its file, and trusts it.
-func signed(t testing.TB, a *ledger.Attestation) *verify.Attestation {
+func signed(t testing.TB, a *statement.Attestation) *verify.Attestation {
 	var envelope bytes.Buffer
 	must(anonymize.Sign(&envelope, a, signer))
 	read := must(verify.ReadAttestation(write(t, "attestation.json", envelope.Bytes())))
-	read.Judge(signer.Chain[0])
+	read.DecideTrust(signer.Chain[0])
 	return read
 }
 
@@ -103,15 +104,15 @@ func sealOf(t testing.TB, path string, options verify.Options) *verify.Seal {
 	must(sealer.Write(&file, signer, "test", time.Now()))
 	seal := must(verify.ReadSeal(write(t, "seal", file.Bytes())))
 	t.Cleanup(func() { check(t, errors.Join(seal.Close(), sealer.Close())) })
-	check(t, seal.Judge(ledger.Trust{Own: signer.Chain[0]}, "", time.Now()))
+	check(t, seal.DecideTrust(statement.Trust{Own: signer.Chain[0]}, "", time.Now()))
 	return seal
 }
 
 // codes lists the codes of the failures and doubts.
-func codes(tallies []ledger.Tally) string {
+func codes(tallies []finding.Tally) string {
 	var list []string
 	for _, tally := range tallies {
-		if tally.Severity != ledger.Note {
+		if tally.Severity != finding.Note {
 			list = append(list, string(tally.Code))
 		}
 	}
@@ -119,9 +120,9 @@ func codes(tallies []ledger.Tally) string {
 	return strings.Join(list, " ")
 }
 
-func wantOutcome(t testing.TB, a *ledger.Attestation, want string) {
+func wantOutcome(t testing.TB, a *statement.Attestation, want string) {
 	t.Helper()
-	if got := codes(a.Tallies); got != want || (want == "") != (a.Verdict == ledger.Upheld) {
+	if got := codes(a.Tallies); got != want || (want == "") != (a.Verdict == statement.Upheld) {
 		t.Fatalf("%s with [%s], want [%s]: %+v", a.Verdict, got, want, a.Findings)
 	}
 }

@@ -15,7 +15,8 @@ import (
 
 	"ledgerproof/anonymize"
 	"ledgerproof/verify"
-	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/finding"
+	"ledgerproof/verify/statement"
 )
 
 type row = map[string]any
@@ -202,7 +203,7 @@ func (h *history) edit() {
 
 func (h *history) seal() {
 	options := with(h.attestations...)
-	if must(verify.Files(options, h.path)).Verdict == verify.Failed {
+	if must(verify.Files(options, h.path)).Verdict == finding.Failed {
 		return
 	}
 	state := &sealedState{Seal: sealOf(h, h.path, options)}
@@ -230,10 +231,10 @@ func (h *history) erase() {
 		options.Verify.Attestations = h.attestations
 	}
 	path, a, err := h.eraseIn(way, person, options)
-	if err != nil || a.Before.Verdict == string(verify.Failed) && !h.edited {
+	if err != nil || a.Before.Verdict == string(finding.Failed) && !h.edited {
 		return // an honest officer stops at a ledger that fails for want of its attestations
 	}
-	h.careless = h.careless || len(options.Verify.Attestations) < len(h.attestations) || a.Verdict != ledger.Upheld
+	h.careless = h.careless || len(options.Verify.Attestations) < len(h.attestations) || a.Verdict != statement.Upheld
 	for _, seal := range h.seals {
 		seal.skipped = seal.skipped || !seal.erased && seal.Seal != options.Verify.Seal
 		seal.erased = true
@@ -243,7 +244,7 @@ func (h *history) erase() {
 		person, way, sealNumber, len(options.Verify.Attestations), a.Verdict, codes(a.Tallies)))
 }
 
-func (h *history) eraseIn(way int, person string, options anonymize.Options) (string, *ledger.Attestation, error) {
+func (h *history) eraseIn(way int, person string, options anonymize.Options) (string, *statement.Attestation, error) {
 	rows := h.rows()
 	i := slices.IndexFunc(rows, func(r row) bool { return strings.Contains(fmt.Sprint(r), person) })
 	if way > 1 && i >= 0 && rows[i]["run_id"] != nil && len(rows) > 5 {
@@ -260,13 +261,13 @@ func (h *history) judge() {
 		options := with(h.attestations...)
 		options.Seal = seal.Seal
 		result := must(verify.Files(options, h.path))
-		wrong := result.Verdict == verify.Failed && !h.edited
+		wrong := result.Verdict == finding.Failed && !h.edited
 		if seal.edited {
 			options.Attestations = h.attestations[h.random.IntN(len(h.attestations)+1):]
-			wrong = result.Verdict == verify.Verified || must(verify.Files(options, h.path)).Verdict == verify.Verified
+			wrong = result.Verdict == finding.Verified || must(verify.Files(options, h.path)).Verdict == finding.Verified
 		}
 		if !h.edited && !h.careless && !seal.skipped {
-			wrong = result.Verdict != verify.Verified
+			wrong = result.Verdict != finding.Verified
 		}
 		if wrong {
 			h.Fatalf("%s against seal %d after:\n%s\n%+v",

@@ -8,6 +8,8 @@ import (
 
 	"ledgerproof/anonymize"
 	"ledgerproof/verify"
+	"ledgerproof/verify/finding"
+	"ledgerproof/verify/hashing"
 	"ledgerproof/verify/ledger"
 )
 
@@ -43,7 +45,7 @@ func TestAttestationLiftsExactlyWhatItAccountsFor(t *testing.T) {
 	}
 	wantVerify(t, exported(t, redacted, ".csv", verify.Options{}), with(ofRedaction), "")
 
-	ofRedaction.Judge()
+	ofRedaction.DecideTrust()
 	wantVerify(t, redacted, with(ofRedaction), "redacted-record")
 	wantVerify(t, redacted, with(signed(t, must(anonymize.Attest(before, redacted, anonymize.Options{})))), "redacted-record")
 }
@@ -75,7 +77,7 @@ func TestAttestationKeepsAnInferredRecipe(t *testing.T) {
 	var lines []byte
 	for n, parent := 1, strings.Repeat("0", 64); n <= 12; n++ {
 		members := fmt.Sprintf(`"n":%d,"parent":%q,"who":"Exempla %d"`, n, parent, n%2)
-		digest := ledger.Sum([]byte("{" + members + "}"))
+		digest := hashing.Sum([]byte("{" + members + "}"))
 		parent = string(digest[:])
 		lines = fmt.Appendf(lines, "{%s,\"digest\":%q}\n", members, parent)
 	}
@@ -122,7 +124,7 @@ func TestSealIsLiftedOnlyByItsOwnAttestations(t *testing.T) {
 	wantOutcome(t, a, "")
 	second := signed(t, a)
 	wantVerify(t, twice, against(second, first), "")
-	if must(verify.Files(against(first), twice)).Verdict != verify.Failed || must(verify.Files(against(second), twice)).Verdict != verify.Failed {
+	if must(verify.Files(against(first), twice)).Verdict != finding.Failed || must(verify.Files(against(second), twice)).Verdict != finding.Failed {
 		t.Error("one attestation of two is enough")
 	}
 

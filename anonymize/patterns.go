@@ -8,7 +8,9 @@ import (
 	"strings"
 
 	"ledgerproof/formats"
+	"ledgerproof/verify/field"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/statement"
 )
 
 // pattern is a kind of personal data that can be told by its form.
@@ -155,8 +157,8 @@ func (t *trial) countPatterns(c *comparison) error {
 	err := t.after.Revisit(wanted, func() ledger.Visitor {
 		var own patternCounts
 		return ledger.Visitor{Row: func(row *ledger.Row, _ *ledger.Entry) {
-			row.Walk(func(f *ledger.Field, v *formats.Value) {
-				if f.Group != ledger.GroupHashes && !slices.Contains(f.Roles, ledger.RoleTime) {
+			row.Walk(func(f *field.Field, v *formats.Value) {
+				if f.Group != field.GroupHashes && !slices.Contains(f.Roles, field.RoleTime) {
 					own.add(v)
 				}
 			})
@@ -168,7 +170,7 @@ func (t *trial) countPatterns(c *comparison) error {
 		}}
 	})
 	for i, p := range patterns {
-		t.result.Search.Patterns = append(t.result.Search.Patterns, ledger.PatternCount{Name: p.name, Count: total[i]})
+		t.result.Search.Patterns = append(t.result.Search.Patterns, statement.PatternCount{Name: p.name, Count: total[i]})
 	}
 	return err
 }

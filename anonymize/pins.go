@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"ledgerproof/verify"
+	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
 )
 
@@ -23,7 +24,7 @@ func (c *comparison) pin() error {
 		return err
 	}
 	for _, tally := range c.result.Before.Tallies {
-		if tally.Severity == ledger.Doubt && c.hides(tally.Code) {
+		if tally.Severity == finding.Doubt && c.hides(tally.Code) {
 			pins.Carried = append(pins.Carried, tally.Code)
 		}
 	}
@@ -43,7 +44,7 @@ func (c *comparison) pinDeletions() (err error) {
 		}
 		number, known := c.numberOf(earlier)
 		if known {
-			pins.DeletedNumbers = append(pins.DeletedNumbers, ledger.Range{From: number, To: number})
+			pins.DeletedNumbers = append(pins.DeletedNumbers, finding.Range{From: number, To: number})
 		}
 	}
 	pins.DeletedNumbers = verify.JoinRanges(pins.DeletedNumbers)
@@ -68,27 +69,27 @@ func (c *comparison) needsPin(position int) bool {
 // numberOf returns an earlier record's sequence number. A sealed database without doubts had no gap in them.
 func (c *comparison) numberOf(earlier int) (number int64, known bool) {
 	if c.before == nil {
-		return int64(earlier), c.result.Before.Container.IsDatabase() && c.Verify.Seal.Verdict == verify.Verified
+		return int64(earlier), c.result.Before.Container.IsDatabase() && c.Verify.Seal.Verdict == finding.Verified
 	}
 	e := c.before.At(earlier)
 	return e.Seq, e.Has(ledger.HasSeq)
 }
 
 // hides reports whether the erasure could hide a doubt that the earlier export had.
-func (c *comparison) hides(code ledger.Code) bool {
+func (c *comparison) hides(code finding.Code) bool {
 	if c.before == nil {
 		return true // a seal does not say which records its doubts were about
 	}
-	if code == ledger.ErasureUnconfirmed || code == ledger.SealRedacted {
+	if code == finding.ErasureUnconfirmed || code == finding.SealRedacted {
 		return false // this erasure then names no such evidence, so a check against it has the doubt again
 	}
 	if c.after.Total(code) == 0 && !aboutEvidence(code) {
 		return true
 	}
-	wholeFile := code == ledger.KeyMissing || code == ledger.NoHashHolds || code == ledger.ColumnMissing
+	wholeFile := code == finding.KeyMissing || code == finding.NoHashHolds || code == finding.ColumnMissing
 	for earlier, f := range c.fates {
 		// A gap stays in sight, and so does a link of a record that is still there.
-		erased := f&deleted != 0 && code != ledger.Gap || f&pinned != 0 && !code.Explain().Gap
+		erased := f&deleted != 0 && code != finding.Gap || f&pinned != 0 && !code.Explain().Gap
 		if erased && (c.before.Names(code, c.before.Index(earlier)) || wholeFile && !c.held(earlier)) {
 			return true
 		}
@@ -97,9 +98,9 @@ func (c *comparison) hides(code ledger.Code) bool {
 }
 
 // aboutEvidence is true of the doubts that come from a seal or attestation, and not from the ledger.
-func aboutEvidence(code ledger.Code) bool {
-	return code == ledger.SealUntrusted || code == ledger.SealRedacted || code == ledger.AttestationMisfit ||
-		code == ledger.ErasureUnconfirmed
+func aboutEvidence(code finding.Code) bool {
+	return code == finding.SealUntrusted || code == finding.SealRedacted || code == finding.AttestationMisfit ||
+		code == finding.ErasureUnconfirmed
 }
 
 // fixAfter fixes the later export as a whole, and the wanted records one by one.
@@ -142,8 +143,8 @@ func (t *trial) nameEarlierEvidence() error {
 	if before == nil {
 		return nil
 	}
-	agrees := before.Total(ledger.ErasureChanged, ledger.ErasureUnconfirmed, ledger.AttestationMisfit) == 0
-	c, differences := before.Comparison, before.Total(ledger.SealChanged, ledger.SealMissing, ledger.SealRedacted)
+	agrees := before.Total(finding.ErasureChanged, finding.ErasureUnconfirmed, finding.AttestationMisfit) == 0
+	c, differences := before.Comparison, before.Total(finding.SealChanged, finding.SealMissing, finding.SealRedacted)
 	if agrees && c != nil && c.Compared && c.Blind == 0 && differences == 0 {
 		a.Seal = t.Verify.Seal.Reference()
 	}

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"ledgerproof/formats"
-	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/field"
 )
 
 // replacement is what a changed value amounts to. The worse comes later.
@@ -75,7 +75,7 @@ func (f *finder) erasesTo(was, now *formats.Value) bool {
 func (f *finder) replacementInText(was, now *formats.Value) replacement {
 	erased := *was
 	(&eraser{finder: f, replace: overwrite}).eraseStrings(&erased, false)
-	kept := strings.Split(string(erased.Text), ledger.Redacted)
+	kept := strings.Split(string(erased.Text), field.Redacted)
 	rest, found := strings.CutPrefix(string(now.Text), kept[0])
 	if found && len(kept) > 1 {
 		rest, found = strings.CutSuffix(rest, kept[len(kept)-1])

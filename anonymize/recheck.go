@@ -5,28 +5,30 @@ import (
 	"slices"
 
 	"ledgerproof/formats"
+	"ledgerproof/internal/words"
 	"ledgerproof/verify"
-	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/finding"
 	"ledgerproof/verify/recipe"
+	"ledgerproof/verify/statement"
 )
 
 // Rechecked is what somebody else could repeat of an attestation.
 type Rechecked struct {
-	Verdict verify.Verdict `json:"verdict"`
+	Verdict finding.Verdict `json:"verdict"`
 	// Notes say where the files or identifiers differ from the signer's.
-	Notes    []string         `json:"notes"`
-	Claims   []RecheckedClaim `json:"claims"`
-	Tallies  []ledger.Tally   `json:"tallies"`
-	Findings []ledger.Finding `json:"findings"`
+	Notes    []string          `json:"notes"`
+	Claims   []RecheckedClaim  `json:"claims"`
+	Tallies  []finding.Tally   `json:"tallies"`
+	Findings []finding.Finding `json:"findings"`
 }
 
 // RecheckedClaim is a signed claim, and whether it was tested again.
 type RecheckedClaim struct {
-	ledger.Claim
+	statement.Claim
 	// Basis is "rechecked" or "taken on the signer's word".
 	Basis string `json:"basis"`
 	// Now is the result of the recheck.
-	Now ledger.ClaimResult `json:"now,omitempty"`
+	Now statement.ClaimResult `json:"now,omitempty"`
 }
 
 // OnTrust lists an attestation's claims when nothing was tested again.
@@ -46,19 +48,19 @@ func Recheck(a *verify.Attestation, before, after string, options Options) (*Rec
 	if err != nil {
 		return nil, err
 	}
-	r := &Rechecked{Verdict: verify.Verified, Claims: OnTrust(a)}
+	r := &Rechecked{Verdict: finding.Verified, Claims: OnTrust(a)}
 	// Without the earlier state, the comparison is simply not repeated.
-	skipped := func(code ledger.Code) bool {
-		return code == ledger.SealOnly || code == ledger.NotCompared && before == "" && options.Verify.Seal == nil
+	skipped := func(code finding.Code) bool {
+		return code == finding.SealOnly || code == finding.NotCompared && before == "" && options.Verify.Seal == nil
 	}
-	r.Findings = slices.DeleteFunc(again.Findings, func(f ledger.Finding) bool { return skipped(f.Code) })
-	r.Tallies = slices.DeleteFunc(again.Tallies, func(t ledger.Tally) bool { return skipped(t.Code) })
+	r.Findings = slices.DeleteFunc(again.Findings, func(f finding.Finding) bool { return skipped(f.Code) })
+	r.Tallies = slices.DeleteFunc(again.Tallies, func(t finding.Tally) bool { return skipped(t.Code) })
 	for _, tally := range r.Tallies {
-		r.Verdict = r.Verdict.Worse(verify.VerdictOf(tally.Severity))
+		r.Verdict = r.Verdict.Worse(finding.VerdictOf(tally.Severity))
 	}
 	for i := range r.Claims {
 		for _, now := range again.Claims {
-			if claim := &r.Claims[i]; now.Code == claim.Code && now.Result != ledger.NotCheckable {
+			if claim := &r.Claims[i]; now.Code == claim.Code && now.Result != statement.NotCheckable {
 				claim.Basis, claim.Now = "rechecked", now.Result
 			}
 		}
@@ -69,7 +71,7 @@ func Recheck(a *verify.Attestation, before, after string, options Options) (*Rec
 
 // adopt takes from the attestation what its signer had: the requested runs, the rules, and trust in the seal that it names.
 func adopt(a *verify.Attestation, options *Options) {
-	options.Request = &ledger.Request{}
+	options.Request = &statement.Request{}
 	if a.Declared != nil {
 		options.Request.Runs = slices.Clone(a.Declared.Runs)
 	}
@@ -92,7 +94,7 @@ func adopt(a *verify.Attestation, options *Options) {
 	}
 }
 
-func (r *Rechecked) note(v verify.Verdict, format string, args ...any) {
+func (r *Rechecked) note(v finding.Verdict, format string, args ...any) {
 	r.Verdict, r.Notes = r.Verdict.Worse(v), append(r.Notes, fmt.Sprintf(format, args...))
 }
 
@@ -101,19 +103,19 @@ func (r *Rechecked) compareBefore(signed, again *verify.Attestation, before stri
 	switch {
 	case before == "" || signed.Before == nil:
 	case signed.Digest("before") != "": // only version 1 has it
-		own, err := formats.Digest(before)
+		own, err := formats.ChecksumOf(before)
 		if err != nil {
 			return err
 		}
 		if own.SHA256 != signed.Digest("before") {
-			r.note(verify.Inconclusive, "The earlier export is not the file that the signer had.")
+			r.note(finding.Inconclusive, "The earlier export is not the file that the signer had.")
 		}
 	case again.Before.Records != signed.Before.Records || again.Changes.Redacted != signed.Changes.Redacted ||
 		again.Changes.Deleted != signed.Changes.Deleted:
-		r.note(verify.Inconclusive,
+		r.note(finding.Inconclusive,
 			"The comparison gives other counts than the signer's, so it was not made with the same files.")
 	default:
-		r.note(verify.Verified, "The comparison gives the signer's counts. Nothing proves that the earlier export "+
+		r.note(finding.Verified, "The comparison gives the signer's counts. Nothing proves that the earlier export "+
 			"is the signer's file: its digest would confirm a guess at what was erased, "+
 			"so the attestation does not hold it.")
 	}
@@ -123,18 +125,18 @@ func (r *Rechecked) compareBefore(signed, again *verify.Attestation, before stri
 // compareEvidence says where the recheck had other material than the signer.
 func (r *Rechecked) compareEvidence(signed, again *verify.Attestation, before, after string, options Options) error {
 	if own, theirs := again.Search.Identifiers, signed.Search.Identifiers; own > 0 && own != theirs {
-		r.note(verify.Verified, "The signer searched for %s, and this check for %d.", ledger.Plural(theirs, "identifier"), own)
+		r.note(finding.Verified, "The signer searched for %s, and this check for %d.", words.Plural(theirs, "identifier"), own)
 	}
 	if err := r.compareBefore(signed, again, before); err != nil {
 		return err
 	}
 	for _, kind := range []string{"sidecar", "events", "anchors"} {
 		if signed.Digest(kind) != "" && again.Digest(kind) == "" {
-			r.note(verify.Verified, "The signer also had a file of the kind %q, whose search is taken on the signer's word.", kind)
+			r.note(finding.Verified, "The signer also had a file of the kind %q, whose search is taken on the signer's word.", kind)
 		}
 	}
 	if again.Digest("after") == signed.Digest("after") {
-		r.note(verify.Verified, "The ledger is the very file that is attested.")
+		r.note(finding.Verified, "The ledger is the very file that is attested.")
 		return nil
 	}
 	// Whether to trust the signer is the caller's question. This one is whether the records are the signed ones.
@@ -151,10 +153,10 @@ func (r *Rechecked) compareEvidence(signed, again *verify.Attestation, before, a
 	if err != nil {
 		return err
 	}
-	if result.Verdict == verify.Failed {
-		r.note(verify.Failed, "The ledger is not the attested file, and fails when it is verified with the attestation.")
+	if result.Verdict == finding.Failed {
+		r.note(finding.Failed, "The ledger is not the attested file, and fails when it is verified with the attestation.")
 	} else {
-		r.note(verify.Inconclusive, "The ledger is not the attested file, though it may be a later export. What was rechecked holds for this file only.")
+		r.note(finding.Inconclusive, "The ledger is not the attested file, though it may be a later export. What was rechecked holds for this file only.")
 	}
 	return nil
 }

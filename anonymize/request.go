@@ -10,7 +10,8 @@ import (
 	"time"
 
 	"ledgerproof/internal/form"
-	"ledgerproof/verify/ledger"
+	"ledgerproof/internal/words"
+	"ledgerproof/verify/statement"
 )
 
 // RequestTemplate is a request form with nothing filled in.
@@ -55,8 +56,8 @@ declared:             # the date of this declaration
 `
 
 // ReadRequest reads a request form, in YAML or JSON.
-func ReadRequest(path string) (*ledger.Request, error) {
-	request := new(ledger.Request)
+func ReadRequest(path string) (*statement.Request, error) {
+	request := new(statement.Request)
 	return request, form.Read(path, request)
 }
 
@@ -65,7 +66,7 @@ func (t *trial) declare() error {
 	if t.Request == nil {
 		return nil
 	}
-	r := new(ledger.Request)
+	r := new(statement.Request)
 	text, err := json.Marshal(t.Request)
 	if err == nil {
 		err = json.Unmarshal(text, r)
@@ -98,7 +99,7 @@ func (s *Subjects) hideAll(v reflect.Value, place string) {
 	}
 }
 
-func normalise(r *ledger.Request) error {
+func normalise(r *statement.Request) error {
 	dates := []struct {
 		key  string
 		text *string
@@ -143,11 +144,11 @@ func periodEnd(day string, months int) string {
 	return due.Format(time.DateOnly)
 }
 
-func deadline(r *ledger.Request) *ledger.Deadline {
+func deadline(r *statement.Request) *statement.Deadline {
 	if r.Received == "" {
 		return nil
 	}
-	d := &ledger.Deadline{Due: periodEnd(r.Received, 1)}
+	d := &statement.Deadline{Due: periodEnd(r.Received, 1)}
 	if d.Extended = r.Extended >= r.Received && r.Extended <= d.Due; d.Extended {
 		d.Due = periodEnd(r.Received, 3)
 	} else if r.Extended != "" {
@@ -160,7 +161,7 @@ func deadline(r *ledger.Request) *ledger.Deadline {
 		case event[1] < r.Received:
 			d.Notes = append(d.Notes, event[0]+" is dated before the request.")
 		case days > 0:
-			d.Notes = append(d.Notes, event[0]+" is dated "+ledger.Plural(days, "day")+" after the deadline.")
+			d.Notes = append(d.Notes, event[0]+" is dated "+words.Plural(days, "day")+" after the deadline.")
 		default:
 			d.Notes = append(d.Notes, event[0]+" is dated within the deadline.")
 		}

@@ -11,8 +11,10 @@ import (
 	"strings"
 
 	"ledgerproof/formats"
+	"ledgerproof/internal/compact"
 	"ledgerproof/internal/match"
 	"ledgerproof/verify"
+	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
 )
 
@@ -20,7 +22,7 @@ import (
 type leftoverSearch struct {
 	finders []*finder
 	// hit is set for each record that holds the person.
-	hit     *ledger.Column[bool]
+	hit     *compact.Column[bool]
 	extents []formats.Extent
 	packed  packedPieces
 }
@@ -33,7 +35,7 @@ func (t *trial) newFinder() *finder {
 
 // searchRecords joins the first pass. It only marks records: the few that it marks are read again.
 func (t *trial) searchRecords(*verify.Ledger) (verify.Hooks, error) {
-	t.search.hit, t.search.extents = new(ledger.Column[bool]), nil
+	t.search.hit, t.search.extents = new(compact.Column[bool]), nil
 	if t.Subjects == nil {
 		return verify.Hooks{}, nil
 	}
@@ -63,7 +65,7 @@ func (t *trial) searchRest() error {
 	}
 	f, after := t.newFinder(), t.after
 	err := after.Each(func(position int) bool { return *t.search.hit.At(after.Index(position)) }, func(row *ledger.Row, _ *ledger.Entry) error {
-		t.reportMembers(f, &row.Value, "", func(finding ledger.Finding) ledger.Finding { return t.about(row, finding) })
+		t.reportMembers(f, &row.Value, "", func(finding finding.Finding) finding.Finding { return t.about(row, finding) })
 		return nil
 	})
 	if err != nil {
@@ -75,7 +77,7 @@ func (t *trial) searchRest() error {
 	}
 	err = errors.Join(err, t.searchBeside(f, "events", t.Verify.Events), t.searchBeside(f, "anchors", t.Verify.Anchors))
 	if f.searcher.Incomplete() {
-		t.report(ledger.NotSearched, "A value expands to more than %d MiB or has more than %d layers of encodings, "+
+		t.report(finding.NotSearched, "A value expands to more than %d MiB or has more than %d layers of encodings, "+
 			"and was searched only in part.", match.MaxUnpacked>>20, match.MaxLayers)
 	}
 	return err
@@ -110,14 +112,14 @@ func (t *trial) searchFile(f *finder, file *formats.File, of string, tables []*f
 	for i, table := range tables {
 		in := cmp.Or(of, " of the table "+t.tableName(table, i))
 		if table.Computed && table.Columns != nil {
-			t.report(ledger.NotSearched, "The rows%s have computed columns, and reading them would run the file's own code.", in)
+			t.report(finding.NotSearched, "The rows%s have computed columns, and reading them would run the file's own code.", in)
 		}
 		if table.Computed && slices.ContainsFunc(tables, func(o *formats.Table) bool { return o.Named(table.Name+"_data") || o.Named(table.Name+"_segments") }) {
-			t.report(ledger.NotSearched, "The full-text index%s keeps words in a packed form. Rebuild or drop it.", in)
+			t.report(finding.NotSearched, "The full-text index%s keeps words in a packed form. Rebuild or drop it.", in)
 		}
 		err := eachRecord(table, func(index int, r *formats.Record) error {
 			extents = appendExtent(extents, r)
-			t.reportMembers(f, &r.Value, " in "+table.Place(index, r)+in, func(finding ledger.Finding) ledger.Finding {
+			t.reportMembers(f, &r.Value, " in "+table.Place(index, r)+in, func(finding finding.Finding) finding.Finding {
 				finding.Place = table.Place(index, r) + in
 				return finding
 			})
@@ -143,25 +145,25 @@ func (t *trial) tableName(table *formats.Table, i int) string {
 	return fmt.Sprintf("%.60s", t.Subjects.Hide(table.Name, "other table %d", i+1))
 }
 
-func (t *trial) inLeftover(f *finder, l formats.Leftover, of string) (finding ledger.Finding, found bool) {
-	code, r := ledger.FileResidue, looseBytes
+func (t *trial) inLeftover(f *finder, l formats.Leftover, of string) (hit finding.Finding, found bool) {
+	code, r := finding.FileResidue, looseBytes
 	if l.Area.Current() {
-		code, r = ledger.LiveResidue, wholeWords
+		code, r = finding.LiveResidue, wholeWords
 	}
 	if numbers := f.find(l.Text, r); numbers != nil {
-		finding = ledger.NewFinding(code, "%s in %s%s (%s).", t.noteFound(numbers), l.Area, of, l.Place)
+		hit = finding.New(code, "%s in %s%s (%s).", t.noteFound(numbers), l.Area, of, l.Place)
 	} else if !l.Area.Current() && t.search.packed.in(l.Text) {
-		finding = ledger.NewFinding(code, "A piece of an erased compressed value that held the person is in %s (%s).", l.Area, l.Place)
+		hit = finding.New(code, "A piece of an erased compressed value that held the person is in %s (%s).", l.Area, l.Place)
 	}
-	if finding.Code == "" {
-		return finding, false
+	if hit.Code == "" {
+		return hit, false
 	}
-	finding.Place = l.Place
-	return finding, true
+	hit.Place = l.Place
+	return hit, true
 }
 
 // reportMembers reports each member of a record that holds the person. Deeper names are content, and are not given.
-func (t *trial) reportMembers(f *finder, record *formats.Value, where string, locate func(ledger.Finding) ledger.Finding) {
+func (t *trial) reportMembers(f *finder, record *formats.Value, where string, locate func(finding.Finding) finding.Finding) {
 	if !f.holds(record) {
 		return
 	}
@@ -178,7 +180,7 @@ func (t *trial) reportMembers(f *finder, record *formats.Value, where string, lo
 		}
 		if len(found) > 0 {
 			name := t.Subjects.memberName(record, place)
-			finding := ledger.NewFinding(ledger.LiveResidue, "%s in %s%s.", t.noteFound(slices.Collect(maps.Keys(found))), name, where)
+			finding := finding.New(finding.LiveResidue, "%s in %s%s.", t.noteFound(slices.Collect(maps.Keys(found))), name, where)
 			finding.Field = name
 			t.add(locate(finding))
 		}

@@ -7,8 +7,12 @@ import (
 	"strconv"
 
 	"ledgerproof/formats"
+	"ledgerproof/internal/words"
 	"ledgerproof/verify"
+	"ledgerproof/verify/field"
+	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/statement"
 )
 
 // runKey stands for a run or, where the writer has no runs, for one record.
@@ -28,11 +32,11 @@ type run struct {
 
 func (r *run) erased() bool { return r.redacted+r.deleted > 0 }
 
-func (c *comparison) hasRuns() bool { return c.description().Path(ledger.RoleRun) != nil }
+func (c *comparison) hasRuns() bool { return c.description().Path(field.RoleRun) != nil }
 
 // runsAreActors is true where a run is all the work of one agent, who serves many people.
 func (c *comparison) runsAreActors() bool {
-	return c.hasRuns() && slices.Equal(c.description().Path(ledger.RoleRun), c.description().Path(ledger.RoleActor))
+	return c.hasRuns() && slices.Equal(c.description().Path(field.RoleRun), c.description().Path(field.RoleActor))
 }
 
 // description is that of the earlier export if there is one: an emptied export has none.
@@ -66,21 +70,21 @@ func (c *comparison) judgeRuns() error {
 			name = "[" + noun + " " + strconv.Itoa(number+1) + "]"
 		}
 		if changes.RunCount++; len(changes.Runs) < maxListed {
-			changes.Runs = append(changes.Runs, ledger.RunScope{Run: name, Found: r.found(), Records: r.records,
+			changes.Runs = append(changes.Runs, statement.RunScope{Run: name, Found: r.found(), Records: r.records,
 				Erased: r.redacted + r.deleted, Requested: r.requested, HeldSubject: r.held})
 		}
 		switch {
 		case !r.erased() && r.records > 0:
-			c.report(ledger.NothingErased, "The request lists the %s %s, and nothing in it was erased.", noun, name)
+			c.report(finding.NothingErased, "The request lists the %s %s, and nothing in it was erased.", noun, name)
 		case !c.wholeOrKept(r), r.held, r.requested, c.Subjects == nil:
 		case c.before != nil && c.runsAreActors(): // each record has been judged
 		case c.before != nil:
-			c.report(ledger.UnexplainedErasure, "The %s %s was %s. It held no identifier, and the request does not list it.", noun, name, r.found())
+			c.report(finding.UnexplainedErasure, "The %s %s was %s. It held no identifier, and the request does not list it.", noun, name, r.found())
 		case r.deleted > 0:
-			c.report(ledger.UnexplainedErasure, "The %s %s was deleted. A seal cannot show that it was the person's, and the request does not list it.", noun, name)
+			c.report(finding.UnexplainedErasure, "The %s %s was deleted. A seal cannot show that it was the person's, and the request does not list it.", noun, name)
 		}
 		if c.before == nil && !c.wholeOrKept(r) {
-			c.report(ledger.OtherChange, "%s of the %s %s went, and not a whole run.", ledger.Plural(r.deleted, "sealed record"), noun, name)
+			c.report(finding.OtherChange, "%s of the %s %s went, and not a whole run.", words.Plural(r.deleted, "sealed record"), noun, name)
 		}
 	}
 	return nil
@@ -149,7 +153,7 @@ func (c *comparison) readErasedRuns() error {
 	c.search.packed = packedPieces{}
 	clean := make([]bool, len(c.fates))
 	for position, earlier := range c.pairs {
-		changed := c.after.record(position).digest.Differs(c.earlier[earlier-1]) &^ verify.GroupsOf(ledger.GroupHashes)
+		changed := c.after.record(position).digest.Differs(c.earlier[earlier-1]) &^ verify.GroupsOf(field.GroupHashes)
 		clean[earlier] = changed == 0 && !*c.search.hit.At(c.after.Index(position))
 	}
 	wanted := func(earlier int) bool {
@@ -160,14 +164,14 @@ func (c *comparison) readErasedRuns() error {
 	return c.before.Revisit(wanted, func() ledger.Visitor {
 		f, found, packed := c.Subjects.newFinder(), map[int]bool{}, packedPieces{}
 		held, names := map[*run]bool{}, map[*run]string{}
-		var dropped []ledger.Finding
+		var dropped []finding.Finding
 		return ledger.Visitor{Row: func(row *ledger.Row, _ *ledger.Entry) {
 			r := c.runOf(row.Position)
 			if f.collect(&row.Value, found) {
 				held[r] = true
 				packed.addErased(f, row, c.fates[row.Position])
 			} else if eachNeedsReason && !r.requested && c.fates[row.Position]&(redacted|deleted) != 0 {
-				dropped = append(dropped, c.about(row, ledger.NewFinding(ledger.UnexplainedErasure,
+				dropped = append(dropped, c.about(row, finding.New(finding.UnexplainedErasure,
 					"This record of the earlier export was erased. "+
 						"It held no identifier, and the request does not list its agent.")))
 			}
@@ -175,7 +179,7 @@ func (c *comparison) readErasedRuns() error {
 				names[r] = c.runName(row)
 			}
 			if c.fates[row.Position] == deleted && !c.wholeOrKept(r) {
-				dropped = append(dropped, c.about(row, ledger.NewFinding(ledger.OtherChange,
+				dropped = append(dropped, c.about(row, finding.New(finding.OtherChange,
 					"This record of the earlier export is gone, and it did not go with a whole run.")))
 			}
 		}, Commit: func() error {

@@ -6,7 +6,11 @@ import (
 	"strings"
 
 	"ledgerproof/formats"
+	"ledgerproof/internal/compact"
+	"ledgerproof/internal/words"
 	"ledgerproof/verify"
+	"ledgerproof/verify/field"
+	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
 )
 
@@ -71,9 +75,9 @@ func isIndexPart(tables []*formats.Table, t *formats.Table) bool {
 // reportGrowth reports what an application at work could have added. It was not at work if the ledger stood still.
 func (c *comparison) reportGrowth(format string, args ...any) {
 	if c.result.Changes.Appended > 0 {
-		c.report(ledger.NotCompared, format+" The application may have done that in the meantime.", args...)
+		c.report(finding.NotCompared, format+" The application may have done that in the meantime.", args...)
 	} else {
-		c.report(ledger.OtherChange, format+" The ledger itself has not grown.", args...)
+		c.report(finding.OtherChange, format+" The ledger itself has not grown.", args...)
 	}
 }
 
@@ -96,7 +100,7 @@ func (c *comparison) judgeAdded(rows []formats.Value, table string) {
 		}
 	}
 	if unexplained > 0 {
-		c.reportGrowth("The table %s has gained %s.", table, ledger.Plural(unexplained, "row"))
+		c.reportGrowth("The table %s has gained %s.", table, words.Plural(unexplained, "row"))
 	}
 }
 
@@ -116,7 +120,7 @@ func (c *comparison) compareSchema() error {
 	}
 	sameContainer := c.before.Summary.Container == c.after.Summary.Container
 	if was.triggers != now.triggers || sameContainer && !slices.Equal(was.definitions, now.definitions) {
-		c.report(ledger.OtherChange, "The database's schema has changed: a trigger or view is new, different or gone.")
+		c.report(finding.OtherChange, "The database's schema has changed: a trigger or view is new, different or gone.")
 	}
 	return nil
 }
@@ -241,8 +245,8 @@ func (c *comparison) followsHeads(was, now *formats.Value) bool {
 		if place < 0 || from < 0 {
 			continue
 		}
-		position := c.newHashes.First(ledger.TagOf(now.Items[place].Text))
-		if position > 0 && c.origin[position] > 0 && c.before.At(int(c.origin[position])).Hash == ledger.TagOf(was.Items[from].Text) {
+		position := c.newHashes.First(compact.TagOf(now.Items[place].Text))
+		if position > 0 && c.origin[position] > 0 && c.before.At(int(c.origin[position])).Hash == compact.TagOf(was.Items[from].Text) {
 			was.Items[from].Text = now.Items[place].Text
 		}
 	}
@@ -251,7 +255,7 @@ func (c *comparison) followsHeads(was, now *formats.Value) bool {
 
 func (c *comparison) judgeRow(was, now *formats.Value, theirs bool, place string) {
 	changes := &c.result.Changes
-	code, message := ledger.OtherChange, "The %s has changed or is gone, and that is no erasure of the person."
+	code, message := finding.OtherChange, "The %s has changed or is gone, and that is no erasure of the person."
 	found := edited
 	if now != nil {
 		found = c.finder.replacementOf(was, now)
@@ -263,15 +267,15 @@ func (c *comparison) judgeRow(was, now *formats.Value, theirs bool, place string
 		return
 	case found == substituted:
 		changes.OtherRows++
-		code, message = ledger.NotCompared, "In the %s, text of the controller's own stands for what went. "+
+		code, message = finding.NotCompared, "In the %s, text of the controller's own stands for what went. "+
 			"That cannot be told from an edit."
 	case erased:
 		changes.OtherRows++
-		code, message = ledger.UnexplainedErasure, "The %s was redacted. It held no identifier, and is of no erased run."
+		code, message = finding.UnexplainedErasure, "The %s was redacted. It held no identifier, and is of no erased run."
 	case changes.Appended > 0 || now == nil && c.Subjects == nil:
-		code, message = ledger.NotCompared, "The %s has changed or is gone, which the application may have done in the meantime."
+		code, message = finding.NotCompared, "The %s has changed or is gone, which the application may have done in the meantime."
 	}
-	finding := ledger.NewFinding(code, message, place)
+	finding := finding.New(code, message, place)
 	finding.Place = place
 	c.add(finding)
 }
@@ -288,7 +292,7 @@ func (c *comparison) inErasedRun(row *formats.Value) bool {
 
 // runColumn returns the value of another table's row that has the name of the ledger's run field.
 func runColumn(d *ledger.Description, row *formats.Value) *formats.Value {
-	if path := d.Path(ledger.RoleRun); path != nil {
+	if path := d.Path(field.RoleRun); path != nil {
 		return row.Get(path[len(path)-1])
 	}
 	return formats.None

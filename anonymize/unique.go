@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"ledgerproof/formats"
-	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/field"
 )
 
 // takenMarkers has, for each unique column of a table, the erased values in it. It is nil for the other columns.
@@ -26,7 +26,7 @@ func markersIn(t *formats.Table) (takenMarkers, error) {
 	}
 	return taken, eachRecord(t, func(_ int, r *formats.Record) error {
 		for i, column := range taken[:min(len(taken), len(r.Items))] {
-			if column != nil && bytes.Contains(r.Items[i].Text, []byte(ledger.Redacted)) {
+			if column != nil && bytes.Contains(r.Items[i].Text, []byte(field.Redacted)) {
 				column[strings.ToLower(string(r.Items[i].Text))] = true
 			}
 		}
@@ -41,7 +41,7 @@ func (taken takenMarkers) keepUnique(values []*formats.Value) {
 			continue
 		}
 		for number := len(column) + 1; column[strings.ToLower(string(values[i].Text))]; number++ {
-			values[i] = new(formats.Text(ledger.Redacted + " " + strconv.Itoa(number)))
+			values[i] = new(formats.Text(field.Redacted + " " + strconv.Itoa(number)))
 		}
 		column[strings.ToLower(string(values[i].Text))] = true
 	}

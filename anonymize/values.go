@@ -12,7 +12,10 @@ import (
 	"ledgerproof/formats"
 	"ledgerproof/internal/match"
 	"ledgerproof/internal/scratch"
+	"ledgerproof/internal/words"
 	"ledgerproof/verify"
+	"ledgerproof/verify/field"
+	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
 )
 
@@ -60,18 +63,18 @@ func (c *comparison) compareValues() error {
 		return err
 	})
 	if partial.unchecked > 0 {
-		c.report(ledger.NotCompared, "A part of %s is redacted. Without the identifiers, that cannot be told from an edit.",
-			ledger.Plural(partial.unchecked, "value"))
+		c.report(finding.NotCompared, "A part of %s is redacted. Without the identifiers, that cannot be told from an edit.",
+			words.Plural(partial.unchecked, "value"))
 	}
 	if len(c.lacking) > 0 {
-		c.report(ledger.NotCompared, "Only one of the exports has %s.", strings.Join(slices.Sorted(maps.Keys(c.lacking)), ", "))
+		c.report(finding.NotCompared, "Only one of the exports has %s.", strings.Join(slices.Sorted(maps.Keys(c.lacking)), ", "))
 	}
 	return err
 }
 
 // markerList finds the marker under any encoding, which is where an erasure leaves it.
 var markerList = sync.OnceValue(func() *match.List {
-	list, _ := match.NewList(ledger.Redacted) // it is a valid identifier
+	list, _ := match.NewList(field.Redacted) // it is a valid identifier
 	return list
 })
 
@@ -86,8 +89,8 @@ type partialErasures struct {
 // widen puts the marker for each such string in a row's notes, which makes it a redaction like any other.
 func (p *partialErasures) widen(old *formats.Value, row *ledger.Row) {
 	var notes []*formats.Value
-	row.Walk(func(f *ledger.Field, v *formats.Value) {
-		if f.Group == ledger.GroupNotes {
+	row.Walk(func(f *field.Field, v *formats.Value) {
+		if f.Group == field.GroupNotes {
 			notes = append(notes, v)
 		}
 	})
@@ -151,11 +154,11 @@ func (c *comparison) compareWithSeal() error {
 	digester := verify.NewDigester(c.salt, d, nil)
 	var blind verify.Groups
 	for _, f := range d.Fields {
-		if c.after.has(f.Name) != slices.Contains(seal.Fields, f.Name) && f.Group != ledger.GroupStorage && f.Added == nil {
+		if c.after.has(f.Name) != slices.Contains(seal.Fields, f.Name) && f.Group != field.GroupStorage && f.Added == nil {
 			blind |= verify.GroupsOf(f.Group)
 		}
 	}
-	text, notes, hashes := verify.GroupsOf(ledger.GroupText), verify.GroupsOf(ledger.GroupNotes), verify.GroupsOf(ledger.GroupHashes)
+	text, notes, hashes := verify.GroupsOf(field.GroupText), verify.GroupsOf(field.GroupNotes), verify.GroupsOf(field.GroupHashes)
 	unsure, markers := 0, markerList().NewSearcher()
 	err := c.after.Each(func(position int) bool { return c.fateOf(position)&unread != 0 }, func(row *ledger.Row, _ *ledger.Entry) error {
 		earlier, now := c.origin[row.Position], c.after.record(row.Position)
@@ -182,14 +185,14 @@ func (c *comparison) compareWithSeal() error {
 		return nil
 	})
 	if unsure > 0 {
-		c.report(ledger.NotCompared, "In %s, notes have changed or a column is in one export only. A seal cannot tell that from an edit.", ledger.Plural(unsure, "record"))
+		c.report(finding.NotCompared, "In %s, notes have changed or a column is in one export only. A seal cannot tell that from an edit.", words.Plural(unsure, "record"))
 	}
 	return err
 }
 
 func hasMarkedNotes(row *ledger.Row, markers *match.Searcher) (marked bool) {
-	row.Walk(func(f *ledger.Field, v *formats.Value) {
-		marked = marked || f.Group == ledger.GroupNotes && (isMarkerName(v.Name) || markers.Find(formats.CellText(v)) != nil)
+	row.Walk(func(f *field.Field, v *formats.Value) {
+		marked = marked || f.Group == field.GroupNotes && (isMarkerName(v.Name) || markers.Find(formats.CellText(v)) != nil)
 	})
 	return marked
 }

@@ -8,6 +8,7 @@ import (
 
 	"ledgerproof/formats"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/rechain"
 )
 
 func (c *copying) write(out *os.File) (err error) {
@@ -18,7 +19,7 @@ func (c *copying) write(out *os.File) (err error) {
 	source, erasure := c.before, c.erasure()
 	change := func(row *ledger.Row) { erasure.Erase(row) }
 	if !c.KeepHashes {
-		if change, err = source.Checker.(ledger.Rehasher).Rehash(erasure); err != nil {
+		if change, err = source.Checker.(rechain.Rehasher).Rehash(erasure); err != nil {
 			return err
 		}
 	}
@@ -58,12 +59,12 @@ func (c *copying) write(out *os.File) (err error) {
 
 // summaries follows the heads and roots that a writer stores beside its records.
 type summaries struct {
-	ledger.Summariser
+	rechain.Summariser
 	old, now []string
 }
 
 func (c *copying) newSummaries() *summaries {
-	s, stored := c.before.Checker.(ledger.Summariser)
+	s, stored := c.before.Checker.(rechain.Summariser)
 	if !stored || c.KeepHashes || c.before.Table().Name == "" {
 		return &summaries{}
 	}

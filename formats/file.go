@@ -159,7 +159,7 @@ func (f *File) Table(name string) (*Table, error) {
 
 // Finish reads whatever is left, and returns the digests of the file and its
 // sidecars. Only then is the file known to be whole.
-func (f *File) Finish() ([]Input, error) {
+func (f *File) Finish() ([]Checksum, error) {
 	for _, err := range f.Tables() {
 		if err != nil {
 			return nil, err
@@ -168,9 +168,9 @@ func (f *File) Finish() ([]Input, error) {
 	if err := f.Source.feed(f.Source.Size()+f.padding, nil); err != nil {
 		return nil, err
 	}
-	var inputs []Input
+	var inputs []Checksum
 	for _, source := range append([]*Source{f.Source}, f.Sidecars...) {
-		input, err := source.Input()
+		input, err := source.Checksum()
 		if err != nil {
 			return nil, err
 		}

@@ -23,8 +23,8 @@ import (
 	"ledgerproof/internal/scratch"
 )
 
-// Input names a file by its bytes as they were handed over.
-type Input struct {
+// Checksum names a file by its bytes as they were handed over.
+type Checksum struct {
 	Name   string `json:"name"`
 	Size   int64  `json:"size"`
 	SHA256 string `json:"sha256"`
@@ -172,14 +172,14 @@ func (s *Source) digestUpTo(end int64) error {
 	return err
 }
 
-// Input completes the digest. It fails if the file changed since it was opened.
-func (s *Source) Input() (Input, error) {
+// Checksum completes the digest. It fails if the file changed since it was opened.
+func (s *Source) Checksum() (Checksum, error) {
 	if err := s.feed(s.Size(), nil); err != nil {
-		return Input{}, err
+		return Checksum{}, err
 	}
 	s.mu.Lock() // a database's own pass may start only now
 	defer s.mu.Unlock()
-	return Input{s.name, s.digested, hex.EncodeToString(s.digest.Sum(nil))}, s.Unchanged()
+	return Checksum{s.name, s.digested, hex.EncodeToString(s.digest.Sum(nil))}, s.Unchanged()
 }
 
 var errChanged = errors.New("the file changed while it was read; check a copy that nothing writes to")
@@ -225,36 +225,36 @@ func (s *Source) Close() (err error) {
 }
 
 // ReadText returns the whole of a small file that a person wrote, as UTF-8.
-func ReadText(path string) ([]byte, Input, error) {
+func ReadText(path string) ([]byte, Checksum, error) {
 	s, err := OpenSource(path, Options{})
 	if err != nil {
-		return nil, Input{}, fmt.Errorf("%s: %w", path, err)
+		return nil, Checksum{}, fmt.Errorf("%s: %w", path, err)
 	}
 	defer func() { _ = s.Close() }()
 	if s.Size() > MaxRecordSize {
-		return nil, Input{}, fmt.Errorf("%s: %w", path, limitError("it is larger than %d MiB", MaxRecordSize>>20))
+		return nil, Checksum{}, fmt.Errorf("%s: %w", path, limitError("it is larger than %d MiB", MaxRecordSize>>20))
 	}
 	text, err := s.read(nil, 0, MaxRecordSize)
 	if err == nil && (!utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0) {
 		err = errors.New("the text is not UTF-8; save it as UTF-8")
 	}
 	if err != nil {
-		return nil, Input{}, fmt.Errorf("%s: %w", path, err)
+		return nil, Checksum{}, fmt.Errorf("%s: %w", path, err)
 	}
-	input, err := s.Input()
+	input, err := s.Checksum()
 	return text, input, err
 }
 
-// Digest names a regular file by its bytes, whatever it holds.
-func Digest(path string) (Input, error) {
+// ChecksumOf names a regular file by its bytes, whatever it holds.
+func ChecksumOf(path string) (Checksum, error) {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return Input{}, errors.Join(err, errors.New("not a regular file"))
+		return Checksum{}, errors.Join(err, errors.New("not a regular file"))
 	}
 	file, err := os.Open(path)
 	if err != nil {
-		return Input{}, err
+		return Checksum{}, err
 	}
 	digest := sha256.New()
 	size, err := io.Copy(digest, file)
-	return Input{path, size, hex.EncodeToString(digest.Sum(nil))}, errors.Join(err, file.Close())
+	return Checksum{path, size, hex.EncodeToString(digest.Sum(nil))}, errors.Join(err, file.Close())
 }

@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"ledgerproof/internal/sign"
+	"ledgerproof/internal/words"
 	"ledgerproof/verify"
+	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
 )
 
@@ -28,20 +30,20 @@ type composer struct {
 	ledgers, read, detailed []*verify.Summary
 	several                 bool
 	// tallies are in the order of their first findings, so that the first bad record leads.
-	tallies []ledger.Tally
+	tallies []finding.Tally
 }
 
 func (r *Report) compose(signer ledger.Signer) *document {
 	c := &composer{Report: r, signer: signer, ledgers: slices.Clone(r.Result.Ledgers), several: len(r.Result.Ledgers) > 1}
-	order := []verify.Verdict{verify.Failed, verify.Inconclusive, verify.Verified}
+	order := []finding.Verdict{finding.Failed, finding.Inconclusive, finding.Verified}
 	slices.SortStableFunc(c.ledgers, func(a, b *verify.Summary) int {
 		return slices.Index(order, a.Verdict) - slices.Index(order, b.Verdict)
 	})
-	firstOf := map[ledger.Code]int{}
+	firstOf := map[finding.Code]int{}
 	for i := len(r.Result.Findings) - 1; i >= 0; i-- {
 		firstOf[r.Result.Findings[i].Code] = i
 	}
-	c.tallies = slices.SortedStableFunc(slices.Values(r.Result.Tallies), func(a, b ledger.Tally) int {
+	c.tallies = slices.SortedStableFunc(slices.Values(r.Result.Tallies), func(a, b finding.Tally) int {
 		return cmp.Or(a.Severity.Rank()-b.Severity.Rank(), firstOf[a.Code]-firstOf[b.Code])
 	})
 	c.read = readable(c.ledgers)
@@ -74,14 +76,14 @@ func (c *composer) eachDetailed(s *section, sheet string, key func(*verify.Summa
 	}
 	if len(c.read) > len(c.detailed) {
 		s.add(remark(fmt.Sprintf("This section describes %d of %s, the worst verdicts first. The workbook's sheet %s has all of them.",
-			len(c.detailed), ledger.Plural(len(c.read), "ledger"), sheet)))
+			len(c.detailed), words.Plural(len(c.read), "ledger"), sheet)))
 	}
 }
 
 func (c *composer) cover() section {
 	s := section{title: "Result"}
-	counts := tiles{{label: "Records"}, {label: "Match their hash"}, {label: "With a failure", mark: ledger.Failure},
-		{label: "In doubt", mark: ledger.Doubt}, {label: "Redacted"}}
+	counts := tiles{{label: "Records"}, {label: "Match their hash"}, {label: "With a failure", mark: finding.Failure},
+		{label: "In doubt", mark: finding.Doubt}, {label: "Redacted"}}
 	for _, l := range c.read {
 		for i, count := range []int{l.Records, l.Holding, l.Failed, l.Doubted, l.Redacted} {
 			counts[i].count += count
@@ -107,28 +109,30 @@ func (c *composer) cover() section {
 func (c *composer) meaning() string {
 	if c.several {
 		var counts []string
-		for _, v := range []verify.Verdict{verify.Failed, verify.Inconclusive, verify.Verified} {
+		for _, v := range []finding.Verdict{finding.Failed, finding.Inconclusive, finding.Verified} {
 			if n := len(slices.DeleteFunc(slices.Clone(c.read), func(l *verify.Summary) bool { return l.Verdict != v })); n > 0 {
-				counts = append(counts, ledger.Thousands(n)+" "+string(v))
+				counts = append(counts, words.Thousands(n)+" "+string(v))
 			}
 		}
 		if unread := len(c.ledgers) - len(c.read); unread > 0 {
-			counts = append(counts, ledger.Thousands(unread)+" could not be read")
+			counts = append(counts, words.Thousands(unread)+" could not be read")
 		}
-		return fmt.Sprintf("This is the worst verdict of %s: %s.", ledger.Plural(len(c.ledgers), "file"), strings.Join(counts, ", ")) +
-			either(c.Verdict == verify.Verified, " No inconsistency was found by the procedures of section 7.", "")
+		return fmt.Sprintf("This is the worst verdict of %s: %s.", words.Plural(len(c.ledgers), "file"), strings.Join(counts, ", ")) +
+			either(c.Verdict == finding.Verified, " No inconsistency was found by the procedures of section 7.", "")
 	}
-	inFile := func(t ledger.Tally) bool { return t.Severity == ledger.Failure && t.Code != ledger.ExpectationMissed }
-	if c.Verdict == verify.Failed && !slices.ContainsFunc(c.tallies, inFile) {
+	inFile := func(t finding.Tally) bool {
+		return t.Severity == finding.Failure && t.Code != finding.ExpectationMissed
+	}
+	if c.Verdict == finding.Failed && !slices.ContainsFunc(c.tallies, inFile) {
 		return "The ledger, or its seal, differs from the reference that was given."
 	}
-	if c.Verdict != verify.Verified || len(c.read) == 0 {
+	if c.Verdict != finding.Verified || len(c.read) == 0 {
 		return c.Verdict.Meaning()
 	}
 	l := c.read[0]
 	found := "No inconsistency was found by the procedures of section 7"
 	if rest := l.Records - l.Holding; rest > 0 {
-		return fmt.Sprintf("%s. The hash of %s could not be recomputed; %s.", found, ledger.Plural(rest, "record"),
+		return fmt.Sprintf("%s. The hash of %s could not be recomputed; %s.", found, words.Plural(rest, "record"),
 			either(l.Attested > 0, "there the verdict relies on an erasure attestation (section 9)", "section 5 shows where"))
 	}
 	return found + ": each record matches its recomputed hash, and every link holds."
@@ -139,7 +143,7 @@ func (c *composer) coverLedger(s *section, l *verify.Summary) {
 		s.add(heading{text: chainHeading, basis: computed}, strip{l.Population})
 	}
 	s.add(heading{text: "What was examined"}, fact(either(c.Rules.Rotated, "Files", "File"), l.Name).within(2),
-		fact("Read as", formatOf(l)+either(c.Rules.Rotated || len(c.Result.Inputs) < 2, "", ", with "+ledger.Plural(len(c.Result.Inputs)-1, "more file"))).within(1))
+		fact("Read as", formatOf(l)+either(c.Rules.Rotated || len(c.Result.Inputs) < 2, "", ", with "+words.Plural(len(c.Result.Inputs)-1, "more file"))).within(1))
 	if !c.Rules.Rotated && len(c.Result.Inputs) > 0 {
 		s.add(fact("SHA-256", digest(c.Result.Inputs[0].SHA256)))
 	}
@@ -162,7 +166,7 @@ func (c *composer) coverLedgers(s *section) {
 	t.count, t.oneLine = min(t.count, room), true
 	s.add(heading{text: "What was examined", basis: computed}, t)
 	if len(c.ledgers) > room {
-		s.add(remark(fmt.Sprintf("Section 5 goes on with %s.", ledger.Plural(len(c.ledgers)-room, "more file"))))
+		s.add(remark(fmt.Sprintf("Section 5 goes on with %s.", words.Plural(len(c.ledgers)-room, "more file"))))
 	}
 }
 
@@ -174,22 +178,22 @@ func (c *composer) coverFindings(s *section) {
 	}
 	for _, tally := range tallies[:min(len(tallies), room)] {
 		text := tally.Code.Explain().Title + "."
-		at := slices.IndexFunc(c.Result.Findings, func(f ledger.Finding) bool { return f.Code == tally.Code })
+		at := slices.IndexFunc(c.Result.Findings, func(f finding.Finding) bool { return f.Code == tally.Code })
 		if at >= 0 && c.Result.Findings[at].Position > 0 && !c.several {
 			f := c.Result.Findings[at]
-			text += fmt.Sprintf(" %s position %s, record %s.", either(tally.Total > 1, "First at", "At"), ledger.Thousands(f.Position), f.Record)
+			text += fmt.Sprintf(" %s position %s, record %s.", either(tally.Total > 1, "First at", "At"), words.Thousands(f.Position), f.Record)
 		}
-		s.add(statement{label: ledger.Plural(tally.Total, string(tally.Severity)), value: text, basis: computed, mark: tally.Severity, lines: 2})
+		s.add(assertion{label: words.Plural(tally.Total, string(tally.Severity)), value: text, basis: computed, mark: tally.Severity, lines: 2})
 	}
 	if len(tallies) > room {
-		s.add(remark(fmt.Sprintf("Section 8 has %s of finding.", ledger.Plural(len(tallies)-room, "more kind"))))
+		s.add(remark(fmt.Sprintf("Section 8 has %s of finding.", words.Plural(len(tallies)-room, "more kind"))))
 	}
 	if len(c.Erasures) > 0 {
 		var outcomes []string
 		for _, e := range c.Erasures {
 			outcomes = append(outcomes, string(e.Attestation.Verdict)+either(c.useOf(&e).ReliedOn, " and relied on", " and not relied on"))
 		}
-		s.add(factf("Erasure", "%s (section 9): %s.", ledger.Plural(len(outcomes), "attestation"), strings.Join(outcomes, "; ")).within(1))
+		s.add(factf("Erasure", "%s (section 9): %s.", words.Plural(len(outcomes), "attestation"), strings.Join(outcomes, "; ")).within(1))
 	}
 	outside, empty := 0, 0
 	for _, l := range c.read {
@@ -199,26 +203,26 @@ func (c *composer) coverFindings(s *section) {
 		}
 	}
 	if outside+empty > 0 {
-		s.add(factf("Period", "%s outside it; %s of it without records (section 5).", ledger.Plural(outside, "record"), ledger.Plural(empty, "part")).within(1))
+		s.add(factf("Period", "%s outside it; %s of it without records (section 5).", words.Plural(outside, "record"), words.Plural(empty, "part")).within(1))
 	}
 }
 
 func readingGuide() []block {
 	return []block{
 		heading{text: "How each statement is known"},
-		statement{label: "Computed", value: "Worked out from the files by the program. Anyone who has the files can redo it.", basis: computed},
-		statement{label: "Declared", value: "Said by a person, and printed as given. Nothing checks it.", basis: declared},
-		statement{label: "Not checked", value: "Outside what these files and procedures can show.", basis: notChecked},
+		assertion{label: "Computed", value: "Worked out from the files by the program. Anyone who has the files can redo it.", basis: computed},
+		assertion{label: "Declared", value: "Said by a person, and printed as given. Nothing checks it.", basis: declared},
+		assertion{label: "Not checked", value: "Outside what these files and procedures can show.", basis: notChecked},
 		heading{text: "Findings and verdicts"},
-		statement{label: "Failure", mark: ledger.Failure, value: "Something that the untouched writer cannot have produced. One failure makes the verdict “failed”. It shows a mismatch, and not who caused it or why."},
-		statement{label: "Doubt", mark: ledger.Doubt, value: "Something that the writer could have produced, but that an edit would also explain. With doubts and no failure, the verdict is “inconclusive”."},
-		statement{label: "Note", mark: ledger.Note, value: "Something worth knowing that weighs on no verdict. With nothing worse, the verdict is “verified”, within the limits of section 11."},
+		assertion{label: "Failure", mark: finding.Failure, value: "Something that the untouched writer cannot have produced. One failure makes the verdict “failed”. It shows a mismatch, and not who caused it or why."},
+		assertion{label: "Doubt", mark: finding.Doubt, value: "Something that the writer could have produced, but that an edit would also explain. With doubts and no failure, the verdict is “inconclusive”."},
+		assertion{label: "Note", mark: finding.Note, value: "Something worth knowing that weighs on no verdict. With nothing worse, the verdict is “verified”, within the limits of section 11."},
 		heading{text: "Terms"},
-		statement{label: "Writer", value: "The program that wrote the ledger. ledgerproof shares no code with it."},
-		statement{label: "Hash and link", value: "A hash is a digest of some of a record's fields. A link is the hash of the record before, stored in the next, so that a removed or moved record shows."},
-		statement{label: "Head", value: "The last record's hash. Kept somewhere else, it pins the chain behind it."},
-		statement{label: "Position", value: "A record's place in the chain, counted from 1."},
-		statement{label: "Seal", value: "A signed digest of every field of every record, made earlier with ledgerproof."},
+		assertion{label: "Writer", value: "The program that wrote the ledger. ledgerproof shares no code with it."},
+		assertion{label: "Hash and link", value: "A hash is a digest of some of a record's fields. A link is the hash of the record before, stored in the next, so that a removed or moved record shows."},
+		assertion{label: "Head", value: "The last record's hash. Kept somewhere else, it pins the chain behind it."},
+		assertion{label: "Position", value: "A record's place in the chain, counted from 1."},
+		assertion{label: "Seal", value: "A signed digest of every field of every record, made earlier with ledgerproof."},
 		remark("This report holds ids, places, sums and digests, and none of the ledger's text. A character that it cannot print " +
 			"appears as its code point, such as [U+4E2D]; the attached report.json has the exact text."),
 	}

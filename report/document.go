@@ -6,15 +6,16 @@ import (
 	"strings"
 	"time"
 
+	"ledgerproof/internal/words"
 	"ledgerproof/verify"
-	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/finding"
 )
 
 // document is all that a report says, in order. The PDF and the workbook only draw it.
 type document struct {
 	id      string
 	time    time.Time
-	verdict verify.Verdict
+	verdict finding.Verdict
 	digest  string
 	program string
 	// cover is the first section, and fits one page.
@@ -58,16 +59,16 @@ type (
 	heading struct {
 		text  string
 		basis basis
-		mark  ledger.Severity
+		mark  finding.Severity
 	}
 	// remark explains, and states nothing about the files.
 	remark string
-	// statement is one fact. Its value is a string, a digest or an int.
-	statement struct {
+	// assertion is one fact. Its value is a string, a digest or an int.
+	assertion struct {
 		label string
 		value any
 		basis basis
-		mark  ledger.Severity
+		mark  finding.Severity
 		// lines, if set, is the most that it may take up.
 		lines int
 	}
@@ -79,7 +80,7 @@ type (
 	blanks []string
 	// banner is the verdict.
 	banner struct {
-		verdict verify.Verdict
+		verdict finding.Verdict
 		meaning string
 	}
 	// tiles are the headline counts.
@@ -93,42 +94,42 @@ type (
 // marked is a cell with the sign of a severity before it.
 type marked struct {
 	text string
-	mark ledger.Severity
+	mark finding.Severity
 }
 
 func (m marked) String() string { return m.text }
 
 // sound is the mark of what has no failure and no doubt.
-const sound ledger.Severity = "sound"
+const sound finding.Severity = "sound"
 
-func markOf(v verify.Verdict) ledger.Severity {
-	return map[verify.Verdict]ledger.Severity{verify.Verified: sound, verify.Inconclusive: ledger.Doubt, verify.Failed: ledger.Failure}[v]
+func markOf(v finding.Verdict) finding.Severity {
+	return map[finding.Verdict]finding.Severity{finding.Verified: sound, finding.Inconclusive: finding.Doubt, finding.Failed: finding.Failure}[v]
 }
 
 type tile struct {
 	label string
 	count int
-	mark  ledger.Severity
+	mark  finding.Severity
 }
 
-func fact(label string, value any) statement {
-	return statement{label: label, value: value, basis: computed}
+func fact(label string, value any) assertion {
+	return assertion{label: label, value: value, basis: computed}
 }
 
-func factf(label, format string, args ...any) statement {
+func factf(label, format string, args ...any) assertion {
 	return fact(label, fmt.Sprintf(format, args...))
 }
 
-func unchecked(label, text string) statement {
-	return statement{label: label, value: text, basis: notChecked}
+func unchecked(label, text string) assertion {
+	return assertion{label: label, value: text, basis: notChecked}
 }
 
 // declaration never drops or invents a declared field.
-func declaration[T ~string](label string, text T) statement {
-	return statement{label: label, value: cmp.Or(string(text), notSupplied), basis: declared}
+func declaration[T ~string](label string, text T) assertion {
+	return assertion{label: label, value: cmp.Or(string(text), notSupplied), basis: declared}
 }
 
-func (s statement) within(lines int) statement {
+func (s assertion) within(lines int) assertion {
 	s.lines = lines
 	return s
 }
@@ -189,7 +190,7 @@ func textOf(value any, decimals int) string {
 	case nil:
 		return ""
 	case int:
-		return ledger.Thousands(v)
+		return words.Thousands(v)
 	case float64:
 		return formatNumber(v, decimals)
 	case time.Time:

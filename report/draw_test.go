@@ -14,8 +14,10 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"ledgerproof/internal/sign/signtest"
+	"ledgerproof/internal/words"
 	"ledgerproof/verify"
-	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/finding"
+	"ledgerproof/verify/statement"
 )
 
 const awkwardText = "=1+1 _x0041_ Ελληνικά Кириллица Việt 中 😀 \u202e\x00 (\\) &"
@@ -31,11 +33,11 @@ func crowded(t testing.TB, letter bool) *Report {
 	for i := range 200 {
 		l.Coverage = append(l.Coverage, verify.Coverage{Field: fmt.Sprint(long[:i%60], i), Protection: "none"})
 	}
-	r.Erasures = []Erasure{{Attestation: ledger.Attestation{Verdict: ledger.Upheld}}}
-	for _, about := range ledger.Catalogue() {
-		r.Result.Tallies = append(r.Result.Tallies, ledger.Tally{Severity: about.Severity, Code: about.Code, Total: 300_000, Listed: 250_000})
+	r.Erasures = []Erasure{{Attestation: statement.Attestation{Verdict: statement.Upheld}}}
+	for _, about := range finding.Catalogue() {
+		r.Result.Tallies = append(r.Result.Tallies, finding.Tally{Severity: about.Severity, Code: about.Code, Total: 300_000, Listed: 250_000})
 		for i := range 50 {
-			r.Result.Findings = append(r.Result.Findings, ledger.Finding{Severity: about.Severity, Code: about.Code, Position: 123_456_789,
+			r.Result.Findings = append(r.Result.Findings, finding.Finding{Severity: about.Severity, Code: about.Code, Position: 123_456_789,
 				Record: either(i == 0, long, awkwardText), Place: "line 123456789", Message: "A message.", Stored: l.Head})
 		}
 	}
@@ -51,7 +53,7 @@ func TestNothingIsClippedOrOverlaps(t *testing.T) {
 		wantAll(t, pages[0], "Failed", "Main findings", "Main limit", "Certificate SHA-256", "For =1+1", fmt.Sprint("Page 1 of ", len(pages)))
 		wantAll(t, pages[1], "Contents", "has the exact text")
 		wantAll(t, strings.Join(pages, " "), "=1+1 _x0041_ Ελληνικά Кириллица Việt [U+4E2D] [U+1F600] [U+202E][U+0000]", "the first 250,000; the rest were counted")
-		if len(pages) >= len(ledger.Catalogue()) {
+		if len(pages) >= len(finding.Catalogue()) {
 			t.Errorf("%s has %d pages", paper, len(pages))
 		}
 		for number, page := range strings.Split(pdftotext(t, files.PDF, "-bbox"), "<page ") {
@@ -140,7 +142,7 @@ func TestRecordsGoOnToFurtherSheets(t *testing.T) {
 func allFailing(t testing.TB, count int) *Report {
 	r := reportOn(t, Settings{}, verify.Options{}, editedSample)
 	first := r.Result.Findings[0]
-	r.Result.Findings, r.Result.Tallies = nil, []ledger.Tally{{Severity: first.Severity, Code: first.Code, Total: count, Listed: count}}
+	r.Result.Findings, r.Result.Tallies = nil, []finding.Tally{{Severity: first.Severity, Code: first.Code, Total: count, Listed: count}}
 	for first.Position = 1; first.Position <= count; first.Position++ {
 		r.Result.Findings = append(r.Result.Findings, first)
 	}
@@ -163,7 +165,7 @@ func TestWorkbookHoldsWhatTheOthersShorten(t *testing.T) {
 func BenchmarkSign(b *testing.B) {
 	signer := signtest.Identity(b, "Test signer")
 	for _, count := range []int{1, 200_000} {
-		b.Run(ledger.Plural(count, "failure"), func(b *testing.B) {
+		b.Run(words.Plural(count, "failure"), func(b *testing.B) {
 			r := allFailing(b, count)
 			for b.Loop() {
 				must(r.Sign(signer))(b)

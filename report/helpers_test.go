@@ -14,6 +14,7 @@ import (
 	"ledgerproof/internal/sign"
 	"ledgerproof/internal/sign/signtest"
 	"ledgerproof/verify"
+	"ledgerproof/verify/field"
 	"ledgerproof/verify/ledger"
 )
 
@@ -124,7 +125,7 @@ func wantNone(t testing.TB, text string, unwanted ...string) {
 }
 
 // eachValue visits every value of a ledger's records.
-func eachValue(t testing.TB, path string, visit func(*ledger.Field, *formats.Value)) {
+func eachValue(t testing.TB, path string, visit func(*field.Field, *formats.Value)) {
 	t.Helper()
 	l := must(verify.Open(verify.Options{}, path))(t)
 	err := l.Each(nil, func(row *ledger.Row, _ *ledger.Entry) error {

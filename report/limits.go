@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"ledgerproof/internal/words"
 	"ledgerproof/verify"
-	"ledgerproof/verify/ledger"
 )
 
 // MainLimit says the most important thing that the result does not cover.
@@ -40,7 +40,7 @@ func (r *Report) completenessLimit(read []*verify.Summary) string {
 		return reachesBack
 	case len(r.Result.Ledgers) > 1:
 		return fmt.Sprintf("Completeness is not established for %s: nothing outside the files pins where they end, "+
-			"so records cut from the end would not show.", ledger.Plural(len(open), "ledger"))
+			"so records cut from the end would not show.", words.Plural(len(open), "ledger"))
 	case open[0].Completeness == verify.PinnedEarlier:
 		return reachesBack + " Nor do later records that were cut from the end."
 	}
@@ -54,13 +54,13 @@ func readable(ledgers []*verify.Summary) []*verify.Summary {
 // someOf lists the first few items, and counts the rest.
 func someOf(items []string, most int) string {
 	if len(items) > most+1 {
-		return strings.Join(items[:most], ", ") + " and " + ledger.Thousands(len(items)-most) + " more"
+		return strings.Join(items[:most], ", ") + " and " + words.Thousands(len(items)-most) + " more"
 	}
 	return strings.Join(items, ", ")
 }
 
 // limitsOf lists what the check of one ledger does not cover.
-func limitsOf(l *verify.Summary) (limits []statement) {
+func limitsOf(l *verify.Summary) (limits []assertion) {
 	add := func(label, text string) { limits = append(limits, unchecked(label, text)) }
 	if l.Error != "" {
 		add("Not read", "Nothing in the file was checked: "+l.Error+".")
@@ -80,12 +80,12 @@ func limitsOf(l *verify.Summary) (limits []statement) {
 		add("Covered only in part", strings.Join(partly, "; ")+".")
 	}
 	if l.Population != nil && l.Population.Total.Unchecked > 0 {
-		add("Not recomputed", fmt.Sprintf("No hash was recomputed for %s of %s.", ledger.Thousands(l.Population.Total.Unchecked), ledger.Plural(l.Records, "record")))
+		add("Not recomputed", fmt.Sprintf("No hash was recomputed for %s of %s.", words.Thousands(l.Population.Total.Unchecked), words.Plural(l.Records, "record")))
 	}
 	if l.Population != nil && l.Population.Total.Unmatched > 0 {
 		add("Not confirmed", fmt.Sprintf("The hashes of %s of %s match only in part or not at all, "+
 			"and no failure is reported for that. An edit to them need not show.",
-			ledger.Thousands(l.Population.Total.Unmatched), ledger.Plural(l.Records, "record")))
+			words.Thousands(l.Population.Total.Unmatched), words.Plural(l.Records, "record")))
 	}
 	if l.Inferred {
 		add("Inferred recipe", "The recipe was worked out from the file itself. Section 12 prints it; compare it with the writer's documentation.")
@@ -102,8 +102,8 @@ func limitsOf(l *verify.Summary) (limits []statement) {
 // limits gives each limit once, under the names of the files that it holds for.
 func (c *composer) limits() section {
 	s := section{title: "Limits", sheet: "Limits"}
-	var limits []statement
-	holdsFor := map[statement][]string{}
+	var limits []assertion
+	holdsFor := map[assertion][]string{}
 	for _, l := range c.ledgers {
 		for _, limit := range limitsOf(l) {
 			if holdsFor[limit] == nil {

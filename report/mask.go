@@ -6,7 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/finding"
+	"ledgerproof/verify/statement"
 )
 
 func masked(position int) string { return "#" + strconv.Itoa(position) }
@@ -46,7 +47,7 @@ func (r *Report) mask() {
 // namedItem matches a message that starts with a number and an id, as in "Anchor 3 (id) ".
 var namedItem = regexp.MustCompile(`(?s)^(\pL+ \d+) \(.*\) `)
 
-func maskFindings(findings []ledger.Finding) {
+func maskFindings(findings []finding.Finding) {
 	for i := range findings {
 		f := &findings[i]
 		id := f.Record
@@ -62,7 +63,7 @@ func maskFindings(findings []ledger.Finding) {
 }
 
 // maskAttestation copies what it changes: the attestation is the caller's.
-func maskAttestation(a *ledger.Attestation, runs runMasks) {
+func maskAttestation(a *statement.Attestation, runs runMasks) {
 	a.Findings, a.Changes.Runs = slices.Clone(a.Findings), slices.Clone(a.Changes.Runs)
 	maskFindings(a.Findings)
 	for i := range a.Changes.Runs {

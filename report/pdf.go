@@ -112,7 +112,7 @@ func (p *page) bookmark(title string, level int) {
 func (p *page) drawBlocks(blocks []block) {
 	for i, b := range blocks {
 		_, isHeading := b.(heading)
-		if _, isStatement := b.(statement); isHeading || isStatement && i == len(blocks)-2 {
+		if _, isStatement := b.(assertion); isHeading || isStatement && i == len(blocks)-2 {
 			p.need(p.opening(blocks[i:]))
 		}
 		b.draw(p)
@@ -133,7 +133,7 @@ func (p *page) opening(blocks []block) float64 {
 			return height + t.opening(p)
 		}
 		next := p.heightOf(b)
-		if _, isStatement := b.(statement); isStatement && (height+next > short || bodies > 4) {
+		if _, isStatement := b.(assertion); isStatement && (height+next > short || bodies > 4) {
 			return height + either(bodies == 0, 6*bodyStyle.leading(), 0)
 		}
 		if _, isRemark := b.(remark); !isHeading && (!isRemark || i > 0) {

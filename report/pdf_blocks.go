@@ -5,7 +5,8 @@ import (
 
 	"github.com/go-pdf/fpdf"
 
-	"ledgerproof/verify/ledger"
+	"ledgerproof/internal/words"
+	"ledgerproof/verify/finding"
 )
 
 const (
@@ -15,17 +16,17 @@ const (
 	blankHeight = 10.0
 )
 
-func colourOf(mark ledger.Severity) colour {
-	return map[ledger.Severity]colour{sound: green, ledger.Failure: red, ledger.Doubt: amber, ledger.Note: muted}[mark]
+func colourOf(mark finding.Severity) colour {
+	return map[finding.Severity]colour{sound: green, finding.Failure: red, finding.Doubt: amber, finding.Note: muted}[mark]
 }
 
 // textColourOf is dark enough to read.
-func textColourOf(mark ledger.Severity) colour {
-	return either(mark == ledger.Doubt, bronze, colourOf(mark))
+func textColourOf(mark finding.Severity) colour {
+	return either(mark == finding.Doubt, bronze, colourOf(mark))
 }
 
 // drawMark gives each severity a shape of its own around a centre.
-func (p *page) drawMark(mark ledger.Severity, x, y, r float64) {
+func (p *page) drawMark(mark finding.Severity, x, y, r float64) {
 	p.fill(colourOf(mark))
 	p.SetLineCapStyle("round")
 	defer p.SetLineCapStyle("butt")
@@ -35,15 +36,15 @@ func (p *page) drawMark(mark ledger.Severity, x, y, r float64) {
 		p.Circle(x, y, r, "F")
 		stroke(white, -0.45, 0.02, -0.13, 0.36)
 		stroke(white, -0.13, 0.36, 0.46, -0.32)
-	case ledger.Failure:
+	case finding.Failure:
 		p.roundedBox(x-r*0.92, y-r*0.92, r*1.84, r*1.84, r*0.25, "F")
 		stroke(white, -0.38, -0.38, 0.38, 0.38)
 		stroke(white, -0.38, 0.38, 0.38, -0.38)
-	case ledger.Doubt:
+	case finding.Doubt:
 		p.Polygon([]fpdf.PointType{{X: x, Y: y - r}, {X: x + r*1.1, Y: y + r*0.88}, {X: x - r*1.1, Y: y + r*0.88}}, "F")
 		stroke(ink, 0, -0.3, 0, 0.2)
 		stroke(ink, 0, 0.56, 0, 0.57)
-	case ledger.Note:
+	case finding.Note:
 		p.pen(muted, r*0.25)
 		p.Circle(x, y, r*0.65, "D")
 	}
@@ -84,7 +85,7 @@ func (r remark) draw(p *page) {
 	p.y += height
 }
 
-func (st statement) draw(p *page) {
+func (st assertion) draw(p *page) {
 	const padding = 0.8
 	x := p.left + either(st.label == "", 0, labelWidth)
 	width := p.right - x - either(st.basis == "", 0, basisWidth)
@@ -184,7 +185,7 @@ func (b banner) draw(p *page) {
 	const indent = 24.0
 	lines := p.wrap(s, b.meaning, p.width()-indent-5, 3)
 	height := 15.5 + float64(len(lines))*s.leading()
-	p.box(colourOf(mark).tint(either(mark == ledger.Doubt, 0.15, 0.09)), p.left, p.y, p.width(), height)
+	p.box(colourOf(mark).tint(either(mark == finding.Doubt, 0.15, 0.09)), p.left, p.y, p.width(), height)
 	p.box(colourOf(mark), p.left, p.y, 1.4, height)
 	p.drawMark(mark, p.left+12.5, p.y+height/2, 6)
 	p.write(style{bold, 20, textColourOf(mark)}, p.left+indent, p.y+2.4, capital(b.verdict))
@@ -208,7 +209,7 @@ func (t tiles) draw(p *page) {
 		if i > 0 {
 			p.line(rule, 0.2, x, p.y+1, x, p.y+height-1.5)
 		}
-		p.writeCentred(s, x+width/2, p.y, ledger.Thousands(tile.count))
+		p.writeCentred(s, x+width/2, p.y, words.Thousands(tile.count))
 		p.writeCentred(remarkStyle, x+width/2, p.y+7.3, tile.label)
 	}
 	p.y += height - 1

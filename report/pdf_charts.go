@@ -7,8 +7,9 @@ import (
 
 	"github.com/go-pdf/fpdf"
 
+	"ledgerproof/internal/words"
 	"ledgerproof/verify"
-	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/field"
 )
 
 const (
@@ -37,7 +38,7 @@ func (s strip) draw(p *page) {
 	cell := (p.right - left) / float64(len(s.Strip))
 	space := min(0.8, cell*0.2)
 	p.write(smallStyle, p.left, top+1, "Records")
-	p.writeRight(smallStyle.in(ink), left-2.5, top+1, ledger.Thousands(s.Total.Steps))
+	p.writeRight(smallStyle.in(ink), left-2.5, top+1, words.Thousands(s.Total.Steps))
 	for i, stretch := range s.Strip {
 		x := left + float64(i)*cell
 		p.drawStretch(stretch.Marks, x, top, cell-space, band)
@@ -45,7 +46,7 @@ func (s strip) draw(p *page) {
 	for row, l := range lanes {
 		y, total := top+band+0.8+float64(row)*laneHeight, l.count(s.Total.Marks)
 		p.write(smallStyle, p.left, y, l.label)
-		p.writeRight(either(total > 0, smallStyle.strong().in(ink), smallStyle), left-2.5, y, ledger.Thousands(total))
+		p.writeRight(either(total > 0, smallStyle.strong().in(ink), smallStyle), left-2.5, y, words.Thousands(total))
 		p.line(rule, 0.12, left, y+laneHeight/2, p.right-space, y+laneHeight/2)
 		for i, stretch := range s.Strip {
 			if x := left + float64(i)*cell; l.count(stretch.Marks) > 0 && l.colour == ink {
@@ -59,9 +60,9 @@ func (s strip) draw(p *page) {
 	}
 	y := top + band + 1.2 + float64(len(lanes))*laneHeight
 	p.write(smallStyle, left, y, "Position 1")
-	p.writeRight(smallStyle, p.right-space, y, ledger.Thousands(s.Total.Steps))
+	p.writeRight(smallStyle, p.right-space, y, words.Thousands(s.Total.Steps))
 	each := (s.Total.Steps + len(s.Strip)/2) / len(s.Strip)
-	scale := either(s.Total.Steps == len(s.Strip), "A cell is one record", "A cell is about "+ledger.Plural(each, "record"))
+	scale := either(s.Total.Steps == len(s.Strip), "A cell is one record", "A cell is about "+words.Plural(each, "record"))
 	hollow := either(s.Total.Unconfirmed() > 0, "; a hollow one has a hash that was not confirmed", "")
 	p.writeCentred(smallStyle, (left+p.right)/2, y, scale+hollow)
 	p.y += stripHeight - 1
@@ -126,11 +127,11 @@ func (a activity) draw(p *page) {
 	most := a.busiest()
 	step := axisStep(most)
 	steps := (most + step - 1) / step
-	left, base, unit := p.left+p.measure(smallStyle, ledger.Thousands(steps*step))+2, p.y+3+height, height/float64(steps*step)
+	left, base, unit := p.left+p.measure(smallStyle, words.Thousands(steps*step))+2, p.y+3+height, height/float64(steps*step)
 	for i := 0; i <= steps; i++ {
 		y := base - float64(i*step)*unit
 		p.line(either(i == 0, muted, rule), 0.12, left, y, p.right, y)
-		p.writeRight(smallStyle, left-1.5, y-smallStyle.leading()/2, ledger.Thousands(i*step))
+		p.writeRight(smallStyle, left-1.5, y-smallStyle.leading()/2, words.Thousands(i*step))
 	}
 	slot := (p.right - left) / float64(len(a.Activity))
 	bar, every := min(14, slot*0.78), int(math.Ceil(24/slot))
@@ -158,7 +159,7 @@ func (a activity) drawLegend(p *page, left float64) {
 		if total == 0 {
 			continue
 		}
-		label := p.wrap(cellStyle, outcomeName(a.Population, outcome), 50, 1)[0] + " (" + ledger.Thousands(total) + ")"
+		label := p.wrap(cellStyle, outcomeName(a.Population, outcome), 50, 1)[0] + " (" + words.Thousands(total) + ")"
 		width := p.measure(cellStyle, label) + 10
 		if x+width > p.right {
 			x, p.y = left, p.y+cellStyle.leading()
@@ -170,7 +171,7 @@ func (a activity) drawLegend(p *page, left float64) {
 	p.y += cellStyle.leading()
 	first := a.Activity[0]
 	caption := fmt.Sprintf("A bar spans %s; the first starts at %s.", wordDuration(first.To.Sub(first.From)), formatTime(first.From))
-	if protection := a.Figures["outcome"]; protection == "none" || protection == string(ledger.CoverPart) {
+	if protection := a.Figures["outcome"]; protection == "none" || protection == string(field.CoverPart) {
 		caption += " No hash wholly covers the outcomes."
 	}
 	p.write(smallStyle, left, p.y+0.6, caption)
@@ -181,10 +182,10 @@ func wordDuration(d time.Duration) string {
 	units := []time.Duration{24 * time.Hour, time.Hour, time.Minute, time.Second}
 	for i, name := range []string{"day", "hour", "minute", "second"} {
 		if d >= units[i] {
-			return ledger.Plural(int(d/units[i]), name)
+			return words.Plural(int(d/units[i]), name)
 		}
 	}
-	return ledger.Plural(d.Milliseconds(), "millisecond")
+	return words.Plural(d.Milliseconds(), "millisecond")
 }
 
 // drawStrength draws a box that is dark, light or hollow by the strength of a protection, and returns a colour to write on it.

@@ -5,7 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"ledgerproof/verify/ledger"
+	"ledgerproof/internal/words"
+	"ledgerproof/verify/finding"
 )
 
 const (
@@ -21,7 +22,7 @@ type setCell struct {
 	style       style
 	lines       []string
 	right       bool
-	mark        ledger.Severity
+	mark        finding.Severity
 }
 
 type setRow struct {
@@ -167,7 +168,7 @@ func (t *table) draw(p *page) {
 		p.hairline(p.y)
 	}
 	if shown := len(rows) - 1; shown < t.count {
-		remark(fmt.Sprintf("These are the first %d of %s. The workbook has all of them.", shown, ledger.Thousands(t.count))).draw(p)
+		remark(fmt.Sprintf("These are the first %d of %s. The workbook has all of them.", shown, words.Thousands(t.count))).draw(p)
 	}
 }
 

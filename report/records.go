@@ -7,6 +7,7 @@ import (
 
 	"ledgerproof/formats"
 	"ledgerproof/verify"
+	"ledgerproof/verify/field"
 	"ledgerproof/verify/ledger"
 )
 
@@ -37,7 +38,7 @@ func (d *Draft) gatherRecords(l *verify.Ledger) (verify.Hooks, error) {
 				records[slot] = record{
 					position: row.Position, id: row.ID(), run: row.RunID(), place: row.Place(),
 					time: verify.StepOf(row).Time, entry: *e,
-					hash: ledger.Digest(&formats.Value{Text: row.Hash()}), link: ledger.Digest(row.Role(ledger.RoleLink)),
+					hash: field.Digest(&formats.Value{Text: row.Hash()}), link: field.Digest(row.Role(field.RoleLink)),
 				}
 			}}
 		})

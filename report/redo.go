@@ -6,8 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"ledgerproof/internal/words"
 	"ledgerproof/verify"
-	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/finding"
 	"ledgerproof/verify/recipe"
 )
 
@@ -73,60 +74,60 @@ func (r *Report) Apply(options *verify.Options) (err error) {
 type Comparison struct {
 	// Verdict is verified if the result is the same. It is inconclusive if the
 	// ledger is the same but other evidence is not, and otherwise failed.
-	Verdict      verify.Verdict `json:"verdict"`
-	ResultDigest string         `json:"resultDigest"`
-	Differences  []string       `json:"differences"`
+	Verdict      finding.Verdict `json:"verdict"`
+	ResultDigest string          `json:"resultDigest"`
+	Differences  []string        `json:"differences"`
 }
 
 // Compare says whether a repeated check gave the report's result.
 func (r *Report) Compare(again *verify.Result) Comparison {
 	facts := factsOf(r.withoutNewNotes(again))
-	c := Comparison{Verdict: verify.Verified, ResultDigest: digestOf(facts)}
+	c := Comparison{Verdict: finding.Verified, ResultDigest: digestOf(facts)}
 	if c.ResultDigest == r.ResultDigest {
 		return c
 	}
-	differ := func(v verify.Verdict, format string, args ...any) {
+	differ := func(v finding.Verdict, format string, args ...any) {
 		c.Verdict, c.Differences = c.Verdict.Worse(v), append(c.Differences, fmt.Sprintf(format, args...))
 	}
 	for _, input := range inputsOnlyIn(again, r.Result) {
-		v := verify.Inconclusive
+		v := finding.Inconclusive
 		if input.Kind == "ledger" || input.Kind == "sidecar" {
-			v = verify.Failed
+			v = finding.Failed
 		}
 		differ(v, "%s (%s, SHA-256 %s) is not a file that the report examined.", input.Name, input.Kind, input.SHA256)
 	}
 	for _, input := range inputsOnlyIn(r.Result, again) {
-		differ(verify.Inconclusive, "The report rests on %s (%s, SHA-256 %s), which was not given.", input.Name, input.Kind, input.SHA256)
+		differ(finding.Inconclusive, "The report rests on %s (%s, SHA-256 %s), which was not given.", input.Name, input.Kind, input.SHA256)
 	}
 	if c.Differences != nil {
 		return c
 	}
 	if then, now := relianceOf(r.Result), relianceOf(again); then != now {
-		differ(verify.Inconclusive, "The report had %s; this check has %s. Give the same keys, and trust the same signers.", then, now)
+		differ(finding.Inconclusive, "The report had %s; this check has %s. Give the same keys, and trust the same signers.", then, now)
 		return c
 	}
 	for _, fact := range without(r.Facts, facts) {
-		differ(verify.Failed, "The report says: %s", fact)
+		differ(finding.Failed, "The report says: %s", fact)
 	}
 	for _, fact := range without(facts, r.Facts) {
-		differ(verify.Failed, "This check gives: %s", fact)
+		differ(finding.Failed, "This check gives: %s", fact)
 	}
-	c.Verdict = verify.Failed
+	c.Verdict = finding.Failed
 	return c
 }
 
 // withoutNewNotes drops the kinds of note that the report lacks. They change no verdict, and a later release may add some.
 func (r *Report) withoutNewNotes(again *verify.Result) *verify.Result {
-	isNew := func(severity ledger.Severity, code ledger.Code) bool {
-		known := slices.ContainsFunc(r.Result.Tallies, func(t ledger.Tally) bool { return t.Code == code })
-		return severity == ledger.Note && !known
+	isNew := func(severity finding.Severity, code finding.Code) bool {
+		known := slices.ContainsFunc(r.Result.Tallies, func(t finding.Tally) bool { return t.Code == code })
+		return severity == finding.Note && !known
 	}
 	trimmed := *again
-	trimmed.Findings = slices.DeleteFunc(slices.Clone(again.Findings), func(f ledger.Finding) bool { return isNew(f.Severity, f.Code) })
+	trimmed.Findings = slices.DeleteFunc(slices.Clone(again.Findings), func(f finding.Finding) bool { return isNew(f.Severity, f.Code) })
 	trimmed.Ledgers = nil
 	for _, l := range again.Ledgers {
 		own := *l
-		own.Tallies = slices.DeleteFunc(slices.Clone(l.Tallies), func(t ledger.Tally) bool { return isNew(t.Severity, t.Code) })
+		own.Tallies = slices.DeleteFunc(slices.Clone(l.Tallies), func(t finding.Tally) bool { return isNew(t.Severity, t.Code) })
 		trimmed.Ledgers = append(trimmed.Ledgers, &own)
 	}
 	return &trimmed
@@ -148,9 +149,9 @@ func relianceOf(result *verify.Result) string {
 	for _, l := range result.Ledgers {
 		keys = max(keys, l.Keys)
 		for _, tally := range l.Tallies {
-			if l.Keys > 0 && tally.Code == ledger.NoHashHolds {
+			if l.Keys > 0 && tally.Code == finding.NoHashHolds {
 				fit = " that fits no record"
-			} else if tally.Code == ledger.AnchorUnchecked && fit == "" {
+			} else if tally.Code == finding.AnchorUnchecked && fit == "" {
 				fit = ", unchecked anchors"
 			}
 		}
@@ -163,5 +164,5 @@ func relianceOf(result *verify.Result) string {
 			}
 		}
 	}
-	return joined(" and ", either(keys == 0, "no key", ledger.Plural(keys, "key"))+fit, either(trusted == 0, "", fmt.Sprint("trust in ", trusted, " of the seals and attestations")))
+	return joined(" and ", either(keys == 0, "no key", words.Plural(keys, "key"))+fit, either(trusted == 0, "", fmt.Sprint("trust in ", trusted, " of the seals and attestations")))
 }

@@ -15,7 +15,8 @@ import (
 
 	"ledgerproof/internal/sign"
 	"ledgerproof/verify"
-	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/finding"
+	"ledgerproof/verify/statement"
 )
 
 // Settings say what a report holds besides the result.
@@ -48,14 +49,14 @@ type Erasure struct {
 	Fingerprint string `json:"fingerprint"`
 	Signer      string `json:"signer"`
 	// SignerFingerprint is the SHA-256 of the signer's certificate.
-	SignerFingerprint string             `json:"signerFingerprint"`
-	Attestation       ledger.Attestation `json:"attestation"`
+	SignerFingerprint string                `json:"signerFingerprint"`
+	Attestation       statement.Attestation `json:"attestation"`
 }
 
 // Report is the predicate of [ledger.ReportType].
 type Report struct {
-	ID      string         `json:"id"`
-	Verdict verify.Verdict `json:"verdict"`
+	ID      string          `json:"id"`
+	Verdict finding.Verdict `json:"verdict"`
 	// Time is when the report was made, by the signer's own clock.
 	Time time.Time `json:"time"`
 	// ResultDigest is the SHA-256 of Facts, each followed by a line feed.
@@ -107,7 +108,7 @@ func Start(settings Settings, options *verify.Options) *Draft {
 	}
 	for _, a := range options.Attestations {
 		if a.Signature.Intact {
-			erasure := Erasure{a.Input.Name, a.Fingerprint, a.Signer(), sign.Fingerprint(a.Signature.Signer()), a.Attestation}
+			erasure := Erasure{a.Checksum.Name, a.Fingerprint, a.Signer(), sign.Fingerprint(a.Signature.Signer()), a.Attestation}
 			erasure.Attestation.Pins = nil // they serve verify, and can be large
 			d.erasures = append(d.erasures, erasure)
 		}
@@ -135,12 +136,12 @@ func (d *Draft) Finish(result *verify.Result, now time.Time) *Report {
 
 // Decode reads the payload of a signed report.
 func Decode(payload []byte) (*Report, error) {
-	statement, err := ledger.DecodeStatement[Report](ledger.ReportType, payload)
+	statement, err := statement.Decode[Report](statement.ReportType, payload)
 	if err != nil {
 		return nil, err
 	}
 	r := &statement.Predicate
-	known := slices.Contains([]verify.Verdict{verify.Verified, verify.Inconclusive, verify.Failed}, r.Verdict)
+	known := slices.Contains([]finding.Verdict{finding.Verified, finding.Inconclusive, finding.Failed}, r.Verdict)
 	if !known || r.Result == nil || r.Result.Verdict != r.Verdict || slices.Contains(r.Result.Ledgers, nil) ||
 		r.ResultDigest != digestOf(r.Facts) || !slices.EqualFunc(r.Facts, factsOf(r.Result), sameTotals) {
 		return nil, errors.New("its statement contradicts itself")
@@ -149,18 +150,18 @@ func Decode(payload []byte) (*Report, error) {
 }
 
 // findingsOf returns the listed findings of one of the result's ledgers.
-func findingsOf(result *verify.Result) func(*verify.Summary) []*ledger.Finding {
-	byLedger := map[string][]*ledger.Finding{}
+func findingsOf(result *verify.Result) func(*verify.Summary) []*finding.Finding {
+	byLedger := map[string][]*finding.Finding{}
 	for i := range result.Findings {
 		f := &result.Findings[i]
 		name := ledgerOf(result, f)
 		byLedger[name] = append(byLedger[name], f)
 	}
-	return func(l *verify.Summary) []*ledger.Finding { return byLedger[l.Name] }
+	return func(l *verify.Summary) []*finding.Finding { return byLedger[l.Name] }
 }
 
 // ledgerOf names a finding's ledger. In a rotated one, Finding.Ledger names only a part.
-func ledgerOf(result *verify.Result, f *ledger.Finding) string {
+func ledgerOf(result *verify.Result, f *finding.Finding) string {
 	if len(result.Ledgers) == 1 {
 		return result.Ledgers[0].Name
 	}

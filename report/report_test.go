@@ -13,7 +13,9 @@ import (
 	"ledgerproof/internal/sign"
 	"ledgerproof/internal/sign/signtest"
 	"ledgerproof/verify"
-	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/field"
+	"ledgerproof/verify/finding"
+	"ledgerproof/verify/statement"
 )
 
 var forbiddenClaims = regexp.MustCompile(`(?i)\b(compliant|certified|we verify|we ensure|tamper|immutable|authentic|not altered|fraud|anonymous|` +
@@ -21,14 +23,14 @@ var forbiddenClaims = regexp.MustCompile(`(?i)\b(compliant|certified|we verify|w
 
 func TestAllThreeFilesSayTheSame(t *testing.T) {
 	for _, c := range []struct {
-		verdict verify.Verdict
+		verdict finding.Verdict
 		paths   []string
 	}{
-		{verify.Verified, []string{soundSample}},
-		{verify.Verified, []string{"../testdata/samples/flightrecorder.db"}},
-		{verify.Failed, []string{editedSample}},
-		{verify.Inconclusive, []string{keyedSample}},
-		{verify.Failed, []string{soundSample, redactedSample, "../testdata/samples/proofchain.key"}},
+		{finding.Verified, []string{soundSample}},
+		{finding.Verified, []string{"../testdata/samples/flightrecorder.db"}},
+		{finding.Failed, []string{editedSample}},
+		{finding.Inconclusive, []string{keyedSample}},
+		{finding.Failed, []string{soundSample, redactedSample, "../testdata/samples/proofchain.key"}},
 	} {
 		t.Run(filepath.Base(c.paths[len(c.paths)-1]), func(t *testing.T) {
 			files := signed(t, reportOn(t, Settings{Records: true}, verify.Options{}, c.paths...))
@@ -51,8 +53,8 @@ func TestAllThreeFilesSayTheSame(t *testing.T) {
 				wanted = append(wanted, f.Record, f.Stored, f.Recomputed, string(f.Code))
 			}
 			var content []string
-			eachValue(t, c.paths[0], func(f *ledger.Field, v *formats.Value) {
-				if f.Group == ledger.GroupText && len(v.Text) > 12 {
+			eachValue(t, c.paths[0], func(f *field.Field, v *formats.Value) {
+				if f.Group == field.GroupText && len(v.Text) > 12 {
 					content = append(content, string(v.Text[:13]))
 				}
 			})
@@ -106,8 +108,8 @@ func TestBadPeriodsAreRefused(t *testing.T) {
 
 func TestMaskingLeavesNoID(t *testing.T) {
 	var ids []string
-	eachValue(t, redactedSample, func(f *ledger.Field, v *formats.Value) {
-		if slices.Contains(f.Roles, ledger.RoleID) || slices.Contains(f.Roles, ledger.RoleRun) {
+	eachValue(t, redactedSample, func(f *field.Field, v *formats.Value) {
+		if slices.Contains(f.Roles, field.RoleID) || slices.Contains(f.Roles, field.RoleRun) {
 			ids = append(ids, string(v.Text))
 		}
 	})
@@ -124,7 +126,7 @@ func TestMaskingLeavesNoID(t *testing.T) {
 		wantAll(t, text, "run #1", masked(r.Result.Findings[0].Position), "Redactions that nobody attested")
 	})
 
-	findings := []ledger.Finding{{Message: "Anchor 2 (alice@example.org) does not match its signature."}}
+	findings := []finding.Finding{{Message: "Anchor 2 (alice@example.org) does not match its signature."}}
 	if maskFindings(findings); findings[0].Message != "Anchor 2 does not match its signature." {
 		t.Errorf("got %q", findings[0].Message)
 	}
@@ -136,22 +138,22 @@ func TestCompare(t *testing.T) {
 	for name, c := range map[string]struct {
 		then, now         verify.Options
 		examined, offered []string
-		want              verify.Verdict
+		want              finding.Verdict
 	}{
-		"renamed and reordered": {examined: []string{editedSample, soundSample}, offered: []string{soundSample, renamed}, want: verify.Verified},
-		"recorded expectation":  {then: verify.Options{ExpectCount: new(3)}, examined: []string{editedSample}, offered: []string{renamed}, want: verify.Verified},
-		"another ledger":        {examined: []string{soundSample}, offered: []string{editedSample}, want: verify.Failed},
-		"a ledger left out":     {examined: []string{soundSample, editedSample}, offered: []string{soundSample}, want: verify.Inconclusive},
-		"the key":               {then: verify.Options{Keys: key}, now: verify.Options{Keys: key}, examined: []string{keyedSample}, want: verify.Verified},
-		"no key":                {then: verify.Options{Keys: key}, examined: []string{keyedSample}, want: verify.Inconclusive},
-		"a wrong key":           {then: verify.Options{Keys: key}, now: verify.Options{Keys: [][]byte{{1}}}, examined: []string{keyedSample}, want: verify.Inconclusive},
+		"renamed and reordered": {examined: []string{editedSample, soundSample}, offered: []string{soundSample, renamed}, want: finding.Verified},
+		"recorded expectation":  {then: verify.Options{ExpectCount: new(3)}, examined: []string{editedSample}, offered: []string{renamed}, want: finding.Verified},
+		"another ledger":        {examined: []string{soundSample}, offered: []string{editedSample}, want: finding.Failed},
+		"a ledger left out":     {examined: []string{soundSample, editedSample}, offered: []string{soundSample}, want: finding.Inconclusive},
+		"the key":               {then: verify.Options{Keys: key}, now: verify.Options{Keys: key}, examined: []string{keyedSample}, want: finding.Verified},
+		"no key":                {then: verify.Options{Keys: key}, examined: []string{keyedSample}, want: finding.Inconclusive},
+		"a wrong key":           {then: verify.Options{Keys: key}, now: verify.Options{Keys: [][]byte{{1}}}, examined: []string{keyedSample}, want: finding.Inconclusive},
 	} {
 		r := reportOn(t, Settings{MaskIDs: true}, c.then, c.examined...)
 		if err := r.Apply(&c.now); err != nil {
 			t.Fatal(err)
 		}
 		got := r.Compare(must(verify.Files(c.now, either(c.offered == nil, c.examined, c.offered)...))(t))
-		if got.Verdict != c.want || (got.Differences == nil) != (c.want == verify.Verified) {
+		if got.Verdict != c.want || (got.Differences == nil) != (c.want == finding.Verified) {
 			t.Errorf("%s: got %+v, want %s", name, got, c.want)
 		}
 	}
@@ -161,9 +163,9 @@ func TestCompareContradictsAFalseResult(t *testing.T) {
 	options := verify.Options{}
 	draft := Start(Settings{}, &options)
 	result := must(verify.Files(options, editedSample))(t)
-	result.Verdict, result.Ledgers[0].Verdict, result.Findings = verify.Verified, verify.Verified, nil
+	result.Verdict, result.Ledgers[0].Verdict, result.Findings = finding.Verified, finding.Verified, nil
 	got := draft.Finish(result, testTime).Compare(must(verify.Files(verify.Options{}, editedSample))(t))
-	if got.Verdict != verify.Failed || !slices.Contains(got.Differences, "This check gives: verdict failed") {
+	if got.Verdict != finding.Failed || !slices.Contains(got.Differences, "This check gives: verdict failed") {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -179,15 +181,15 @@ func TestDecodeRefusesAResultThatIsNotTheDigested(t *testing.T) {
 func TestErasureIsDrawnWhole(t *testing.T) {
 	r := reportOn(t, Settings{}, verify.Options{}, redactedSample)
 	before, after := strings.Repeat("b", 64), strings.Repeat("a", 64)
-	r.Erasures = []Erasure{{Name: "case.attestation", Fingerprint: strings.Repeat("f", 64), Signer: "Privacy office", Attestation: ledger.Attestation{
-		Verdict: ledger.Refuted, Before: &ledger.ChainState{Name: "before.db", Head: before}, After: ledger.ChainState{Name: "after.db", Head: after},
-		Claims:   []ledger.Claim{{Text: "Nothing else changed.", Result: ledger.Contradicted}},
-		Findings: []ledger.Finding{{Position: 3, Message: "The outcome changed."}},
-		Changes:  ledger.Changes{Compared: true, Redacted: 4, Effect: "Four hashes are lost.", Runs: []ledger.RunScope{{Run: "run-seven", Found: "still present"}}},
-		Search:   ledger.Search{NotSearched: []string{"backups"}, Patterns: []ledger.PatternCount{{Name: "IBANs", Count: 2}}},
-		Remains:  []string{"Old hashes remain."}, Deadline: &ledger.Deadline{Due: "2026-02-28"},
-		Declared: &ledger.Request{Controller: "The controller", Case: "C-17", Ground: "b", Kept: []ledger.Kept{{What: "Invoices", Exception: "e"}},
-			Recipients: []ledger.Recipient{{Who: "Processor", WhyNot: "dissolved"}}},
+	r.Erasures = []Erasure{{Name: "case.attestation", Fingerprint: strings.Repeat("f", 64), Signer: "Privacy office", Attestation: statement.Attestation{
+		Verdict: statement.Refuted, Before: &statement.ChainState{Name: "before.db", Head: before}, After: statement.ChainState{Name: "after.db", Head: after},
+		Claims:   []statement.Claim{{Text: "Nothing else changed.", Result: statement.Contradicted}},
+		Findings: []finding.Finding{{Position: 3, Message: "The outcome changed."}},
+		Changes:  statement.Changes{Compared: true, Redacted: 4, Effect: "Four hashes are lost.", Runs: []statement.RunScope{{Run: "run-seven", Found: "still present"}}},
+		Search:   statement.Search{NotSearched: []string{"backups"}, Patterns: []statement.PatternCount{{Name: "IBANs", Count: 2}}},
+		Remains:  []string{"Old hashes remain."}, Deadline: &statement.Deadline{Due: "2026-02-28"},
+		Declared: &statement.Request{Controller: "The controller", Case: "C-17", Ground: "b", Kept: []statement.Kept{{What: "Invoices", Exception: "e"}},
+			Recipients: []statement.Recipient{{Who: "Processor", WhyNot: "dissolved"}}},
 	}}}
 	inBothFormats(t, signed(t, r), func(t *testing.T, text string) {
 		wantAll(t, strings.ToLower(text), "case number c-17", "attestation 1: refuted")

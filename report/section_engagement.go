@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"ledgerproof/formats"
+	"ledgerproof/internal/words"
 	"ledgerproof/verify"
-	"ledgerproof/verify/ledger"
 )
 
 func (s SignOff) String() string {
@@ -21,7 +21,7 @@ func (d Days) String() string { return joined(" to ", string(d.From), string(d.T
 func (c *composer) engagement() section {
 	e := c.Engagement
 	return section{title: "Engagement", sheet: "Engagement", blocks: []block{
-		statement{label: "Report id", value: c.ID, basis: either(e.ReportID == "", computed, declared)},
+		assertion{label: "Report id", value: c.ID, basis: either(e.ReportID == "", computed, declared)},
 		declaration("Addressee", e.Addressee),
 		declaration("Purpose", e.Purpose),
 		declaration("Responsible for the ledger", e.ResponsibleParty),
@@ -57,7 +57,7 @@ func (c *composer) inputs() section {
 	for _, l := range c.read {
 		keys = max(keys, l.Keys)
 	}
-	s.add(fact("Ledger keys", either(keys == 0, "None was given.", ledger.Plural(keys, "key")+" given. A key is secret, so neither it nor its digest is printed.")))
+	s.add(fact("Ledger keys", either(keys == 0, "None was given.", words.Plural(keys, "key")+" given. A key is secret, so neither it nor its digest is printed.")))
 	return s
 }
 

@@ -6,8 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"ledgerproof/internal/words"
 	"ledgerproof/verify"
+	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/statement"
 )
 
 // withholdEarlierDigests leaves in the attestations no digest but those of the examined files.
@@ -39,7 +42,7 @@ func (c *composer) erasures() section {
 		redacted, attested, uses = redacted+l.Redacted, attested+l.Attested, append(uses, l.Attestations...)
 	}
 	s.add(fact("Redacted records", either(redacted == 0, "None.",
-		fmt.Sprintf("%s, of which a trusted attestation accounts for %s.", ledger.Thousands(redacted), either(attested == 0, "none", ledger.Thousands(attested))))))
+		fmt.Sprintf("%s, of which a trusted attestation accounts for %s.", words.Thousands(redacted), either(attested == 0, "none", words.Thousands(attested))))))
 	if len(c.Erasures)+len(uses) == 0 {
 		s.add(unchecked("Erasure", "No attestation was given, so nothing is said of any erasure."))
 	}
@@ -81,12 +84,12 @@ func (c *composer) useOf(e *Erasure) (found verify.AttestationUse) {
 }
 
 func reliance(use verify.AttestationUse) string {
-	return either(use.ReliedOn, "Relied on. It accounts for "+ledger.Plural(use.Lifted, "finding")+".", "Not relied on. It lifts no finding.")
+	return either(use.ReliedOn, "Relied on. It accounts for "+words.Plural(use.Lifted, "finding")+".", "Not relied on. It lifts no finding.")
 }
 
 func describeOutcome(s *section, name string, e *Erasure, use verify.AttestationUse) {
 	a := &e.Attestation
-	mark := map[ledger.Outcome]ledger.Severity{ledger.Upheld: sound, ledger.Undecided: ledger.Doubt, ledger.Refuted: ledger.Failure}[a.Verdict]
+	mark := map[statement.Outcome]finding.Severity{statement.Upheld: sound, statement.Undecided: finding.Doubt, statement.Refuted: finding.Failure}[a.Verdict]
 	s.add(heading{text: name + string(a.Verdict), mark: mark},
 		remark("What is marked as computed here was computed when the attestation was made, and is repeated on its signer's word. "+
 			"Its outcome is apart from the verdict on the chain."),
@@ -95,28 +98,28 @@ func describeOutcome(s *section, name string, e *Erasure, use verify.Attestation
 		fact("Signed by", e.Signer), fact("Certificate SHA-256", digest(e.SignerFingerprint)),
 		declaration("Signed on", a.Time), fact("Made with", a.Program))
 	for _, claim := range a.Claims {
-		mark := map[ledger.ClaimResult]ledger.Severity{ledger.Consistent: sound, ledger.NotCheckable: ledger.Doubt, ledger.Contradicted: ledger.Failure}[claim.Result]
-		s.add(statement{label: capital(claim.Result), value: "Claim: " + claim.Text, mark: mark, basis: either(claim.Result == ledger.NotCheckable, notChecked, computed)})
+		mark := map[statement.ClaimResult]finding.Severity{statement.Consistent: sound, statement.NotCheckable: finding.Doubt, statement.Contradicted: finding.Failure}[claim.Result]
+		s.add(assertion{label: capital(claim.Result), value: "Claim: " + claim.Text, mark: mark, basis: either(claim.Result == statement.NotCheckable, notChecked, computed)})
 	}
 	for _, tally := range a.Tallies {
-		s.add(statement{label: ledger.Plural(tally.Total, string(tally.Severity)), value: tally.Code.Explain().Title + " (" + string(tally.Code) + ").", mark: tally.Severity, basis: computed})
+		s.add(assertion{label: words.Plural(tally.Total, string(tally.Severity)), value: tally.Code.Explain().Title + " (" + string(tally.Code) + ").", mark: tally.Severity, basis: computed})
 	}
 	if len(a.Findings) > 0 {
-		t := findingsTable(len(a.Findings), func(i int) *ledger.Finding { return &a.Findings[i] })
+		t := findingsTable(len(a.Findings), func(i int) *finding.Finding { return &a.Findings[i] })
 		t.inWords, t.most = true, maxRunsInPDF
 		s.add(heading{text: name + "findings", basis: computed}, t)
 	}
 }
 
-func describeChain(s *section, label string, state *ledger.ChainState) {
+func describeChain(s *section, label string, state *statement.ChainState) {
 	s.add(factf(label, "%s%s: %s, %s, of which %s match their hash.", state.Name, either(state.FromSeal, " (a seal)", ""),
-		state.Verdict, ledger.Plural(state.Records, "record"), ledger.Thousands(state.Holding)))
+		state.Verdict, words.Plural(state.Records, "record"), words.Thousands(state.Holding)))
 	if state.Head != "" {
 		s.add(fact("Its head", digest(state.Head)))
 	}
 }
 
-func describeChanges(s *section, name string, a *ledger.Attestation) {
+func describeChanges(s *section, name string, a *statement.Attestation) {
 	s.add(heading{text: name + "before and after"})
 	if a.Before != nil {
 		describeChain(s, "Before", a.Before)
@@ -132,7 +135,7 @@ func describeChanges(s *section, name string, a *ledger.Attestation) {
 			s.add(fact("SHA-256, "+input.Kind, digest(input.SHA256)))
 		}
 	}
-	changes, n := &a.Changes, ledger.Thousands[int]
+	changes, n := &a.Changes, words.Thousands[int]
 	if !changes.Compared {
 		s.add(unchecked("Changes", "There was no earlier export or seal to compare with, and a redaction marker can hide any other edit."))
 	} else {
@@ -155,18 +158,18 @@ func describeChanges(s *section, name string, a *ledger.Attestation) {
 			return []any{run.Run, run.Found, run.Records, run.Erased, either(run.Requested, "yes", "no"), either(run.HeldSubject, "yes", "not found")}
 		}})
 	if changes.RunCount > len(changes.Runs) {
-		s.add(factf("", "The attestation lists %s of %s.", n(len(changes.Runs)), ledger.Plural(changes.RunCount, "run")))
+		s.add(factf("", "The attestation lists %s of %s.", n(len(changes.Runs)), words.Plural(changes.RunCount, "run")))
 	}
 }
 
-func describeSearch(s *section, name string, a *ledger.Attestation) {
+func describeSearch(s *section, name string, a *statement.Attestation) {
 	search := &a.Search
 	s.add(heading{text: name + "what is left"},
-		factf("Identifiers", "%s searched for, of which %s occurred before.", ledger.Thousands(search.Identifiers), ledger.Thousands(search.FoundBefore)),
+		factf("Identifiers", "%s searched for, of which %s occurred before.", words.Thousands(search.Identifiers), words.Thousands(search.FoundBefore)),
 		fact("Searched", cmp.Or(strings.Join(search.Searched, "; "), "nothing")), unchecked("Not searched", strings.Join(search.NotSearched, "; ")))
 	var patterns []string
 	for _, pattern := range search.Patterns {
-		patterns = append(patterns, pattern.Name+": "+ledger.Thousands(pattern.Count))
+		patterns = append(patterns, pattern.Name+": "+words.Thousands(pattern.Count))
 	}
 	if patterns != nil {
 		s.add(fact("Patterns in those records", strings.Join(patterns, "; ")))
@@ -190,8 +193,8 @@ func declareEach[T any](s *section, label string, items []T, word func(T) string
 	}
 }
 
-func describeRequest(s *section, name string, a *ledger.Attestation) {
-	r := cmp.Or(a.Declared, &ledger.Request{})
+func describeRequest(s *section, name string, a *statement.Attestation) {
+	r := cmp.Or(a.Declared, &statement.Request{})
 	article := func(paragraph, letter string) string {
 		return either(letter == "", "", "Art. 17("+paragraph+")("+letter+")")
 	}
@@ -204,13 +207,13 @@ func describeRequest(s *section, name string, a *ledger.Attestation) {
 	}
 	s.add(declaration("Runs claimed", someOf(r.Runs, maxRowsInPDF)), declaration("Fields claimed", strings.Join(r.Fields, ", ")),
 		declaration("Method", r.Method), declaration("Carried out by", r.ErasedBy), declaration("Approved by", r.ApprovedBy))
-	declareEach(s, "Kept on purpose", r.Kept, func(k ledger.Kept) string {
+	declareEach(s, "Kept on purpose", r.Kept, func(k statement.Kept) string {
 		return joined("; ", k.What, k.Why, article("3", k.Exception), prefixed("until ", k.Until))
 	})
-	wordCopy := func(c ledger.Copy) string { return joined("; ", c.What, prefixed("expires ", c.Expires)) }
+	wordCopy := func(c statement.Copy) string { return joined("; ", c.What, prefixed("expires ", c.Expires)) }
 	declareEach(s, "Backups", r.Backups, wordCopy)
 	declareEach(s, "Other copies", r.OtherCopies, wordCopy)
-	declareEach(s, "Recipients (Art. 19)", r.Recipients, func(r ledger.Recipient) string {
+	declareEach(s, "Recipients (Art. 19)", r.Recipients, func(r statement.Recipient) string {
 		return joined("; ", r.Who, prefixed("told ", r.Told), prefixed("not told: ", r.WhyNot))
 	})
 	s.add(declaration("Declarant", r.Declarant), declaration("Declarant's role", r.DeclarantRole), declaration("Declared on", r.Declared))

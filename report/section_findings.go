@@ -6,8 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"ledgerproof/internal/words"
 	"ledgerproof/verify"
-	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/finding"
 )
 
 // protection is a kind of verify.Coverage, in words.
@@ -59,7 +60,7 @@ func sealedShare(l *verify.Summary) string {
 	case l.Seal.Covered == l.Records:
 		return "yes"
 	}
-	return "only " + ledger.Thousands(l.Seal.Covered) + " of " + ledger.Plural(l.Records, "record")
+	return "only " + words.Thousands(l.Seal.Covered) + " of " + words.Plural(l.Records, "record")
 }
 
 func (c *composer) coverage() section {
@@ -96,10 +97,10 @@ func (c *composer) coverage() section {
 
 func procedureResult(l *verify.Summary, p verify.Procedure) any {
 	var found []string
-	var worst ledger.Severity
+	var worst finding.Severity
 	for _, tally := range l.Tallies {
 		if slices.Contains(p.Codes, tally.Code) {
-			found, worst = append(found, ledger.Thousands(tally.Total)+" "+string(tally.Code)), cmp.Or(worst, tally.Severity)
+			found, worst = append(found, words.Thousands(tally.Total)+" "+string(tally.Code)), cmp.Or(worst, tally.Severity)
 		}
 	}
 	switch p.Result {
@@ -140,14 +141,14 @@ func (c *composer) procedures() section {
 	return s
 }
 
-func findingsTable(count int, finding func(i int) *ledger.Finding) *table {
+func findingsTable(count int, at func(i int) *finding.Finding) *table {
 	return &table{name: "Exceptions", title: "Exceptions", count: count,
 		columns: []column{{title: "Severity"}, {title: "Code"}, {title: "Position", share: 9}, {title: "Record", share: 29}, {title: "Place", share: 13},
 			{title: "Field"}, {title: "What was found", share: 49}, {title: "Stored", below: true}, {title: "Recomputed", below: true}, {title: "Expected", below: true}},
 		row: func(i int) []any {
-			f := finding(i)
+			f := at(i)
 			// Such a finding keeps the reference where others keep what was recomputed.
-			expected := f.Code == ledger.ExpectationMissed
+			expected := f.Code == finding.ExpectationMissed
 			return []any{marked{string(f.Severity), f.Severity}, string(f.Code), either[any](f.Position > 0, f.Position, nil),
 				cmp.Or(f.Record, either(f.Position == 0 && f.Place == "", "(whole file)", "")), f.Place, f.Field, f.Message,
 				digest(f.Stored), digest(either(expected, "", f.Recomputed)), digest(either(expected, f.Recomputed, ""))}
@@ -156,7 +157,7 @@ func findingsTable(count int, finding func(i int) *ledger.Finding) *table {
 
 func (c *composer) exceptions() section {
 	findings, tallies := c.Result.Findings, c.tallies
-	all := c.byLedger(findingsTable(len(findings), func(i int) *ledger.Finding { return &findings[i] }), func(i int) string { return findings[i].Ledger })
+	all := c.byLedger(findingsTable(len(findings), func(i int) *finding.Finding { return &findings[i] }), func(i int) string { return findings[i].Ledger })
 	all.note = "Computed. The sheet Findings explains each code. A broken link or a gap is listed at the record after it, which may itself be untouched."
 	kinds := &table{name: "Findings", title: "Findings by kind", note: "Totals are computed and exact. The explanations are general, and accuse nobody.", count: len(tallies),
 		columns: []column{{title: "Severity", share: 14}, {title: "Finding", share: 50}, {title: "Code", share: 25}, {title: "Total", share: 11}, {title: "Listed"},
@@ -175,29 +176,29 @@ func (c *composer) exceptions() section {
 	for _, tally := range tallies {
 		c.describeFindings(&s, tally, min(40, max(1, maxFindingsInPDF/len(tallies))))
 		if tally.Listed < tally.Total {
-			all.note += fmt.Sprintf(" Only the first %s of %s with the code %s are listed.", ledger.Thousands(tally.Listed), ledger.Thousands(tally.Total), tally.Code)
+			all.note += fmt.Sprintf(" Only the first %s of %s with the code %s are listed.", words.Thousands(tally.Listed), words.Thousands(tally.Total), tally.Code)
 		}
 	}
 	return s
 }
 
-func (c *composer) describeFindings(s *section, tally ledger.Tally, room int) {
-	var shown []*ledger.Finding
+func (c *composer) describeFindings(s *section, tally finding.Tally, room int) {
+	var shown []*finding.Finding
 	for i := 0; i < len(c.Result.Findings) && len(shown) < room; i++ {
 		if f := &c.Result.Findings[i]; f.Code == tally.Code {
 			shown = append(shown, f)
 		}
 	}
 	about := tally.Code.Explain()
-	s.add(heading{text: fmt.Sprintf("%s (%s, %s)", about.Title, ledger.Plural(tally.Total, string(tally.Severity)), tally.Code), basis: computed, mark: tally.Severity})
-	for _, explanation := range []statement{{label: "Meaning", value: about.Meaning}, {label: "Innocent causes", value: about.Innocent}, {label: "Next step", value: strings.ReplaceAll(about.Next, "`", "")}} {
+	s.add(heading{text: fmt.Sprintf("%s (%s, %s)", about.Title, words.Plural(tally.Total, string(tally.Severity)), tally.Code), basis: computed, mark: tally.Severity})
+	for _, explanation := range []assertion{{label: "Meaning", value: about.Meaning}, {label: "Innocent causes", value: about.Innocent}, {label: "Next step", value: strings.ReplaceAll(about.Next, "`", "")}} {
 		if explanation.value != "" {
 			s.add(explanation)
 		}
 	}
-	s.add(c.byLedger(findingsTable(len(shown), func(i int) *ledger.Finding { return shown[i] }), func(i int) string { return shown[i].Ledger }))
+	s.add(c.byLedger(findingsTable(len(shown), func(i int) *finding.Finding { return shown[i] }), func(i int) string { return shown[i].Ledger }))
 	if len(shown) < tally.Total {
-		s.add(remark(fmt.Sprintf("This lists the first %d of %s. The workbook's sheet Exceptions has %s.", len(shown), ledger.Thousands(tally.Total),
-			either(tally.Listed == tally.Total, "all of them", "the first "+ledger.Thousands(tally.Listed)+"; the rest were counted, and are listed nowhere"))))
+		s.add(remark(fmt.Sprintf("This lists the first %d of %s. The workbook's sheet Exceptions has %s.", len(shown), words.Thousands(tally.Total),
+			either(tally.Listed == tally.Total, "all of them", "the first "+words.Thousands(tally.Listed)+"; the rest were counted, and are listed nowhere"))))
 	}
 }

@@ -7,8 +7,9 @@ import (
 	"strings"
 	"time"
 
+	"ledgerproof/internal/words"
 	"ledgerproof/verify"
-	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/finding"
 )
 
 func (c *composer) population() section {
@@ -19,7 +20,7 @@ func (c *composer) population() section {
 		s.add(all.first(2 * maxRowsInPDF))
 	}
 	c.eachDetailed(&s, all.name, func(l *verify.Summary) any { return l.Name }, func(l *verify.Summary) {
-		s.add(factf("Records", "%s, of which %s match their recomputed hash", ledger.Thousands(l.Records), ledger.Thousands(l.Holding)))
+		s.add(factf("Records", "%s, of which %s match their recomputed hash", words.Thousands(l.Records), words.Thousands(l.Holding)))
 		p := l.Population
 		if l.Records == 0 || p == nil {
 			return
@@ -53,7 +54,7 @@ func (c *composer) ledgersTable(ledgers []*verify.Summary) *table {
 		count: len(ledgers), row: func(i int) []any {
 			l := ledgers[i]
 			if l.Error != "" {
-				return append([]any{l.Name, marked{"not read", ledger.Doubt}, nil, nil, nil, nil, nil, l.Error}, make([]any, 7)...)
+				return append([]any{l.Name, marked{"not read", finding.Doubt}, nil, nil, nil, nil, nil, l.Error}, make([]any, 7)...)
 			}
 			p, period := cmp.Or(l.Population, &verify.Population{}), ""
 			if p.Period != nil {
@@ -78,7 +79,7 @@ func gapsOf(l *verify.Summary) string {
 			gaps += tally.Total
 		}
 	}
-	return either(gaps == 0, "None was found.", ledger.Plural(gaps, "finding")+" of a break in the links or the numbering (section 8).")
+	return either(gaps == 0, "None was found.", words.Plural(gaps, "finding")+" of a break in the links or the numbering (section 8).")
 }
 
 func periodFound(p *verify.Population) string {
@@ -90,7 +91,7 @@ func (c *composer) describePeriod(s *section, p *verify.Population) {
 		s.add(fact("Period found", periodFound(p)))
 	}
 	if p.Undated > 0 {
-		s.add(fact("Without a readable time", ledger.Plural(p.Undated, "record")))
+		s.add(fact("Without a readable time", words.Plural(p.Undated, "record")))
 	}
 	s.add(declaration("Period asked for", c.Engagement.Period.String()))
 	if p.Period != nil {
@@ -99,7 +100,7 @@ func (c *composer) describePeriod(s *section, p *verify.Population) {
 }
 
 func againstPeriod(use *verify.PeriodUse) string {
-	return fmt.Sprintf("%s within it, %s before it and %s after it.", ledger.Plural(use.Within, "record"), ledger.Thousands(use.Before), ledger.Thousands(use.After))
+	return fmt.Sprintf("%s within it, %s before it and %s after it.", words.Plural(use.Within, "record"), words.Thousands(use.Before), words.Thousands(use.After))
 }
 
 func emptyParts(use *verify.PeriodUse) string {
@@ -130,13 +131,13 @@ func (c *composer) describeCompleteness(s *section, l *verify.Summary) {
 		s.add(unchecked("Completeness", limit))
 	}
 	if c.Rules.ExpectCount != nil {
-		s.add(statement{label: "Expected count", value: *c.Rules.ExpectCount, basis: declared})
+		s.add(assertion{label: "Expected count", value: *c.Rules.ExpectCount, basis: declared})
 	}
 	if c.Rules.ExpectHead != "" {
-		s.add(statement{label: "Expected head", value: digest(c.Rules.ExpectHead), basis: declared})
+		s.add(assertion{label: "Expected head", value: digest(c.Rules.ExpectHead), basis: declared})
 	}
 	for _, head := range c.Rules.EarlierHeads {
-		s.add(statement{label: "Earlier head", value: digest(head), basis: declared})
+		s.add(assertion{label: "Earlier head", value: digest(head), basis: declared})
 	}
 	reference := c.Engagement.Reference
 	s.add(declaration("Source of the reference", SignOff{reference.Source, reference.Date}.String()))
@@ -144,8 +145,8 @@ func (c *composer) describeCompleteness(s *section, l *verify.Summary) {
 		s.add(fact("Seal", sealHeadline(l)), fact("Seal fingerprint", digest(seal.Fingerprint)))
 	}
 	if seal := l.Seal; isSealed(l) {
-		s.add(factf("Against the seal", "Of %s sealed, %s unchanged, %s changed and %s missing; %s not yet sealed.", ledger.Plural(seal.Sealed, "record"),
-			ledger.Thousands(seal.Unchanged), ledger.Thousands(seal.Changed), ledger.Thousands(seal.Missing), ledger.Thousands(seal.Unsealed)),
+		s.add(factf("Against the seal", "Of %s sealed, %s unchanged, %s changed and %s missing; %s not yet sealed.", words.Plural(seal.Sealed, "record"),
+			words.Thousands(seal.Unchanged), words.Thousands(seal.Changed), words.Thousands(seal.Missing), words.Thousands(seal.Unsealed)),
 			unchecked("Before the seal", "A seal shows nothing about changes made before it."))
 	}
 }
@@ -156,12 +157,12 @@ func sealHeadline(l *verify.Summary) string {
 		return "A seal was given, but is not trusted and pins nothing."
 	}
 	headline := fmt.Sprintf("%s of %s unchanged since %s, sealed by %s.",
-		ledger.Thousands(seal.Unchanged), ledger.Plural(seal.Sealed, "sealed record"), seal.Time, seal.Signer)
-	if seal.Unchanged < seal.Sealed && l.Verdict == verify.Verified && len(l.Attestations) > 0 {
+		words.Thousands(seal.Unchanged), words.Plural(seal.Sealed, "sealed record"), seal.Time, seal.Signer)
+	if seal.Unchanged < seal.Sealed && l.Verdict == finding.Verified && len(l.Attestations) > 0 {
 		headline += " An attestation accounts for the rest."
 	}
 	if rest := l.Records - seal.Covered; rest > 0 {
-		headline += " It does not cover " + ledger.Plural(rest, "record") + "."
+		headline += " It does not cover " + words.Plural(rest, "record") + "."
 	}
 	return headline
 }

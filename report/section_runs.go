@@ -7,8 +7,9 @@ import (
 	"strings"
 	"time"
 
+	"ledgerproof/internal/words"
 	"ledgerproof/verify"
-	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/field"
 )
 
 // figure is a sum that a writer may record.
@@ -27,7 +28,7 @@ var figures = []figure{
 }
 
 func (f figure) unprotected(p *verify.Population) bool {
-	return p.Figures[f.role] == "none" || p.Figures[f.role] == string(ledger.CoverPart)
+	return p.Figures[f.role] == "none" || p.Figures[f.role] == string(field.CoverPart)
 }
 
 func runID(p *verify.Population, run *verify.Run) string {
@@ -49,7 +50,7 @@ func describeRuns(s *section, p *verify.Population, of string) {
 	}
 	var rows [][]any
 	for _, run := range append(runs, &p.Total) {
-		row := []any{either(run == &p.Total, "Total of "+ledger.Plural(len(p.Runs), name), runID(p, run)), run.Steps, run.Failed, run.Doubted}
+		row := []any{either(run == &p.Total, "Total of "+words.Plural(len(p.Runs), name), runID(p, run)), run.Steps, run.Failed, run.Doubted}
 		for _, f := range held {
 			row = append(row, f.of(run))
 		}
@@ -61,7 +62,7 @@ func describeRuns(s *section, p *verify.Population, of string) {
 	}
 	if len(runs) < len(p.Runs) {
 		s.add(remark(fmt.Sprintf("These are %d of %s: first those with findings, then the longest. The workbook's sheet Runs has all of them.",
-			len(runs), ledger.Plural(len(p.Runs), name))))
+			len(runs), words.Plural(len(p.Runs), name))))
 	}
 }
 

@@ -64,7 +64,7 @@ func (c *composer) signature() section {
 		unchecked("Who holds the key", "The signature shows that a file is unchanged and which key signed it, and no more. "+
 			"Get the certificate or its fingerprint from the signer by another route than this report."),
 		heading{text: "To check it without ledgerproof"},
-		statement{label: "PDF", value: "It has a PAdES signature. Poppler's pdfsig must print both “Signature is Valid” and “Total document signed”. " +
+		assertion{label: "PDF", value: "It has a PAdES signature. Poppler's pdfsig must print both “Signature is Valid” and “Total document signed”. " +
 			"The other commands print the fingerprint to compare with the one that you were given, and take out the attached result."},
 		listing{
 			"pdfsig -nocert -no-ocsp report.pdf",
@@ -73,8 +73,8 @@ func (c *composer) signature() section {
 			"openssl x509 -in found.pem -noout -fingerprint -sha256",
 			"qpdf --show-attachment=report.json report.pdf > report.json",
 		},
-		statement{label: "Workbook", value: "Open it in LibreOffice, under File > Digital Signatures. LibreOffice calls even a fully covered workbook partly signed. Saving it removes the signature."},
-		statement{label: "JSON", value: "It is a DSSE envelope around an in-toto statement. With the signer's certificate in signer.pem, the last command must print “Verified OK”."},
+		assertion{label: "Workbook", value: "Open it in LibreOffice, under File > Digital Signatures. LibreOffice calls even a fully covered workbook partly signed. Saving it removes the signature."},
+		assertion{label: "JSON", value: "It is a DSSE envelope around an in-toto statement. With the signer's certificate in signer.pem, the last command must print “Verified OK”."},
 		listing{
 			"jq -r .payload report.json | base64 -d > payload",
 			"jq -r '.signatures[0].sig' report.json | base64 -d > sig",
@@ -89,7 +89,7 @@ func (c *composer) courtDeclaration() section {
 	return section{title: "Optional declaration, unsigned", blocks: []block{
 		remark("A form for a qualified person to adapt, for US Federal Rules of Evidence 902(13) and 902(14). It is no statement of this report, and has no effect until " +
 			"that person signs it and the other side is given notice. Those rules go to what an item is, and not to its reliability or to hearsay. Take legal advice."),
-		statement{value: "I am qualified as stated below. I ran the program named in section 12 on the files listed in section 3, and report " + c.ID +
+		assertion{value: "I am qualified as stated below. I ran the program named in section 12 on the files listed in section 3, and report " + c.ID +
 			" is its output. I know the process described in section 7 to produce an accurate result. I compared the SHA-256 digests in section 3 with " +
 			"those of the files as they were copied, and they are the same. I declare under penalty of perjury that the foregoing is true and correct."},
 		blanks{"Name", "Qualifications", "Date and place", "Signature"},

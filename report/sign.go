@@ -9,7 +9,9 @@ import (
 
 	"ledgerproof/formats"
 	"ledgerproof/internal/sign"
+	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/statement"
 )
 
 // Files are a report's three signed forms. The PDF and the workbook each carry JSON inside.
@@ -50,11 +52,11 @@ func (r *Report) Sign(signer ledger.Signer) (files Files, err error) {
 }
 
 func (r *Report) envelope(signer ledger.Signer) ([]byte, error) {
-	var about []formats.Input
+	var about []formats.Checksum
 	for _, input := range r.Result.Inputs {
-		about = append(about, input.Input)
+		about = append(about, input.Checksum)
 	}
-	payload, err := ledger.EncodeStatement(ledger.ReportType, r.shortened(), about...)
+	payload, err := statement.Encode(statement.ReportType, r.shortened(), about...)
 	if err != nil {
 		return nil, err
 	}
@@ -83,9 +85,9 @@ func (r *Report) shortened() *Report {
 	share := func(most int) int { return max(most/100, most/max(1, len(r.Result.Ledgers))) }
 	type kind struct {
 		ledger string
-		code   ledger.Code
+		code   finding.Code
 	}
-	listed, listedInAll := map[kind]int{}, map[ledger.Code]int{}
+	listed, listedInAll := map[kind]int{}, map[finding.Code]int{}
 	for i := range r.Result.Findings {
 		f := &r.Result.Findings[i]
 		if k := (kind{ledgerOf(r.Result, f), f.Code}); listed[k] < share(maxFindingsInJSON) {

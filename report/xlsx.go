@@ -13,7 +13,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"ledgerproof/internal/scratch"
-	"ledgerproof/verify/ledger"
+	"ledgerproof/internal/words"
 )
 
 // workbook draws a document as worksheets. Its first error sticks.
@@ -98,7 +98,7 @@ func statementRows(s section) (rows [][]any) {
 		switch b := b.(type) {
 		case heading:
 			topic = b
-		case statement:
+		case assertion:
 			rows = append(rows, []any{topic.text, b.label, plainValue(b.value), string(b.basis)})
 		case listing:
 			for _, line := range b {
@@ -106,7 +106,7 @@ func statementRows(s section) (rows [][]any) {
 			}
 		case *table:
 			for i := 0; b.inWords && i < b.count; i++ {
-				rows = append(rows, []any{topic.text, ledger.Thousands(i + 1), b.wordRow(i), string(topic.basis)})
+				rows = append(rows, []any{topic.text, words.Thousands(i + 1), b.wordRow(i), string(topic.basis)})
 			}
 		}
 	}
@@ -207,7 +207,7 @@ func (w *workbook) drawSummary() {
 	s.addAcross(3, 36, cellFormat{role: titleCell}, documentTitle)
 	var counts tiles
 	var firstCount int
-	addStatement := func(st statement) {
+	addStatement := func(st assertion) {
 		s.add(rowHeight(linesOf(st.value, textWidth)), s.cell(cellFormat{role: labelCell, mark: st.mark}, st.label),
 			s.cell(cellFormat{role: wrappedCell, left: true}, st.value), s.cell(cellFormat{role: labelCell}, string(st.basis)))
 	}
@@ -216,7 +216,7 @@ func (w *workbook) drawSummary() {
 		case banner:
 			s.addAcross(3, 32, cellFormat{role: verdictCell, mark: markOf(b.verdict)}, capital(b.verdict))
 			s.addAcross(3, 32, cellFormat{role: meaningCell, mark: markOf(b.verdict)}, b.meaning)
-			addStatement(statement{label: "Report id", value: w.doc.id})
+			addStatement(assertion{label: "Report id", value: w.doc.id})
 			addStatement(fact("Result digest", digest(w.doc.digest)))
 		case tiles:
 			counts, firstCount = b, s.rows+1
@@ -227,16 +227,16 @@ func (w *workbook) drawSummary() {
 			if b.text != chainHeading {
 				s.addAcross(3, 26, cellFormat{role: topicCell}, b.text)
 			}
-		case statement:
+		case assertion:
 			addStatement(b)
 		case *table:
 			for i := range b.count {
 				row := b.row(i)
 				verdict, _ := row[1].(marked)
-				addStatement(statement{label: capital(verdict.text), value: row[0], basis: computed, mark: verdict.mark})
+				addStatement(assertion{label: capital(verdict.text), value: row[0], basis: computed, mark: verdict.mark})
 			}
 		case remark:
-			addStatement(statement{value: string(b)})
+			addStatement(assertion{value: string(b)})
 		}
 	}
 	s.addAcross(3, 34, cellFormat{role: noteCell}, "Section numbers refer to report.pdf. The sheets here hold the same sections, with every row. "+noAssurance)

@@ -10,7 +10,8 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
-	"ledgerproof/verify/ledger"
+	"ledgerproof/internal/words"
+	"ledgerproof/verify/finding"
 )
 
 // headerRow follows the title and the note.
@@ -30,7 +31,7 @@ func (w *workbook) drawTable(t *table) {
 		w.check(w.SetDefinedName(&excelize.DefinedName{Name: "_xlnm.Print_Titles", RefersTo: fmt.Sprintf("'%s'!$%d:$%d", name, headerRow, headerRow), Scope: name}))
 		s := w.startSheet(name, widths, true)
 		s.drawHead(t, widths, either(t.count > rowsPerSheet,
-			fmt.Sprintf(" This sheet has rows %s to %s of %s.", ledger.Thousands(first+1), ledger.Thousands(first+count), ledger.Thousands(t.count)), ""))
+			fmt.Sprintf(" This sheet has rows %s to %s of %s.", words.Thousands(first+1), words.Thousands(first+count), words.Thousands(t.count)), ""))
 		cells := make([]any, len(t.columns))
 		for i := first; i < first+count; i++ {
 			lines := 1.0
@@ -149,7 +150,7 @@ const (
 // cellFormat is all that a cell's style depends on.
 type cellFormat struct {
 	role                     cellRole
-	mark                     ledger.Severity
+	mark                     finding.Severity
 	decimals                 int
 	number, time, mono, left bool
 }

@@ -13,16 +13,17 @@ import (
 
 	"ledgerproof/formats"
 	"ledgerproof/internal/sign"
-	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/finding"
+	"ledgerproof/verify/statement"
 )
 
 // Attestation is a signed erasure attestation that has been read.
 type Attestation struct {
 	// Attestation is empty unless Signature.Intact is set.
-	ledger.Attestation
-	Signature   *ledger.Signature
+	statement.Attestation
+	Signature   *statement.Signature
 	Fingerprint string
-	Input       formats.Input
+	Checksum    formats.Checksum
 	// Trusted is set by Judge.
 	Trusted bool
 
@@ -52,23 +53,23 @@ func ReadAttestation(path string) (a *Attestation, err error) {
 		return nil, errors.New("this is not an attestation; `ledgerproof attest` makes one")
 	}
 	if a, err = DecodeAttestation(file.Payload, file.Signature); err == nil {
-		a.Input, err = source.Input()
+		a.Checksum, err = source.Checksum()
 	}
 	return a, err
 }
 
 // DecodeAttestation reads the payload of an envelope whose signature has been checked.
-func DecodeAttestation(payload []byte, signature *ledger.Signature) (*Attestation, error) {
+func DecodeAttestation(payload []byte, signature *statement.Signature) (*Attestation, error) {
 	a := &Attestation{Signature: signature}
 	if !signature.Intact {
 		return a, nil
 	}
-	statement, err := ledger.DecodeStatement[ledger.Attestation](ledger.AttestationType, payload)
+	signed, err := statement.Decode[statement.Attestation](statement.AttestationType, payload)
 	if err != nil {
 		return nil, fmt.Errorf("this is not an attestation that this release knows: %w", err)
 	}
-	a.Attestation, a.Fingerprint = statement.Predicate, ledger.Fingerprint(payload)
-	a.version1 = statement.PredicateType == ledger.AttestationTypeV1
+	a.Attestation, a.Fingerprint = signed.Predicate, statement.Fingerprint(payload)
+	a.version1 = signed.PredicateType == statement.AttestationTypeV1
 	signature.ClaimedTime, err = time.Parse(time.RFC3339, a.Time)
 	if err != nil || a.Pins == nil || a.Verdict.Meaning() == "" ||
 		len(a.Pins.Redacted)%a.pinSize() != 0 || len(a.Pins.Deleted)%idTagSize != 0 {
@@ -77,9 +78,9 @@ func DecodeAttestation(payload []byte, signature *ledger.Signature) (*Attestatio
 	return a, nil
 }
 
-// Judge trusts the attestation if it is signed with one of these very
+// DecideTrust trusts the attestation if it is signed with one of these very
 // certificates. Their issuers count for nothing: an attestation excuses findings.
-func (a *Attestation) Judge(attesters ...*x509.Certificate) {
+func (a *Attestation) DecideTrust(attesters ...*x509.Certificate) {
 	a.Trusted = a.Signature.Intact && slices.ContainsFunc(attesters, a.Signature.Signer().Equal) &&
 		sign.CheckPurpose(a.Signature.Signer()) == nil
 }
@@ -124,9 +125,9 @@ func (a *Attestation) MadeAgainst(s *Seal) bool {
 }
 
 // OutcomeVerdict returns the verdict that an outcome counts as.
-func OutcomeVerdict(o ledger.Outcome) Verdict {
-	return map[ledger.Outcome]Verdict{ledger.Upheld: Verified, ledger.Undecided: Inconclusive, ledger.Refuted: Failed}[o]
+func OutcomeVerdict(o statement.Outcome) finding.Verdict {
+	return map[statement.Outcome]finding.Verdict{statement.Upheld: finding.Verified, statement.Undecided: finding.Inconclusive, statement.Refuted: finding.Failed}[o]
 }
 
 // RecipeDigest stands for a recipe whose text would show a searched identifier.
-func RecipeDigest(recipe string) string { return "sha256:" + ledger.Fingerprint([]byte(recipe)) }
+func RecipeDigest(recipe string) string { return "sha256:" + statement.Fingerprint([]byte(recipe)) }

@@ -6,7 +6,10 @@ import (
 	"slices"
 	"sync"
 
+	"ledgerproof/internal/compact"
+	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/statement"
 )
 
 // reliance lifts the findings that upheld, trusted attestations account for.
@@ -16,9 +19,9 @@ type reliance struct {
 	pinned []*pinned
 	seal   *Seal
 	// completed has, by index, how a record that was pending when it was sealed differs in that form.
-	completed ledger.Column[Groups]
+	completed compact.Column[Groups]
 	// deleted are the sequence numbers that all upheld attestations account for, joined up.
-	deleted []ledger.Range
+	deleted []finding.Range
 	sealed  func() *sinceSeal
 	settled func() []placedFinding
 	err     error
@@ -30,13 +33,13 @@ func relyOn(attestations []*Attestation, seal *Seal) Extension {
 		r.settled, r.sealed = sync.OnceValue(r.settle), sync.OnceValue(r.traceSeal)
 		l.Summary.Attestations = make([]AttestationUse, len(attestations))
 		for i, a := range attestations {
-			l.Summary.Attestations[i] = AttestationUse{Name: a.Input.Name, Fingerprint: a.Fingerprint, Signer: a.Signer(), Time: a.Time}
+			l.Summary.Attestations[i] = AttestationUse{Name: a.Checksum.Name, Fingerprint: a.Fingerprint, Signer: a.Signer(), Time: a.Time}
 			if a.Trusted && r.sameRules(a) {
 				r.pinned = append(r.pinned, newPinned(a, &l.Summary.Attestations[i]))
 			}
 		}
 		l.Lift = r.lift
-		return Hooks{Visitor: r.visitor, Judge: r.judge, Finish: r.finish}, nil
+		return Hooks{Visitor: r.visitor, Check: r.judge, Finish: r.finish}, nil
 	}
 }
 
@@ -85,8 +88,8 @@ func (r *reliance) settle() (findings []placedFinding) {
 }
 
 // JoinRanges sorts ranges, and joins those that touch.
-func JoinRanges(ranges []ledger.Range) (joined []ledger.Range) {
-	slices.SortFunc(ranges, func(a, b ledger.Range) int { return cmp.Compare(a.From, b.From) })
+func JoinRanges(ranges []finding.Range) (joined []finding.Range) {
+	slices.SortFunc(ranges, func(a, b finding.Range) int { return cmp.Compare(a.From, b.From) })
 	for _, next := range ranges {
 		if n := len(joined); n > 0 && next.From <= joined[n-1].To+1 {
 			joined[n-1].To = max(joined[n-1].To, next.To)
@@ -97,12 +100,12 @@ func JoinRanges(ranges []ledger.Range) (joined []ledger.Range) {
 	return joined
 }
 
-func covers(joined []ledger.Range, wanted ledger.Range) bool {
-	i, _ := slices.BinarySearchFunc(joined, wanted.From, func(r ledger.Range, from int64) int { return cmp.Compare(r.To, from) })
+func covers(joined []finding.Range, wanted finding.Range) bool {
+	i, _ := slices.BinarySearchFunc(joined, wanted.From, func(r finding.Range, from int64) int { return cmp.Compare(r.To, from) })
 	return i < len(joined) && joined[i].From <= wanted.From && wanted.To <= joined[i].To
 }
 
-func (r *reliance) lift(f *ledger.Finding, e *ledger.Entry) bool {
+func (r *reliance) lift(f *finding.Finding, e *ledger.Entry) bool {
 	by := r.accountFor(f, e)
 	if by != nil {
 		by.use.Lifted++
@@ -118,25 +121,25 @@ func (r *reliance) first(among []*pinned, accounts func(*pinned) bool) *pinned {
 }
 
 // accountFor returns the attestation that accounts for a finding, or nil.
-func (r *reliance) accountFor(f *ledger.Finding, e *ledger.Entry) *pinned {
+func (r *reliance) accountFor(f *finding.Finding, e *ledger.Entry) *pinned {
 	switch f.Code {
-	case ledger.RedactedRecord, ledger.RedactionOutOfPlace, ledger.HashMismatch, ledger.SignatureMismatch,
-		ledger.StaleParent, ledger.ExportAltered, ledger.RecipeMisfit:
+	case finding.RedactedRecord, finding.RedactionOutOfPlace, finding.HashMismatch, finding.SignatureMismatch,
+		finding.StaleParent, finding.ExportAltered, finding.RecipeMisfit:
 		return r.first(r.pinned, func(p *pinned) bool { return e != nil && p.matches(f.Index()) })
-	case ledger.BrokenLink:
+	case finding.BrokenLink:
 		return r.first(r.pinned, func(p *pinned) bool { return e != nil && r.Description.Hash != nil && p.fixesLink(r.Ledger, f.Index()) })
-	case ledger.NoHashHolds:
+	case finding.NoHashHolds:
 		return r.first(r.pinned, func(p *pinned) bool { return p.found > 0 && r.Count(ledger.Attested) == r.Len() })
-	case ledger.Gap, ledger.Slice:
+	case finding.Gap, finding.Slice:
 		if r.settled(); f.Missing == nil || !covers(r.deleted, *f.Missing) {
 			return nil
 		}
 		return r.first(r.pinned, func(p *pinned) bool {
-			return covers(p.Pins.DeletedNumbers, ledger.Range{From: f.Missing.From, To: f.Missing.From})
+			return covers(p.Pins.DeletedNumbers, finding.Range{From: f.Missing.From, To: f.Missing.From})
 		})
-	case ledger.SealChanged, ledger.SealRedacted:
+	case finding.SealChanged, finding.SealRedacted:
 		return r.sealed().accountForChange(f)
-	case ledger.SealMissing:
+	case finding.SealMissing:
 		return r.sealed().accountForLoss(f)
 	}
 	return nil
@@ -144,16 +147,16 @@ func (r *reliance) accountFor(f *ledger.Finding, e *ledger.Entry) *pinned {
 
 func (r *reliance) judge() error {
 	for _, a := range r.given {
-		switch name := a.Input.Name; {
+		switch name := a.Checksum.Name; {
 		case !a.Signature.Intact:
-			r.Report(0, ledger.AttestationAltered, "The attestation %s is not as it was signed: %s.", name, a.Signature.Problem)
+			r.Report(0, finding.AttestationAltered, "The attestation %s is not as it was signed: %s.", name, a.Signature.Problem)
 		case !r.sameRules(a):
-			r.Report(0, ledger.WriterChanged, "The attestation %s was made under the rules of %.60q, and this file was read by those of %q, or by another recipe.",
+			r.Report(0, finding.WriterChanged, "The attestation %s was made under the rules of %.60q, and this file was read by those of %q, or by another recipe.",
 				name, a.Writer, r.Description.Name)
 		case !a.Trusted:
-			r.Report(0, ledger.AttestationUnused, "The attestation %s is intact, and its signer %q is not a trusted attester.", name, a.Signer())
-		case a.Verdict != ledger.Upheld:
-			r.Report(0, ledger.AttestationUnused, "The outcome of the attestation %s is %s.", name, a.Verdict)
+			r.Report(0, finding.AttestationUnused, "The attestation %s is intact, and its signer %q is not a trusted attester.", name, a.Signer())
+		case a.Verdict != statement.Upheld:
+			r.Report(0, finding.AttestationUnused, "The outcome of the attestation %s is %s.", name, a.Verdict)
 		}
 	}
 	for _, f := range r.settled() {
@@ -166,19 +169,19 @@ func (r *reliance) judge() error {
 	for _, p := range r.pinned {
 		tested += p.found + len(p.near)
 		for _, code := range p.Pins.Carried {
-			r.Report(0, ledger.EarlierDoubt, "Before the erasure that %s attests: %s (%s).", p.Input.Name, code.Explain().Title, code)
+			r.Report(0, finding.EarlierDoubt, "Before the erasure that %s attests: %s (%s).", p.Checksum.Name, code.Explain().Title, code)
 		}
 	}
-	r.Procedures = append(r.Procedures, ledger.Procedure{Name: "Compare each erased record with its attestation", Tested: tested,
+	r.Procedures = append(r.Procedures, finding.Procedure{Name: "Compare each erased record with its attestation", Tested: tested,
 		Formula: "The salted digests of each redacted record equal those that a trusted attester signed, and no deleted record is back.",
-		Codes: []ledger.Code{ledger.ErasureChanged, ledger.AttestationAltered, ledger.AttestationMisfit,
-			ledger.ErasureUnconfirmed, ledger.EarlierDoubt, ledger.AttestationUnused}})
+		Codes: []finding.Code{finding.ErasureChanged, finding.AttestationAltered, finding.AttestationMisfit,
+			finding.ErasureUnconfirmed, finding.EarlierDoubt, finding.AttestationUnused}})
 	return r.err
 }
 
 func (r *reliance) finish() error {
 	for i, a := range r.given {
-		r.Result.Inputs = append(r.Result.Inputs, Input{a.Input, "attestation"})
+		r.Result.Inputs = append(r.Result.Inputs, Input{a.Checksum, "attestation"})
 		if use := r.Summary.Attestations[i]; use.Lifted > 0 {
 			r.Summary.Limits = slices.Insert(r.Summary.Limits, 0, fmt.Sprintf(
 				"What the erased records held before %s is the word of %s. No hash shows it any longer.", use.Time, use.Signer))

@@ -5,7 +5,12 @@ import (
 	"slices"
 
 	"ledgerproof/formats"
+	"ledgerproof/internal/compact"
+	"ledgerproof/internal/words"
+	"ledgerproof/verify/field"
+	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/statement"
 )
 
 // pinned compares a ledger with what one trusted attestation fixes.
@@ -18,13 +23,13 @@ type pinned struct {
 	deleted   map[IDTag]bool
 
 	// matched has, by index, one more than the pin that a record equals; found counts those.
-	matched ledger.Column[uint32]
+	matched compact.Column[uint32]
 	found   int
 	// near holds the records that have only a pin's id: each as it is, and then as it was while pending.
 	near     map[int][]Digest
 	returned []int
 	// ids has each record's id tag by index, if the erasure deleted any.
-	ids ledger.Column[IDTag]
+	ids compact.Column[IDTag]
 
 	// locate fills these in. strays are the pins that no record equals, and strayAt those of them that have a record.
 	strays  []stray
@@ -70,7 +75,7 @@ func (p *pinned) fixesLink(l *Ledger, index int) bool {
 	return p.matches(index) && p.matches(previous) && pinnedAt(previous)+1 == pinnedAt(index)
 }
 
-func (p *pinned) upheld() bool { return p.Verdict == ledger.Upheld }
+func (p *pinned) upheld() bool { return p.Verdict == statement.Upheld }
 
 func (p *pinned) visitor(d *ledger.Description) ledger.Visitor {
 	digester := NewDigester(p.Pins.Salt, d, func(name []byte) bool { return slices.Contains(p.Pins.Omitted, d.Index(string(name))) })
@@ -78,7 +83,7 @@ func (p *pinned) visitor(d *ledger.Description) ledger.Visitor {
 	countOne := func() { p.found++ }
 	return ledger.Visitor{Row: func(row *ledger.Row, e *ledger.Entry) {
 		index := row.Index
-		if id := row.Role(ledger.RoleID); id != formats.None {
+		if id := row.Role(field.RoleID); id != formats.None {
 			tag := digester.Tag('i', id.Text)
 			p.noteID(index, IDTag(tag[:]))
 			if p.deleted[IDTag(tag[:])] {
@@ -149,7 +154,7 @@ func (p *pinned) find(row *ledger.Row, digester *Digester, own *Digest) (pin int
 func leastChange(forms []Digest, wanted *Digest) Groups {
 	for _, form := range forms {
 		changed := form.Differs(wanted)
-		if changed&GroupsOf(ledger.GroupOutcome) == 0 {
+		if changed&GroupsOf(field.GroupOutcome) == 0 {
 			return changed
 		}
 	}
@@ -159,28 +164,28 @@ func leastChange(forms []Digest, wanted *Digest) Groups {
 // settle decides, once the records are in order, whether the attestation is about
 // this ledger and what has changed since. It returns the findings by position.
 func (p *pinned) settle(l *Ledger, all []*pinned) (findings []placedFinding) {
-	report := func(position int, code ledger.Code, format string, args ...any) {
-		findings = append(findings, placedFinding{position, ledger.NewFinding(code, format, args...)})
+	report := func(position int, code finding.Code, format string, args ...any) {
+		findings = append(findings, placedFinding{position, finding.New(code, format, args...)})
 	}
 	later := p.stepsSince(l, all)
 	hasHead := p.After.Head == "" || later.rehashes() || later.deletions() > 0 ||
-		l.ByHash().First(ledger.TagOf([]byte(p.After.Head))) != 0
+		l.ByHash().First(compact.TagOf([]byte(p.After.Head))) != 0
 	p.applies = hasHead || p.found+len(p.near)+len(p.returned) > 0
 	if !p.applies {
-		report(0, ledger.AttestationMisfit, "The file has neither the head nor any record of the attestation %s.", p.Input.Name)
+		report(0, finding.AttestationMisfit, "The file has neither the head nor any record of the attestation %s.", p.Checksum.Name)
 		return findings
 	}
 	// A narrower kind of export may lack records honestly.
-	absent := ledger.ErasureChanged
+	absent := finding.ErasureChanged
 	if p.After.Container.IsDatabase() && !l.Table().Container.IsDatabase() {
-		absent = ledger.AttestationMisfit
+		absent = finding.AttestationMisfit
 	}
 	var lost []IDTag
 	blind := p.blind(l)
 	for _, s := range p.strays {
 		if s.index < 0 {
-			if l.Description.Path(ledger.RoleID) == nil && s.position <= l.Len() && later.deletions() == 0 {
-				report(s.position, ledger.ErasureChanged,
+			if l.Description.Path(field.RoleID) == nil && s.position <= l.Len() && later.deletions() == 0 {
+				report(s.position, finding.ErasureChanged,
 					"The record is not the one that the erasure left at this position.")
 			} else {
 				lost = append(lost, s.digest.ID())
@@ -192,36 +197,36 @@ func (p *pinned) settle(l *Ledger, all []*pinned) (findings []placedFinding) {
 		switch {
 		case confirmed, by != nil && s.changed == onlyHashes:
 		case by != nil:
-			report(position, ledger.ErasureUnconfirmed,
+			report(position, finding.ErasureUnconfirmed,
 				"The record was erased again by %s, which was not compared with %s.",
-				by.Input.Name, p.Input.Name)
+				by.Checksum.Name, p.Checksum.Name)
 		case s.changed&^blind == 0:
-			report(position, ledger.AttestationMisfit, "The export leaves out fields that the attestation fixes in this record.")
+			report(position, finding.AttestationMisfit, "The export leaves out fields that the attestation fixes in this record.")
 		default:
-			report(position, ledger.ErasureChanged, "Changed since the erasure: the fields in the group %s.",
+			report(position, finding.ErasureChanged, "Changed since the erasure: the fields in the group %s.",
 				s.changed&^blind)
 		}
 	}
-	missing := ledger.Plural(len(lost), "redacted record")
+	missing := words.Plural(len(lost), "redacted record")
 	by, confirmed := later.explainLoss(lost, p.Pins.Salt)
 	switch {
 	case lost != nil && by == nil:
-		report(0, absent, "Missing: %s that the attestation %s fixes.", missing, p.Input.Name)
+		report(0, absent, "Missing: %s that the attestation %s fixes.", missing, p.Checksum.Name)
 	case lost != nil && !confirmed:
-		report(0, ledger.ErasureUnconfirmed,
+		report(0, finding.ErasureUnconfirmed,
 			"Missing: %s that %s fixes. Nothing shows that the deletion in %s took just these.",
-			missing, p.Input.Name, by.Input.Name)
+			missing, p.Checksum.Name, by.Checksum.Name)
 	case !hasHead && findings == nil:
-		report(0, absent, "No record has the head that the attestation %s fixes.", p.Input.Name)
+		report(0, absent, "No record has the head that the attestation %s fixes.", p.Checksum.Name)
 	}
 	for _, index := range p.comeBack(l, later) {
-		report(l.Position(index), ledger.ErasureChanged, "The record is attested as deleted.")
+		report(l.Position(index), finding.ErasureChanged, "The record is attested as deleted.")
 	}
 	numbered := p.Pins.DeletedNumbers != nil && l.Count(ledger.HasSeq) > 0
 	if findings == nil && p.Changes.Deleted > 0 && !p.version1 && !p.idsHold && !numbered && later.deletions() == 0 {
-		report(0, ledger.AttestationMisfit,
+		report(0, finding.AttestationMisfit,
 			"The file does not start with the records that %s left, so a deleted one may be back.",
-			p.Input.Name)
+			p.Checksum.Name)
 	}
 	return findings
 }
@@ -239,7 +244,7 @@ func (p *pinned) comeBack(l *Ledger, later *steps) (indexes []int) {
 	}
 	for position := 1; p.Pins.DeletedNumbers != nil && position <= l.Len(); position++ {
 		e := l.At(position)
-		if e.Has(ledger.HasSeq) && e.Seq <= last && covers(p.Pins.DeletedNumbers, ledger.Range{From: e.Seq, To: e.Seq}) {
+		if e.Has(ledger.HasSeq) && e.Seq <= last && covers(p.Pins.DeletedNumbers, finding.Range{From: e.Seq, To: e.Seq}) {
 			indexes = append(indexes, l.Index(position))
 		}
 	}
@@ -248,7 +253,7 @@ func (p *pinned) comeBack(l *Ledger, later *steps) (indexes []int) {
 
 type placedFinding struct {
 	position int
-	ledger.Finding
+	finding.Finding
 }
 
 // locate finds, once the records are in order, what became of those that the attestation fixes.

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 
+	"ledgerproof/internal/words"
+	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
 )
 
@@ -107,7 +109,7 @@ func (s *sinceSeal) findLoss() (by *pinned, confirmed bool) {
 }
 
 // accountForChange returns the attestation that lifts a finding about a record. It may make a doubt of the finding.
-func (s *sinceSeal) accountForChange(f *ledger.Finding) *pinned {
+func (s *sinceSeal) accountForChange(f *finding.Finding) *pinned {
 	index := f.Index()
 	if index < 0 {
 		return nil
@@ -118,7 +120,7 @@ func (s *sinceSeal) accountForChange(f *ledger.Finding) *pinned {
 		by, _ := s.loss()
 		return by
 	}
-	gainedMember := m.Extra && s.Total(ledger.ColumnMissing) == 0
+	gainedMember := m.Extra && s.Total(finding.ColumnMissing) == 0
 	if m.Sealed == 0 || m.Changed == 0 || gainedMember || s.moved[index] {
 		return nil
 	}
@@ -133,8 +135,8 @@ func (s *sinceSeal) accountForChange(f *ledger.Finding) *pinned {
 	case changed == onlyHashes:
 		s.rehashed++
 		return by
-	case f.Code == ledger.SealChanged:
-		f.Code = ledger.ErasureUnconfirmed
+	case f.Code == finding.SealChanged:
+		f.Code = finding.ErasureUnconfirmed
 		f.Message = "The record differs from the seal only where an attestation says that it was erased. " +
 			"That erasure was not compared with this seal."
 	}
@@ -142,12 +144,12 @@ func (s *sinceSeal) accountForChange(f *ledger.Finding) *pinned {
 }
 
 // accountForLoss is accountForChange for sealed records that are gone.
-func (s *sinceSeal) accountForLoss(f *ledger.Finding) *pinned {
+func (s *sinceSeal) accountForLoss(f *finding.Finding) *pinned {
 	by, confirmed := s.loss()
 	if by == nil || confirmed {
 		return by
 	}
-	f.Code = ledger.ErasureUnconfirmed
+	f.Code = finding.ErasureUnconfirmed
 	f.Message += " An attestation says that records were deleted, and nothing shows that they were just these."
 	return nil
 }
@@ -155,12 +157,12 @@ func (s *sinceSeal) accountForLoss(f *ledger.Finding) *pinned {
 // conclude runs after the seal's own judgement.
 func (s *sinceSeal) conclude() {
 	if s.rehashed > 0 {
-		s.Report(0, ledger.ErasureUnconfirmed, "In %s only hashes and links differ from the seal. "+
-			"The erasure that recomputed them was not compared with this seal.", ledger.Plural(s.rehashed, "record"))
+		s.Report(0, finding.ErasureUnconfirmed, "In %s only hashes and links differ from the seal. "+
+			"The erasure that recomputed them was not compared with this seal.", words.Plural(s.rehashed, "record"))
 	}
 	for i := range s.Procedures {
-		if p := &s.Procedures[i]; slices.Contains(p.Codes, ledger.SealChanged) {
-			p.Codes = append(slices.Clip(p.Codes), ledger.ErasureUnconfirmed)
+		if p := &s.Procedures[i]; slices.Contains(p.Codes, finding.SealChanged) {
+			p.Codes = append(slices.Clip(p.Codes), finding.ErasureUnconfirmed)
 		}
 	}
 }

@@ -6,7 +6,9 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"ledgerproof/internal/compact"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/statement"
 )
 
 // pin is an entry of ledger.ErasurePins.Redacted: a record as an erasure left it.
@@ -41,7 +43,7 @@ func (a *Attestation) pin(i int) pin {
 }
 
 // FixState sets the pins' State and IDs from the digests of a ledger's records, under the pins' salt.
-func FixState(pins *ledger.ErasurePins, records int, digestAt func(position int) *Digest) {
+func FixState(pins *statement.ErasureDigests, records int, digestAt func(position int) *Digest) {
 	pins.State = sumOfDigests(records, digestAt)
 	pins.IDs = sumOfIDs(records, func(position int) IDTag { return digestAt(position).ID() })
 }
@@ -65,7 +67,7 @@ func sumOfIDs(records int, idAt func(position int) IDTag) []byte {
 
 // Digests reads the ledger again, for the digest of each record under a salt.
 func (l *Ledger) Digests(salt []byte) (digestAt func(position int) *Digest, err error) {
-	digests := new(ledger.Column[Digest])
+	digests := new(compact.Column[Digest])
 	err = l.Revisit(nil, func() ledger.Visitor {
 		digester := NewDigester(salt, l.Description, nil)
 		return ledger.Visitor{Row: func(row *ledger.Row, _ *ledger.Entry) {

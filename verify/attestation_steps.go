@@ -5,13 +5,16 @@ import (
 	"math"
 	"slices"
 
+	"ledgerproof/verify/field"
+	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/statement"
 )
 
 var (
 	// erasable are the groups that an erasure may change.
-	erasable   = GroupsOf(ledger.GroupText, ledger.GroupNotes, ledger.GroupHashes)
-	onlyHashes = GroupsOf(ledger.GroupHashes)
+	erasable   = GroupsOf(field.GroupText, field.GroupNotes, field.GroupHashes)
+	onlyHashes = GroupsOf(field.GroupHashes)
 )
 
 // steps are the erasures that may lie between a reference, which is a seal or
@@ -49,10 +52,10 @@ func (p *pinned) mayFollow(o *pinned) bool {
 // onlyErased reports whether the comparison showed no edit. Such an erasure
 // can turn a failure into a doubt, even if it is not upheld for another reason.
 func (p *pinned) onlyErased() bool {
-	contradicted := slices.ContainsFunc(p.Claims, func(c ledger.Claim) bool {
-		return c.Code == ledger.OtherChange && c.Result == ledger.Contradicted
+	contradicted := slices.ContainsFunc(p.Claims, func(c statement.Claim) bool {
+		return c.Code == finding.OtherChange && c.Result == statement.Contradicted
 	})
-	return p.Changes.Compared && !contradicted && p.Before != nil && p.Before.Verdict != string(Failed)
+	return p.Changes.Compared && !contradicted && p.Before != nil && p.Before.Verdict != string(finding.Failed)
 }
 
 // stepsSince takes this attestation as the reference.
@@ -112,7 +115,7 @@ func (s *steps) deletions() (total int) {
 func (s *steps) explainChange(index int, changed Groups) (by *pinned, confirmed bool) {
 	e := s.ledger.AtIndex(index)
 	// Without its key no hash holds, which is a doubt of its own.
-	sound := e.Has(ledger.Holds) || !e.Has(ledger.Mismatched) && s.ledger.Total(ledger.KeyMissing) > 0
+	sound := e.Has(ledger.Holds) || !e.Has(ledger.Mismatched) && s.ledger.Total(finding.KeyMissing) > 0
 	rehashed := sound && s.rehashes()
 	unexplained := changed &^ onlyHashes
 	for _, p := range s.all {

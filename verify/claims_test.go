@@ -8,7 +8,7 @@ import (
 
 	"ledgerproof/internal/casetest"
 	"ledgerproof/verify"
-	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/finding"
 )
 
 func summaryOf(options verify.Options, file string) *verify.Summary {
@@ -138,9 +138,9 @@ func TestAProcedurePassesOnlyWhatItConfirmed(t *testing.T) {
 
 func TestEveryFindingBelongsToAProcedure(t *testing.T) {
 	content := casetest.Read(t, "samples/plain.jsonl")
-	for _, about := range append(ledger.Catalogue(), ledger.Code("from-a-later-release").Explain()) {
+	for _, about := range append(finding.Catalogue(), finding.Code("from-a-later-release").Explain()) {
 		report := func(l *verify.Ledger) (verify.Hooks, error) {
-			return verify.Hooks{Judge: func() error {
+			return verify.Hooks{Check: func() error {
 				l.Report(0, about.Code, "A finding.")
 				return nil
 			}}, nil
@@ -155,7 +155,7 @@ func TestEveryFindingBelongsToAProcedure(t *testing.T) {
 		passed := slices.ContainsFunc(l.Procedures, func(p verify.Procedure) bool {
 			return p.Result == verify.NoException
 		})
-		if l.Procedures[at].Name == "Other checks" && passed != (about.Severity == ledger.Note) {
+		if l.Procedures[at].Name == "Other checks" && passed != (about.Severity == finding.Note) {
 			t.Errorf("%s could bear on any procedure: got %+v", about.Code, l.Procedures)
 		}
 	}

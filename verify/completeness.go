@@ -1,6 +1,9 @@
 package verify
 
-import "ledgerproof/verify/ledger"
+import (
+	"ledgerproof/internal/compact"
+	"ledgerproof/verify/ledger"
+)
 
 // Completeness says how far things outside the file show that no record is missing from its end.
 type Completeness string
@@ -42,7 +45,7 @@ type reach struct {
 
 func (r *run) completeness() Completeness {
 	switch {
-	case len(r.Pins) == 0:
+	case len(r.References) == 0:
 		return Unpinned
 	case r.ends.reach.count:
 		return Complete
@@ -83,7 +86,7 @@ func (r *run) behindHeads() []bool {
 }
 
 // linkedFrom returns the position that a record links to, or 0.
-func (r *run) linkedFrom(position int, byHash *ledger.Lookup) int {
+func (r *run) linkedFrom(position int, byHash *compact.Lookup) int {
 	link := r.At(position).Link
 	switch {
 	case link == 0 || position == 1:

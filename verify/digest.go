@@ -11,13 +11,14 @@ import (
 
 	"ledgerproof/formats"
 	"ledgerproof/verify/dialect"
+	"ledgerproof/verify/field"
 	"ledgerproof/verify/ledger"
 )
 
 // The layout of a Digest, which docs/seals.md describes. Stored seals depend on it.
 const (
 	idTagSize, runTagSize, groupSize = 12, 8, 14
-	groupCount                       = int(ledger.GroupStorage)
+	groupCount                       = int(field.GroupStorage)
 	// DigestSize is a multiple of three, so that each record has its own base64.
 	DigestSize = idTagSize + runTagSize + groupCount*groupSize
 )
@@ -35,7 +36,7 @@ func (d *Digest) ID() IDTag { return IDTag(d[:idTagSize]) }
 func (d *Digest) Run() [runTagSize]byte { return [runTagSize]byte(d[idTagSize:]) }
 
 // Group returns one group's digest.
-func (d *Digest) Group(g ledger.Group) []byte {
+func (d *Digest) Group(g field.Group) []byte {
 	return d[idTagSize+runTagSize+int(g)*groupSize:][:groupSize]
 }
 
@@ -43,7 +44,7 @@ func (d *Digest) Group(g ledger.Group) []byte {
 type Groups uint8
 
 // GroupsOf makes a set.
-func GroupsOf(groups ...ledger.Group) (set Groups) {
+func GroupsOf(groups ...field.Group) (set Groups) {
 	for _, g := range groups {
 		set |= 1 << g
 	}
@@ -53,7 +54,7 @@ func GroupsOf(groups ...ledger.Group) (set Groups) {
 // String lists the groups' names.
 func (s Groups) String() string {
 	var names []string
-	for g, name := range ledger.GroupNames {
+	for g, name := range field.GroupNames {
 		if s>>g&1 == 1 {
 			names = append(names, name)
 		}
@@ -63,7 +64,7 @@ func (s Groups) String() string {
 
 // Differs returns the groups in which two records differ.
 func (d *Digest) Differs(other *Digest) (set Groups) {
-	for g := range ledger.Group(groupCount) {
+	for g := range field.Group(groupCount) {
 		if !bytes.Equal(d.Group(g), other.Group(g)) {
 			set |= 1 << g
 		}
@@ -96,7 +97,7 @@ type recentRun struct {
 func NewDigester(salt []byte, d *ledger.Description, omitted func(name []byte) bool) *Digester {
 	g := &Digester{salt: salt, omitted: omitted}
 	for i, f := range d.Fields {
-		if f.Group != ledger.GroupStorage {
+		if f.Group != field.GroupStorage {
 			g.sorted = append(g.sorted, i)
 		}
 	}
@@ -119,7 +120,7 @@ func (g *Digester) RunTag(run []byte) [runTagSize]byte {
 
 // Digest returns a row's digest.
 func (g *Digester) Digest(row *ledger.Row) (d Digest) {
-	id, header := row.Role(ledger.RoleID), len(g.salt)+1+idTagSize
+	id, header := row.Role(field.RoleID), len(g.salt)+1+idTagSize
 	if id != formats.None {
 		tag := g.Tag('i', id.Text)
 		copy(d[:idTagSize], tag[:])
@@ -139,11 +140,11 @@ func (g *Digester) Digest(row *ledger.Row) (d Digest) {
 	for i, text := range g.groups[:groupCount] {
 		if len(text) > header {
 			sum := sha256.Sum256(text)
-			copy(d.Group(ledger.Group(i)), sum[:])
+			copy(d.Group(field.Group(i)), sum[:])
 		}
 	}
 	if id == formats.None {
-		copy(d[:idTagSize], d.Group(ledger.GroupFixed))
+		copy(d[:idTagSize], d.Group(field.GroupFixed))
 	}
 	run := row.Run()
 	recent := &g.recent[int(formats.Sketch(run))%len(g.recent)]
@@ -154,7 +155,7 @@ func (g *Digester) Digest(row *ledger.Row) (d Digest) {
 	return d
 }
 
-func (g *Digester) addMember(f *ledger.Field, v *formats.Value) {
+func (g *Digester) addMember(f *field.Field, v *formats.Value) {
 	if v == formats.None || f.Added != nil && string(v.Text) == *f.Added && v.Kind <= formats.String {
 		return
 	}
@@ -175,7 +176,7 @@ func (g *Digester) addMember(f *ledger.Field, v *formats.Value) {
 }
 
 // addParts gives each part of an object or array to its own group, after its path.
-func (g *Digester) addParts(f *ledger.Field, v *formats.Value) {
+func (g *Digester) addParts(f *field.Field, v *formats.Value) {
 	if f.Parts == nil || v.Kind < formats.Object {
 		g.groups[f.Group] = appendNested(append(g.groups[f.Group], g.path...), v)
 		return
@@ -202,7 +203,7 @@ func (g *Digester) addParts(f *ledger.Field, v *formats.Value) {
 
 // Canonical appends a top-level value in the form that is sealed. Two values
 // that differ in it differ in every container.
-func Canonical(dst []byte, f *ledger.Field, v *formats.Value) []byte {
+func Canonical(dst []byte, f *field.Field, v *formats.Value) []byte {
 	switch v = retype(f, v); {
 	case f.Added != nil && (v.Kind == formats.Absent || string(v.Text) == *f.Added), f.Added == nil && isEmpty(v):
 		return dst
@@ -213,7 +214,7 @@ func Canonical(dst []byte, f *ledger.Field, v *formats.Value) []byte {
 }
 
 // retype reads text as the number or JSON that a CSV export would make indistinguishable from it.
-func retype(f *ledger.Field, v *formats.Value) *formats.Value {
+func retype(f *field.Field, v *formats.Value) *formats.Value {
 	if v.Kind != formats.String || len(v.Text) == 0 || !f.Loose && f.Cell < formats.NumberCell {
 		return v
 	}

@@ -4,6 +4,10 @@ import (
 	"regexp"
 	"strings"
 
+	"ledgerproof/internal/compact"
+	"ledgerproof/internal/words"
+	"ledgerproof/verify/field"
+	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
 )
 
@@ -23,9 +27,9 @@ type end struct {
 
 func (e *end) take(row *ledger.Row, entry *ledger.Entry) {
 	e.known, e.index, e.seq = true, row.Index, entry.Seq
-	e.id = append(e.id[:0], row.Role(ledger.RoleID).Text...)
+	e.id = append(e.id[:0], row.Role(field.RoleID).Text...)
 	e.hash = append(e.hash[:0], row.Hash()...)
-	e.time = append(e.time[:0], row.Role(ledger.RoleTime).Text...)
+	e.time = append(e.time[:0], row.Role(field.RoleTime).Text...)
 }
 
 func (s *ends) visitor(c *ledger.Chain) func() ledger.Visitor {
@@ -76,7 +80,7 @@ var epochTime = regexp.MustCompile(`^\d{9,}(\.\d+)?$`)
 
 // respelledTime names the time column if it is not as programs write it.
 func (s *ends) respelledTime(d *ledger.Description) []string {
-	if path := d.Path(ledger.RoleTime); path != nil && !writersTime.Match(s.first.time) && !epochTime.Match(s.first.time) {
+	if path := d.Path(field.RoleTime); path != nil && !writersTime.Match(s.first.time) && !epochTime.Match(s.first.time) {
 		return []string{strings.Join(path, ".")}
 	}
 	return nil
@@ -96,7 +100,7 @@ func (r *run) judgeExpectations() {
 	for _, head := range o.EarlierHeads {
 		r.compareEarlierHead(head)
 	}
-	p := ledger.Procedure{Name: "Compare with a reference held elsewhere", Tested: tested, Codes: []ledger.Code{ledger.ExpectationMissed},
+	p := finding.Procedure{Name: "Compare with a reference held elsewhere", Tested: tested, Codes: []finding.Code{finding.ExpectationMissed},
 		Formula: "The number of records and the last record's hash equal the expected ones; each earlier head is some record's hash."}
 	if tested == 0 {
 		p.Skipped = "No expected count or head was given."
@@ -105,12 +109,12 @@ func (r *run) judgeExpectations() {
 }
 
 func (r *run) compareCount(expected int) {
-	found := ledger.Thousands(r.Len())
+	found := words.Thousands(r.Len())
 	if expected != r.Len() {
-		r.Report(0, ledger.ExpectationMissed, "Expected %s, found %s.", ledger.Plural(expected, "record"), found)
+		r.Report(0, finding.ExpectationMissed, "Expected %s, found %s.", words.Plural(expected, "record"), found)
 		return
 	}
-	r.Pins = append(r.Pins, "The count equals the expected "+found+". A count pins no content.")
+	r.References = append(r.References, "The count equals the expected "+found+". A count pins no content.")
 	r.ends.reach.count = true
 }
 
@@ -119,7 +123,7 @@ func (r *run) compareHead(head string) {
 		r.missHead(head, "The last record's hash is not the expected head.")
 		return
 	}
-	r.Pins = append(r.Pins, "The head equals the expected one. "+r.HeadPins)
+	r.References = append(r.References, "The head equals the expected one. "+r.HeadCovers)
 	r.ends.reach.lastHead = true
 	r.ends.reach.heads = append(r.ends.reach.heads, r.Len())
 }
@@ -130,15 +134,15 @@ func (r *run) compareEarlierHead(head string) {
 		r.missHead(head, "No record has the earlier head.")
 		return
 	}
-	r.Pins = append(r.Pins, "The earlier head "+head+" is the hash at position "+ledger.Thousands(position)+
-		". It pins what a head there would, and none of the "+ledger.Plural(r.Len()-position, "record")+" after it.")
+	r.References = append(r.References, "The earlier head "+head+" is the hash at position "+words.Thousands(position)+
+		". It pins what a head there would, and none of the "+words.Plural(r.Len()-position, "record")+" after it.")
 	r.ends.reach.heads = append(r.ends.reach.heads, position)
 }
 
 func (r *run) missHead(head, message string) {
-	f := ledger.NewFinding(ledger.ExpectationMissed, "%s", message)
+	f := finding.New(finding.ExpectationMissed, "%s", message)
 	if position := r.positionOf(head); position > 0 {
-		f.Message += " The record at position " + ledger.Thousands(position) + " has it, so the ledger has grown since."
+		f.Message += " The record at position " + words.Thousands(position) + " has it, so the ledger has grown since."
 	}
 	f.Stored, f.Recomputed = r.ends.head(), head
 	r.Add(f)
@@ -146,7 +150,7 @@ func (r *run) missHead(head, message string) {
 
 // positionOf returns the last position that has the hash, as typed or in lower case.
 func (r *run) positionOf(hash string) int {
-	typed, lower := ledger.TagOf([]byte(hash)), ledger.TagOf([]byte(strings.ToLower(hash)))
+	typed, lower := compact.TagOf([]byte(hash)), compact.TagOf([]byte(strings.ToLower(hash)))
 	for position := r.Len(); position > 0 && typed != 0; position-- {
 		if tag := r.At(position).Hash; tag == typed || tag == lower {
 			return position

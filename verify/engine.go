@@ -8,6 +8,7 @@ import (
 
 	"ledgerproof/formats"
 	"ledgerproof/schema"
+	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
 )
 
@@ -135,26 +136,26 @@ func (r *run) recordChecks() ledger.Visitor {
 			return
 		}
 		if row.Repeated != nil {
-			row.Report(ledger.DuplicateKey, "The member %q occurs twice.", formats.Label(string(row.Repeated)))
+			row.Report(finding.DuplicateKey, "The member %q occurs twice.", formats.Label(string(row.Repeated)))
 		}
 		if own != nil && !quick.Accept(&row.Value, row.Fields) {
-			validate(row, own, ledger.SchemaViolation)
+			validate(row, own, finding.SchemaViolation)
 		}
 		if r.options.Schema != nil {
 			// The user's schema describes the export as the user sees it.
-			row.AsStored(func() { validate(row, r.options.Schema, ledger.OwnSchemaViolation) })
+			row.AsStored(func() { validate(row, r.options.Schema, finding.OwnSchemaViolation) })
 		}
 	}}
 }
 
-func validate(row *ledger.Row, s *schema.Schema, code ledger.Code) {
+func validate(row *ledger.Row, s *schema.Schema, code finding.Code) {
 	violations := s.Validate(&row.Value)
 	for _, v := range violations[:min(len(violations), 10)] {
 		top, _, _ := strings.Cut(v.Path, ".")
-		if code == ledger.SchemaViolation && row.Excused(top) {
+		if code == finding.SchemaViolation && row.Excused(top) {
 			continue
 		}
-		if row.OpenEnded && code == ledger.SchemaViolation && top == string(row.Items[len(row.Items)-1].Name) {
+		if row.OpenEnded && code == finding.SchemaViolation && top == string(row.Items[len(row.Items)-1].Name) {
 			row.Abort(errors.New("the file ends inside its last cell, so it is cut off; ask for a complete copy"))
 		}
 		subject := "The record"
@@ -181,11 +182,11 @@ func (r *run) progress() ledger.Visitor {
 
 // judge is stage two.
 func (r *run) judge() error {
-	if err := r.Checker.Judge(); err != nil {
+	if err := r.Checker.CheckChain(); err != nil {
 		return err
 	}
 	if r.Len() == 0 {
-		r.Report(0, ledger.NoRecords, "The file holds no records.")
+		r.Report(0, finding.NoRecords, "The file holds no records.")
 	}
 	if err := r.reportOddities(); err != nil {
 		return err
@@ -202,14 +203,14 @@ func (r *run) judge() error {
 	}
 	r.judgeExpectations()
 	for _, hooks := range r.hooks {
-		if hooks.Judge != nil {
-			if err := hooks.Judge(); err != nil {
+		if hooks.Check != nil {
+			if err := hooks.Check(); err != nil {
 				return err
 			}
 		}
 	}
 	for _, f := range r.beside {
-		input, err := f.Source.Input()
+		input, err := f.Source.Checksum()
 		if err != nil {
 			return fmt.Errorf("%s: %w", f.Path, err)
 		}
@@ -223,7 +224,7 @@ func (r *run) reportUnused() {
 	flags := []string{"--hmac-key-file", "--anchor-key-file", "--events", "--anchors"}
 	for i, unused := range []bool{g.Keys.Unused(), g.AnchorKey.Unused(), g.Events.Unused(), g.Anchors.Unused()} {
 		if unused {
-			r.Report(0, ledger.Unused, "%s was given, and nothing in this check uses it.", flags[i])
+			r.Report(0, finding.Unused, "%s was given, and nothing in this check uses it.", flags[i])
 		}
 	}
 }
@@ -244,7 +245,7 @@ func (r *run) reportOtherLedgers() error {
 			}
 			sample, _ := t.Sample(sampleSize) // a table that cannot be read is no ledger
 			if len(sample) > 0 && slices.ContainsFunc(writers, func(w ledger.Writer) bool { return w.Recognise(t, sample) }) {
-				r.Report(0, ledger.OtherLedger, "%.60q was checked, and %.60q looks like a ledger too.", part.Table.Name, t.Name)
+				r.Report(0, finding.OtherLedger, "%.60q was checked, and %.60q looks like a ledger too.", part.Table.Name, t.Name)
 			}
 		}
 	}

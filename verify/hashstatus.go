@@ -1,6 +1,9 @@
 package verify
 
-import "ledgerproof/verify/ledger"
+import (
+	"ledgerproof/verify/finding"
+	"ledgerproof/verify/ledger"
+)
 
 // HashStatus says what came of recomputing one record's hashes.
 type HashStatus int
@@ -37,14 +40,14 @@ func (r *run) markFurtherHashes() {
 	if r.Description.Recipe == "" || r.countProcedures(recomputesHashes) < 2 {
 		return
 	}
-	inAll := r.Total(ledger.KeyMissing, ledger.NoHashHolds, ledger.RecipeUnknown, ledger.ColumnMissing) > 0
-	if !inAll && r.Total(ledger.HashMismatch, ledger.SignatureMismatch, ledger.HashMissing) == 0 {
+	inAll := r.Total(finding.KeyMissing, finding.NoHashHolds, finding.RecipeUnknown, finding.ColumnMissing) > 0
+	if !inAll && r.Total(finding.HashMismatch, finding.SignatureMismatch, finding.HashMissing) == 0 {
 		return
 	}
 	for position := 1; position <= r.Len(); position++ {
 		e, index := r.At(position), r.Index(position)
-		named := r.Names(ledger.HashMismatch, index) || r.Names(ledger.SignatureMismatch, index) ||
-			r.Names(ledger.HashMissing, index)
+		named := r.Names(finding.HashMismatch, index) || r.Names(finding.SignatureMismatch, index) ||
+			r.Names(finding.HashMissing, index)
 		e.Set(ledger.HoldsInPart, e.Has(ledger.Holds) && (inAll || named))
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"ledgerproof/formats"
+	"ledgerproof/verify/field"
+	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
 	"ledgerproof/verify/recipe"
 )
@@ -97,7 +99,7 @@ func checkChosen(files []*formats.File, tables []*formats.Table, w ledger.Writer
 		return checkTables(files, tables, w, options)
 	}
 	l, err := checkTables(files, tables, w, options)
-	if err != nil || l.Result.Verdict != Failed || l.Summary.Holding > 0 || l.Count(ledger.Mismatched) == 0 {
+	if err != nil || l.Result.Verdict != finding.Failed || l.Summary.Holding > 0 || l.Count(ledger.Mismatched) == 0 {
 		return l, err
 	}
 	u, err := recipe.Examine(tables[0])
@@ -105,7 +107,7 @@ func checkChosen(files []*formats.File, tables []*formats.Table, w ledger.Writer
 		return nil, err
 	}
 	other, err := u.Infer(options.Keys, recipe.QuickSearch)
-	if other == nil || !other.Complete() || !slices.Equal(other.Describe().Path(ledger.RoleHash), l.Description.Path(ledger.RoleHash)) {
+	if other == nil || !other.Complete() || !slices.Equal(other.Describe().Path(field.RoleHash), l.Description.Path(field.RoleHash)) {
 		return l, err
 	}
 	return checkTables(files, tables, other, doubtingRecipe(options, w))
@@ -114,7 +116,7 @@ func checkChosen(files []*formats.File, tables []*formats.Table, w ledger.Writer
 func hasNearlyAllFields(t *formats.Table, sample []formats.Record, w ledger.Writer) bool {
 	var names []string
 	for _, f := range w.Describe().Fields {
-		if f.Group != ledger.GroupStorage {
+		if f.Group != field.GroupStorage {
 			names = append(names, f.Name)
 		}
 	}
@@ -124,8 +126,8 @@ func hasNearlyAllFields(t *formats.Table, sample []formats.Record, w ledger.Writ
 func doubtingRecipe(options *Options, resembled ledger.Writer) *Options {
 	doubting := *options
 	doubting.Extensions = append(slices.Clip(options.Extensions), func(l *Ledger) (Hooks, error) {
-		return Hooks{Judge: func() error {
-			l.Report(0, ledger.ForeignRecipe, "The records have nearly all the fields of %s, and are not hashed as it hashes them.",
+		return Hooks{Check: func() error {
+			l.Report(0, finding.ForeignRecipe, "The records have nearly all the fields of %s, and are not hashed as it hashes them.",
 				cmp.Or(resembled.Describe().Title, resembled.Name()))
 			return nil
 		}}, nil

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"ledgerproof/internal/compact"
+	"ledgerproof/verify/field"
 	"ledgerproof/verify/ledger"
 )
 
@@ -89,21 +91,21 @@ type Step struct {
 
 // StepOf reads a row's figures.
 func StepOf(row *ledger.Row) Step {
-	figure := func(role ledger.Role) float64 {
+	figure := func(role field.Role) float64 {
 		// The bound keeps any sum finite.
 		if f, _ := row.Role(role).Float(); math.Abs(f) < 1e290 {
 			return f
 		}
 		return 0
 	}
-	d, outcome := row.Description, row.Role(ledger.RoleOutcome)
-	s := Step{Outcome: slices.IndexFunc(d.Outcomes, outcome.Is), Cost: figure(ledger.RoleCost), Tokens: figure(ledger.RoleTokens),
-		Carbon: figure(ledger.RoleCarbon), Duration: figure(ledger.RoleDuration)}
+	d, outcome := row.Description, row.Role(field.RoleOutcome)
+	s := Step{Outcome: slices.IndexFunc(d.Outcomes, outcome.Is), Cost: figure(field.RoleCost), Tokens: figure(field.RoleTokens),
+		Carbon: figure(field.RoleCarbon), Duration: figure(field.RoleDuration)}
 	if s.Outcome < 0 {
 		s.Outcome = len(d.Outcomes)
 	}
 	s.Blocked = IsBlocked(row)
-	if t, ok := ledger.ParseTime(row.Role(ledger.RoleTime)); ok && t.Year() > 0 && t.Year() < 9000 {
+	if t, ok := field.ParseTime(row.Role(field.RoleTime)); ok && t.Year() > 0 && t.Year() < 9000 {
 		s.Time = t
 	}
 	return s
@@ -111,10 +113,10 @@ func StepOf(row *ledger.Row) Step {
 
 // IsBlocked reports whether a row's action was stopped: by the writer's flag for that, or else by its outcome.
 func IsBlocked(row *ledger.Row) bool {
-	if row.Description.Path(ledger.RoleBlocked) != nil {
-		return row.Role(ledger.RoleBlocked).True()
+	if row.Description.Path(field.RoleBlocked) != nil {
+		return row.Role(field.RoleBlocked).True()
 	}
-	return slices.ContainsFunc(row.Description.Blocking, row.Role(ledger.RoleOutcome).Is)
+	return slices.ContainsFunc(row.Description.Blocking, row.Role(field.RoleOutcome).Is)
 }
 
 // Add adds a step. Outcomes must have its full length.
@@ -136,8 +138,8 @@ func (r *Run) Add(s *Step) {
 type census struct {
 	*Population
 	ledger  *Ledger
-	byName  map[ledger.Tag]uint32
-	records ledger.Column[counted]
+	byName  map[compact.Tag]uint32
+	records compact.Column[counted]
 }
 
 // counted is what the charts need of each record.
@@ -149,7 +151,7 @@ type counted struct {
 
 func countPopulation(period *Period) Extension {
 	return func(l *Ledger) (Hooks, error) {
-		c := &census{ledger: l, byName: map[ledger.Tag]uint32{}, Population: &Population{
+		c := &census{ledger: l, byName: map[compact.Tag]uint32{}, Population: &Population{
 			RunName: l.Description.RunName, Outcomes: append(slices.Clone(l.Description.Outcomes), "other"), Runs: []*Run{}}}
 		c.Total.Outcomes = make([]int, len(c.Outcomes))
 		return Hooks{Visitor: c.visitor, Finish: func() error {
@@ -163,12 +165,12 @@ func (c *census) visitor() ledger.Visitor {
 	type waiting struct {
 		Step
 		index int
-		tag   ledger.Tag
+		tag   compact.Tag
 		name  string // set where the run differs from the one before
 	}
 	var batch []waiting
 	return ledger.Visitor{Row: func(row *ledger.Row, _ *ledger.Entry) {
-		w := waiting{Step: StepOf(row), index: row.Index, tag: ledger.TagOf(row.Run())}
+		w := waiting{Step: StepOf(row), index: row.Index, tag: compact.TagOf(row.Run())}
 		if len(batch) == 0 || batch[len(batch)-1].tag != w.tag {
 			w.name = row.RunID()
 		}
@@ -189,7 +191,7 @@ func (c *census) visitor() ledger.Visitor {
 	}}
 }
 
-func (c *census) run(tag ledger.Tag, name string) uint32 {
+func (c *census) run(tag compact.Tag, name string) uint32 {
 	index, known := c.byName[tag]
 	if known {
 		return index
@@ -213,9 +215,9 @@ func (c *census) finish(period *Period) {
 		c.Total.Count(l.At(position))
 	}
 	c.Figures = map[string]string{}
-	for _, role := range []ledger.Role{ledger.RoleOutcome, ledger.RoleCost, ledger.RoleTokens, ledger.RoleCarbon, ledger.RoleDuration} {
+	for _, role := range []field.Role{field.RoleOutcome, field.RoleCost, field.RoleTokens, field.RoleCarbon, field.RoleDuration} {
 		if f := l.Description.Field(role); f != nil && l.Present(l.Description.Path(role)[0]) > 0 {
-			c.Figures[ledger.RoleNames[role]] = l.CoverageOf(f).Protection
+			c.Figures[field.RoleNames[role]] = l.CoverageOf(f).Protection
 		}
 	}
 	c.drawStrip()

@@ -3,12 +3,15 @@ package verify
 import (
 	"slices"
 
+	"ledgerproof/internal/words"
+	"ledgerproof/verify/field"
+	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
 )
 
 // Procedure is a check, and what came of it.
 type Procedure struct {
-	ledger.Procedure
+	finding.Procedure
 	Result ProcedureResult `json:"result,omitempty"`
 	// Qualification says why a procedure without findings of its own is Qualified.
 	Qualification string `json:"qualification,omitempty"`
@@ -28,19 +31,21 @@ const (
 
 // A procedure is known by the findings that it can give, whichever writer lists it.
 
-func gives(p *ledger.Procedure, codes ...ledger.Code) bool {
-	return slices.ContainsFunc(codes, func(code ledger.Code) bool { return slices.Contains(p.Codes, code) })
+func gives(p *finding.Procedure, codes ...finding.Code) bool {
+	return slices.ContainsFunc(codes, func(code finding.Code) bool { return slices.Contains(p.Codes, code) })
 }
 
-func recomputesHashes(p *ledger.Procedure) bool {
-	return gives(p, ledger.HashMismatch, ledger.SignatureMismatch)
+func recomputesHashes(p *finding.Procedure) bool {
+	return gives(p, finding.HashMismatch, finding.SignatureMismatch)
 }
 
-func followsLinks(p *ledger.Procedure) bool { return gives(p, ledger.BrokenLink, ledger.MissingParent) }
+func followsLinks(p *finding.Procedure) bool {
+	return gives(p, finding.BrokenLink, finding.MissingParent)
+}
 
-func comparesSeal(p *ledger.Procedure) bool { return gives(p, ledger.SealChanged) }
+func comparesSeal(p *finding.Procedure) bool { return gives(p, finding.SealChanged) }
 
-func (r *run) countProcedures(test func(*ledger.Procedure) bool) int {
+func (r *run) countProcedures(test func(*finding.Procedure) bool) int {
 	count := 0
 	for i := range r.Procedures {
 		if test(&r.Procedures[i]) {
@@ -50,39 +55,39 @@ func (r *run) countProcedures(test func(*ledger.Procedure) bool) int {
 	return count
 }
 
-func (r *run) commonProcedures() []ledger.Procedure {
-	reading := ledger.Procedure{
+func (r *run) commonProcedures() []finding.Procedure {
+	reading := finding.Procedure{
 		Name: "Read and validate each record", Tested: r.Len(),
 		Formula: "Each record is whole, has no member twice, and satisfies the writer's JSON Schema.",
-		Codes: []ledger.Code{ledger.SchemaViolation, ledger.DuplicateKey, ledger.UnreadableLine, ledger.TornLine,
-			ledger.NoRecords, ledger.OtherLedger, ledger.Unused, ledger.NotARecord, ledger.Restored, ledger.WALMissing},
+		Codes: []finding.Code{finding.SchemaViolation, finding.DuplicateKey, finding.UnreadableLine, finding.TornLine,
+			finding.NoRecords, finding.OtherLedger, finding.Unused, finding.NotARecord, finding.Restored, finding.WALMissing},
 	}
 	if r.Table().Untyped {
 		// This doubt takes the place of the schema violations in a re-saved file.
-		reading.Codes = append(reading.Codes, ledger.NoHashHolds)
+		reading.Codes = append(reading.Codes, finding.NoHashHolds)
 	}
-	procedures := []ledger.Procedure{reading}
+	procedures := []finding.Procedure{reading}
 	if r.Table().Container.IsDatabase() {
-		procedures = append(procedures, ledger.Procedure{
+		procedures = append(procedures, finding.Procedure{
 			Name: "Check that other programs see the same rows", Tested: r.Len(),
 			Formula: "Each index agrees with the table, no trigger rewrites rows, and loading a dump stores each row as it stands.",
-			Codes:   []ledger.Code{ledger.RowsDiffer, ledger.MeddlingTrigger},
+			Codes:   []finding.Code{finding.RowsDiffer, finding.MeddlingTrigger},
 		})
 	}
 	if r.options.Schema != nil {
-		procedures = append(procedures, ledger.Procedure{
+		procedures = append(procedures, finding.Procedure{
 			Name: "Validate against the supplied schema", Tested: r.Len(),
 			Formula: "Each record, as stored, satisfies the schema given with --schema.",
-			Codes:   []ledger.Code{ledger.OwnSchemaViolation},
+			Codes:   []finding.Code{finding.OwnSchemaViolation},
 		})
 	}
 	return procedures
 }
 
 // procedures gives each procedure its result, and each finding a procedure.
-func (r *run) procedures(tallies []ledger.Tally) []Procedure {
+func (r *run) procedures(tallies []finding.Tally) []Procedure {
 	listed := slices.Concat(r.commonProcedures(), r.Procedures)
-	others := ledger.Procedure{
+	others := finding.Procedure{
 		Name: "Other checks", Tested: r.Len(),
 		Formula: "The checks that no procedure above names. Each finding says what was compared.",
 	}
@@ -90,7 +95,7 @@ func (r *run) procedures(tallies []ledger.Tally) []Procedure {
 	for _, tally := range tallies {
 		if !r.place(tally.Code, listed) {
 			others.Codes = append(others.Codes, tally.Code)
-			unplaced = unplaced || tally.Severity != ledger.Note
+			unplaced = unplaced || tally.Severity != finding.Note
 		}
 	}
 	if others.Codes != nil {
@@ -104,7 +109,7 @@ func (r *run) procedures(tallies []ledger.Tally) []Procedure {
 }
 
 // place adds a code to the procedures that it bears on, and reports whether any has it.
-func (r *run) place(code ledger.Code, procedures []ledger.Procedure) (placed bool) {
+func (r *run) place(code finding.Code, procedures []finding.Procedure) (placed bool) {
 	for i := range procedures {
 		p := &procedures[i]
 		if !gives(p, code) && r.bearsOn(code, p) {
@@ -116,18 +121,18 @@ func (r *run) place(code ledger.Code, procedures []ledger.Procedure) (placed boo
 }
 
 // bearsOn reports whether a finding of another procedure means that this one did not pass either.
-func (r *run) bearsOn(code ledger.Code, p *ledger.Procedure) bool {
+func (r *run) bearsOn(code finding.Code, p *finding.Procedure) bool {
 	switch {
 	case followsLinks(p):
 		// No link is followed across a gap.
-		return code.Explain().Gap && code != ledger.SealMissing || code == ledger.StaleParent
+		return code.Explain().Gap && code != finding.SealMissing || code == finding.StaleParent
 	case comparesSeal(p):
-		return code == ledger.ColumnMissing || code == ledger.ExpectationMissed && !r.Summary.Seal.Trusted
+		return code == finding.ColumnMissing || code == finding.ExpectationMissed && !r.Summary.Seal.Trusted
 	}
 	return false
 }
 
-func (r *run) resultOf(listed *ledger.Procedure, unplaced bool) Procedure {
+func (r *run) resultOf(listed *finding.Procedure, unplaced bool) Procedure {
 	p := Procedure{Procedure: *listed, Result: NoException}
 	switch {
 	case r.Total(p.Codes...) > 0:
@@ -146,12 +151,12 @@ func (r *run) resultOf(listed *ledger.Procedure, unplaced bool) Procedure {
 }
 
 // qualification says why a procedure that found nothing has still not shown that all is well.
-func (r *run) qualification(p *ledger.Procedure, unplaced bool) string {
+func (r *run) qualification(p *finding.Procedure, unplaced bool) string {
 	// Without a stored link or hash, only a recomputed hash ties a record to the one before.
-	linksNeedHashes := followsLinks(p) && (!r.stores(ledger.RoleLink) || !r.stores(ledger.RoleHash))
-	if recomputesHashes(p) || gives(p, ledger.ProofMismatch) || linksNeedHashes {
+	linksNeedHashes := followsLinks(p) && (!r.stores(field.RoleLink) || !r.stores(field.RoleHash))
+	if recomputesHashes(p) || gives(p, finding.ProofMismatch) || linksNeedHashes {
 		if unmatched := r.countUnmatched(); unmatched > 0 {
-			return "It rests on hashes, and those of " + ledger.Plural(unmatched, "record") + " were not all confirmed."
+			return "It rests on hashes, and those of " + words.Plural(unmatched, "record") + " were not all confirmed."
 		}
 	}
 	if linksNeedHashes && r.Count(ledger.Holds) == 0 {
@@ -161,13 +166,13 @@ func (r *run) qualification(p *ledger.Procedure, unplaced bool) string {
 		return "A finding under “Other checks” may bear on it."
 	}
 	lifted := slices.ContainsFunc(r.Summary.Attestations, func(use AttestationUse) bool { return use.Lifted > 0 })
-	if lifted && (recomputesHashes(p) || followsLinks(p) || comparesSeal(p) || gives(p, ledger.Gap, ledger.Slice)) {
+	if lifted && (recomputesHashes(p) || followsLinks(p) || comparesSeal(p) || gives(p, finding.Gap, finding.Slice)) {
 		return "It found nothing beyond what an erasure attestation accounts for."
 	}
 	return ""
 }
 
-func (r *run) stores(role ledger.Role) bool {
+func (r *run) stores(role field.Role) bool {
 	path := r.Description.Path(role)
 	return path != nil && r.Present(path[0]) > 0
 }

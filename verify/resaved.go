@@ -5,15 +5,16 @@ import (
 	"strings"
 
 	"ledgerproof/formats"
+	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
 )
 
-var oddityCodes = map[formats.OddityKind]ledger.Code{
-	formats.RowsDiffer: ledger.RowsDiffer,
-	formats.Meddling:   ledger.MeddlingTrigger,
-	formats.WALMissing: ledger.WALMissing,
-	formats.Padded:     ledger.NotARecord,
-	formats.Retyped:    ledger.Restored,
+var oddityCodes = map[formats.OddityKind]finding.Code{
+	formats.RowsDiffer: finding.RowsDiffer,
+	formats.Meddling:   finding.MeddlingTrigger,
+	formats.WALMissing: finding.WALMissing,
+	formats.Padded:     finding.NotARecord,
+	formats.Retyped:    finding.Restored,
 }
 
 // reportOddities says what the containers show beside their records.
@@ -33,29 +34,29 @@ func (r *run) reportOddities() error {
 // excuseRespelledColumns knows a table that a spreadsheet has re-saved: the links
 // hold and no hash does. That is one doubt, which accuses no record.
 func (r *run) excuseRespelledColumns() {
-	unmatched := r.Count(ledger.Mismatched) + r.Total(ledger.ExportAltered)
-	broken := r.Total(ledger.BrokenLink, ledger.RecordsMissing, ledger.MissingParent, ledger.DuplicateRecord)
+	unmatched := r.Count(ledger.Mismatched) + r.Total(finding.ExportAltered)
+	broken := r.Total(finding.BrokenLink, finding.RecordsMissing, finding.MissingParent, finding.DuplicateRecord)
 	if !r.Table().Untyped || unmatched == 0 || r.Count(ledger.Holds|ledger.HoldsInPart) > 0 || broken > 0 {
 		return
 	}
 	var columns []string
-	for _, f := range slices.Concat(r.Listed(ledger.ExportAltered), r.Listed(ledger.SchemaViolation)) {
+	for _, f := range slices.Concat(r.Listed(finding.ExportAltered), r.Listed(finding.SchemaViolation)) {
 		if f.Field != "" && !slices.Contains(columns, f.Field) {
 			columns = append(columns, f.Field)
 		}
 	}
-	if columns == nil && r.Total(ledger.NoHashHolds) > 0 {
+	if columns == nil && r.Total(finding.NoHashHolds) > 0 {
 		return
 	}
 	if columns == nil {
 		columns = r.ends.respelledTime(r.Description)
 	}
-	r.Withdraw(ledger.HashMismatch, ledger.SignatureMismatch, ledger.ProofMismatch, ledger.SchemaViolation,
-		ledger.CopyDiffers, ledger.ExportAltered, ledger.NoHashHolds)
+	r.Withdraw(finding.HashMismatch, finding.SignatureMismatch, finding.ProofMismatch, finding.SchemaViolation,
+		finding.CopyDiffers, finding.ExportAltered, finding.NoHashHolds)
 	if columns == nil {
-		r.Report(0, ledger.NoHashHolds, "The links hold and no hash does, so the export changed a hashed column in every row.")
+		r.Report(0, finding.NoHashHolds, "The links hold and no hash does, so the export changed a hashed column in every row.")
 		return
 	}
-	r.Report(0, ledger.NoHashHolds, "The links hold and no hash does: the column %s has lost the writer's form, as when a spreadsheet saves it.",
+	r.Report(0, finding.NoHashHolds, "The links hold and no hash does: the column %s has lost the writer's form, as when a spreadsheet saves it.",
 		strings.Join(columns[:min(len(columns), 5)], ", "))
 }

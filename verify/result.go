@@ -4,55 +4,33 @@ import (
 	"slices"
 
 	"ledgerproof/formats"
-	"ledgerproof/verify/ledger"
+	"ledgerproof/internal/words"
+	"ledgerproof/verify/field"
+	"ledgerproof/verify/finding"
 )
-
-// Verdict is the outcome of a check. The zero value is no verdict.
-type Verdict string
-
-// The verdicts.
-const (
-	Verified     Verdict = "verified"
-	Inconclusive Verdict = "inconclusive"
-	Failed       Verdict = "failed"
-)
-
-// Worse returns the worse of two verdicts.
-func (v Verdict) Worse(other Verdict) Verdict {
-	order := []Verdict{Verified, Inconclusive, Failed}
-	if slices.Index(order, other) > slices.Index(order, v) {
-		return other
-	}
-	return v
-}
-
-// VerdictOf returns the verdict that follows from a severity.
-func VerdictOf(s ledger.Severity) Verdict {
-	return map[ledger.Severity]Verdict{ledger.Failure: Failed, ledger.Doubt: Inconclusive, ledger.Note: Verified}[s]
-}
 
 // Result is what a check found. It holds ids, places and digests, never
 // ledger text, and the same inputs always give the same Result.
 type Result struct {
-	Verdict  Verdict          `json:"verdict"`
-	Records  int              `json:"records"`
-	Inputs   []Input          `json:"inputs"`
-	Ledgers  []*Summary       `json:"ledgers"`
-	Tallies  []ledger.Tally   `json:"tallies"`
-	Findings []ledger.Finding `json:"findings"`
+	Verdict  finding.Verdict   `json:"verdict"`
+	Records  int               `json:"records"`
+	Inputs   []Input           `json:"inputs"`
+	Ledgers  []*Summary        `json:"ledgers"`
+	Tallies  []finding.Tally   `json:"tallies"`
+	Findings []finding.Finding `json:"findings"`
 }
 
 // Input is a file that the result rests on. Keys are counted and never named by a digest.
 type Input struct {
-	formats.Input
+	formats.Checksum
 	// Kind is ledger, sidecar, events, anchors, schema, recipe, seal or attestation.
 	Kind string `json:"kind"`
 }
 
 // Summary describes one ledger.
 type Summary struct {
-	Name    string  `json:"name"`
-	Verdict Verdict `json:"verdict"`
+	Name    string          `json:"name"`
+	Verdict finding.Verdict `json:"verdict"`
 	// Error says why the file could not be read. All below is then empty.
 	Error string `json:"error,omitempty"`
 
@@ -86,10 +64,10 @@ type Summary struct {
 	// Attestations are those that were given, relied on or not.
 	Attestations []AttestationUse `json:"attestations,omitempty"`
 
-	Coverage   []Coverage     `json:"coverage,omitempty"`
-	Procedures []Procedure    `json:"procedures,omitempty"`
-	Limits     []string       `json:"limits,omitempty"`
-	Tallies    []ledger.Tally `json:"tallies,omitempty"`
+	Coverage   []Coverage      `json:"coverage,omitempty"`
+	Procedures []Procedure     `json:"procedures,omitempty"`
+	Limits     []string        `json:"limits,omitempty"`
+	Tallies    []finding.Tally `json:"tallies,omitempty"`
 	// Population is set if Options.Population asks for it.
 	Population *Population `json:"population,omitempty"`
 }
@@ -135,7 +113,7 @@ func (s *Summary) Uncovered() (none, part []Coverage) {
 	for _, c := range s.Coverage {
 		if c.Protection == "none" {
 			none = append(none, c)
-		} else if c.Protection == string(ledger.CoverPart) && !c.Sealed {
+		} else if c.Protection == string(field.CoverPart) && !c.Sealed {
 			part = append(part, c)
 		}
 	}
@@ -147,7 +125,7 @@ func Merge(results ...*Result) *Result {
 	if len(results) == 1 {
 		return results[0]
 	}
-	all := &Result{Inputs: []Input{}, Tallies: []ledger.Tally{}, Findings: []ledger.Finding{}}
+	all := &Result{Inputs: []Input{}, Tallies: []finding.Tally{}, Findings: []finding.Finding{}}
 	for _, r := range results {
 		all.Verdict, all.Records = all.Verdict.Worse(r.Verdict), all.Records+r.Records
 		all.Ledgers = append(all.Ledgers, r.Ledgers...)
@@ -161,7 +139,7 @@ func Merge(results ...*Result) *Result {
 			all.Findings = append(all.Findings, f)
 		}
 		for _, t := range r.Tallies {
-			if i := slices.IndexFunc(all.Tallies, func(o ledger.Tally) bool { return o.Code == t.Code }); i >= 0 {
+			if i := slices.IndexFunc(all.Tallies, func(o finding.Tally) bool { return o.Code == t.Code }); i >= 0 {
 				all.Tallies[i].Total += t.Total
 				all.Tallies[i].Listed += t.Listed
 			} else {
@@ -169,24 +147,15 @@ func Merge(results ...*Result) *Result {
 			}
 		}
 	}
-	slices.SortStableFunc(all.Findings, func(a, b ledger.Finding) int { return a.Severity.Rank() - b.Severity.Rank() })
-	slices.SortStableFunc(all.Tallies, func(a, b ledger.Tally) int { return a.Severity.Rank() - b.Severity.Rank() })
+	slices.SortStableFunc(all.Findings, func(a, b finding.Finding) int { return a.Severity.Rank() - b.Severity.Rank() })
+	slices.SortStableFunc(all.Tallies, func(a, b finding.Tally) int { return a.Severity.Rank() - b.Severity.Rank() })
 	return all
-}
-
-// Meaning says in one sentence what a verdict means.
-func (v Verdict) Meaning() string {
-	return map[Verdict]string{
-		Verified:     "No inconsistency was found: each record matches its recomputed hash, and every link holds.",
-		Inconclusive: "Nothing shows an edit, but the hashes cannot rule one out: the writer itself could have produced what was found.",
-		Failed:       "The file holds something that the untouched writer cannot have produced.",
-	}[v]
 }
 
 // Meaning is that of the verdict, unless an attestation stands in for some hashes.
 func (s *Summary) Meaning() string {
-	if rest := s.Records - s.Holding; s.Verdict == Verified && rest > 0 {
-		return "No inconsistency was found. The hash of " + ledger.Plural(rest, "record") + " could not be recomputed" +
+	if rest := s.Records - s.Holding; s.Verdict == finding.Verified && rest > 0 {
+		return "No inconsistency was found. The hash of " + words.Plural(rest, "record") + " could not be recomputed" +
 			map[bool]string{true: "; there the verdict relies on an erasure attestation.", false: "."}[s.Attested > 0]
 	}
 	return s.Verdict.Meaning()

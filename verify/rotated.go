@@ -6,6 +6,9 @@ import (
 	"strings"
 	"time"
 
+	"ledgerproof/internal/compact"
+	"ledgerproof/verify/field"
+	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
 )
 
@@ -79,7 +82,7 @@ func (r *run) startOf(part *ledger.Part) *rotatedFile {
 	row := ledger.NewRow(r.Description, part.Table)
 	for i := range sample {
 		row.Load(&sample[i])
-		if t, ok := ledger.ParseTime(row.Role(ledger.RoleTime)); ok && f.time.IsZero() {
+		if t, ok := field.ParseTime(row.Role(field.RoleTime)); ok && f.time.IsZero() {
 			f.time = t
 		}
 	}
@@ -89,7 +92,7 @@ func (r *run) startOf(part *ledger.Part) *rotatedFile {
 // linkFiles notes which files link into which. They are in the order in which they were read.
 func (r *run) linkFiles(files []*rotatedFile) {
 	last := files[len(files)-1]
-	byHash := ledger.NewLookup(last.First+last.Count, func(index int) ledger.Tag { return r.AtIndex(index - 1).Hash })
+	byHash := compact.NewLookup(last.First+last.Count, func(index int) compact.Tag { return r.AtIndex(index - 1).Hash })
 	for _, f := range files {
 		for index := f.First; index < f.First+f.Count; index++ {
 			link := r.AtIndex(index).Link
@@ -121,9 +124,9 @@ func (r *run) reportMissingFiles() {
 			continue
 		}
 		index := r.Index(first)
-		if slices.ContainsFunc([]ledger.Code{ledger.BrokenLink, ledger.Slice, ledger.MissingParent, ledger.RecordsMissing, ledger.Gap},
-			func(code ledger.Code) bool { return r.Names(code, index) }) {
-			r.Report(first, ledger.FileMissing, "%s continues from a record that none of the files holds.", part.Table.File.Path)
+		if slices.ContainsFunc([]finding.Code{finding.BrokenLink, finding.Slice, finding.MissingParent, finding.RecordsMissing, finding.Gap},
+			func(code finding.Code) bool { return r.Names(code, index) }) {
+			r.Report(first, finding.FileMissing, "%s continues from a record that none of the files holds.", part.Table.File.Path)
 		}
 	}
 }

@@ -82,7 +82,7 @@ func attestDeletion(t *testing.T, trusted bool) verify.Options {
 	if !trusted {
 		signer = casetest.Signer(t)
 	}
-	read.Judge(signer.Chain[0])
+	read.DecideTrust(signer.Chain[0])
 	return verify.Options{Attestations: []*verify.Attestation{read}}
 }
 

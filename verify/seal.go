@@ -15,33 +15,11 @@ import (
 
 	"ledgerproof/formats"
 	"ledgerproof/internal/scratch"
+	"ledgerproof/verify/field"
+	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/statement"
 )
-
-// SealStatement is the predicate of ledger.SealType. The digests follow the
-// envelope as its "table" member, so that a seal can be streamed.
-type SealStatement struct {
-	Time    time.Time `json:"time"`
-	Program string    `json:"program"`
-	Writer  string    `json:"writer"`
-	// Recipe is the text of the recipe that the ledger was read by.
-	Recipe    string            `json:"recipe,omitempty"`
-	Inferred  bool              `json:"inferred,omitzero"`
-	Container formats.Container `json:"container"`
-	Verdict   Verdict           `json:"verdict"`
-	// Doubts are those that the ledger had when it was sealed.
-	Doubts  []ledger.Tally `json:"doubts"`
-	Records int            `json:"records"`
-	Head    string         `json:"head,omitempty"`
-	Salt    []byte         `json:"salt"`
-	// Fields are the writer's fields that the export had, and Others salted tags of
-	// the names of further members. Others is not complete if OthersCapped is set.
-	Fields       []string `json:"fields"`
-	Others       []string `json:"others"`
-	OthersCapped bool     `json:"othersCapped,omitzero"`
-	// Table is the SHA-256 of the table's base64 text.
-	Table string `json:"table"`
-}
 
 // ErrFailedLedger is why a seal is refused.
 var ErrFailedLedger = errors.New("a ledger that has failed is not sealed")
@@ -90,23 +68,23 @@ var _ = [1]struct{}{}[encodedSize/4*3-DigestSize] // the two sizes must agree
 
 // Write signs the seal and writes it. It returns the seal's fingerprint.
 func (s *Sealer) Write(w io.Writer, signer ledger.Signer, program string, now time.Time) (fingerprint string, err error) {
-	if s.ledger.Result.Verdict == Failed {
+	if s.ledger.Result.Verdict == finding.Failed {
 		return "", ErrFailedLedger
 	}
 	tableDigest := sha256.New()
 	if err := s.writeTable(tableDigest); err != nil {
 		return "", err
 	}
-	statement := s.statement(program, now)
-	statement.Table = hex.EncodeToString(tableDigest.Sum(nil))
-	var about []formats.Input
+	sealed := s.statement(program, now)
+	sealed.Table = hex.EncodeToString(tableDigest.Sum(nil))
+	var about []formats.Checksum
 	for _, input := range s.ledger.Result.Inputs {
 		if input.Kind == "ledger" || input.Kind == "sidecar" {
 			// A file's name may be personal data, and a seal outlives an erasure.
-			about = append(about, formats.Input{Name: input.Kind, SHA256: input.SHA256})
+			about = append(about, formats.Checksum{Name: input.Kind, SHA256: input.SHA256})
 		}
 	}
-	payload, err := ledger.EncodeStatement(ledger.SealType, statement, about...)
+	payload, err := statement.Encode(statement.SealType, sealed, about...)
 	if err != nil {
 		return "", err
 	}
@@ -122,17 +100,17 @@ func (s *Sealer) Write(w io.Writer, signer ledger.Signer, program string, now ti
 	_, _ = out.Write(append(head[:len(head)-1], `,"table":"`...)) // Flush reports a failed write.
 	err = s.writeTable(out)
 	_, _ = out.WriteString("\"}\n")
-	return ledger.Fingerprint(payload), errors.Join(err, out.Flush())
+	return statement.Fingerprint(payload), errors.Join(err, out.Flush())
 }
 
-func (s *Sealer) statement(program string, now time.Time) *SealStatement {
+func (s *Sealer) statement(program string, now time.Time) *statement.Sealed {
 	l, d := s.ledger, s.ledger.Description
-	statement := &SealStatement{Time: now.UTC().Truncate(time.Second), Program: program, Writer: d.Name, Recipe: d.Recipe, Inferred: d.Inferred,
+	statement := &statement.Sealed{Time: now.UTC().Truncate(time.Second), Program: program, Writer: d.Name, Recipe: d.Recipe, Inferred: d.Inferred,
 		Container: l.Summary.Container, Verdict: l.Result.Verdict, Records: l.Len(), Head: l.Summary.Head, Salt: s.salt,
 		OthersCapped: len(l.Unlisted) == ledger.MaxUnlisted}
-	statement.Doubts = slices.DeleteFunc(slices.Clone(l.Result.Tallies), func(t ledger.Tally) bool { return t.Severity != ledger.Doubt })
+	statement.Doubts = slices.DeleteFunc(slices.Clone(l.Result.Tallies), func(t finding.Tally) bool { return t.Severity != finding.Doubt })
 	for _, f := range d.Fields {
-		if l.Present(f.Name) > 0 && f.Group != ledger.GroupStorage {
+		if l.Present(f.Name) > 0 && f.Group != field.GroupStorage {
 			statement.Fields = append(statement.Fields, f.Name)
 		}
 	}

@@ -11,7 +11,9 @@ import (
 	"ledgerproof/formats"
 	"ledgerproof/internal/sign"
 	"ledgerproof/verify"
-	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/field"
+	"ledgerproof/verify/finding"
+	"ledgerproof/verify/statement"
 )
 
 var sealSigner = must(sign.Generate("Test signer", sign.P256, time.Now()))
@@ -36,7 +38,7 @@ func openSeal(t *testing.T, content []byte) (*verify.Seal, error) {
 		return nil, err
 	}
 	t.Cleanup(func() { _ = seal.Close() })
-	return seal, seal.Judge(ledger.Trust{Own: sealSigner.Chain[0]}, "", time.Now())
+	return seal, seal.DecideTrust(statement.Trust{Own: sealSigner.Chain[0]}, "", time.Now())
 }
 
 func TestASealCatchesEveryFieldOfEveryRecord(t *testing.T) {
@@ -45,13 +47,13 @@ func TestASealCatchesEveryFieldOfEveryRecord(t *testing.T) {
 			t.Parallel()
 			s := loadSample(t, name)
 			s.options.Seal = must(openSeal(t, sealBytes(t, s.options, testdata(name))))
-			if result := must(verify.Files(s.options, saveRecords(t, s.records))); result.Verdict != verify.Verified || result.Ledgers[0].Seal.Unchanged != len(s.records) {
+			if result := must(verify.Files(s.options, saveRecords(t, s.records))); result.Verdict != finding.Verified || result.Ledgers[0].Seal.Unchanged != len(s.records) {
 				t.Fatalf("an export of the sealed ledger gives %v", result.Findings)
 			}
-			s.eachEdit(t, func(position int, field *ledger.Field, result *verify.Result) {
-				renamed := slices.Contains(field.Roles, ledger.RoleID) && result.Ledgers[0].Seal.Missing > 0
-				if result.Verdict != verify.Failed || !renamed && !slices.Contains(accused(result), s.ids[position-1]) {
-					t.Errorf("%s of record %d: %v", field.Name, position, result.Findings)
+			s.eachEdit(t, func(position int, edited *field.Field, result *verify.Result) {
+				renamed := slices.Contains(edited.Roles, field.RoleID) && result.Ledgers[0].Seal.Missing > 0
+				if result.Verdict != finding.Failed || !renamed && !slices.Contains(accused(result), s.ids[position-1]) {
+					t.Errorf("%s of record %d: %v", edited.Name, position, result.Findings)
 				}
 			})
 		})
@@ -61,7 +63,7 @@ func TestASealCatchesEveryFieldOfEveryRecord(t *testing.T) {
 func TestWhatASealMakesOfLaterExports(t *testing.T) {
 	redact := func(records []formats.Value) []formats.Value {
 		for i := range records {
-			records[i].Get("input_task").Text, records[i].Get("output_content").Text = []byte(ledger.Redacted), []byte(ledger.Redacted)
+			records[i].Get("input_task").Text, records[i].Get("output_content").Text = []byte(field.Redacted), []byte(field.Redacted)
 		}
 		return records
 	}
@@ -74,31 +76,31 @@ func TestWhatASealMakesOfLaterExports(t *testing.T) {
 	same := func(records []formats.Value) []formats.Value { return records }
 	for name, c := range map[string]struct {
 		sealed, later func([]formats.Value) []formats.Value
-		verdict       verify.Verdict
-		code          ledger.Code
+		verdict       finding.Verdict
+		code          finding.Code
 		named         int
 	}{
-		"grown":          {func(r []formats.Value) []formats.Value { return r[:5] }, same, verify.Verified, ledger.NotYetSealed, 0},
-		"cut":            {same, func(r []formats.Value) []formats.Value { return r[:5] }, verify.Failed, ledger.SealMissing, 0},
-		"redacted":       {same, redact, verify.Inconclusive, ledger.SealRedacted, 0},
-		"column lost":    {same, func(r []formats.Value) []formats.Value { return without("cost_usd", r) }, verify.Inconclusive, ledger.ColumnMissing, 0},
-		"column gained":  {func(r []formats.Value) []formats.Value { return without("cost_usd", r) }, same, verify.Inconclusive, ledger.ColumnMissing, 0},
-		"member removed": {same, func(r []formats.Value) []formats.Value { without("cost_usd", r[2:3]); return r }, verify.Failed, ledger.SealChanged, 1},
+		"grown":          {func(r []formats.Value) []formats.Value { return r[:5] }, same, finding.Verified, finding.NotYetSealed, 0},
+		"cut":            {same, func(r []formats.Value) []formats.Value { return r[:5] }, finding.Failed, finding.SealMissing, 0},
+		"redacted":       {same, redact, finding.Inconclusive, finding.SealRedacted, 0},
+		"column lost":    {same, func(r []formats.Value) []formats.Value { return without("cost_usd", r) }, finding.Inconclusive, finding.ColumnMissing, 0},
+		"column gained":  {func(r []formats.Value) []formats.Value { return without("cost_usd", r) }, same, finding.Inconclusive, finding.ColumnMissing, 0},
+		"member removed": {same, func(r []formats.Value) []formats.Value { without("cost_usd", r[2:3]); return r }, finding.Failed, finding.SealChanged, 1},
 		"member added": {same, func(r []formats.Value) []formats.Value {
 			r[2].Items = append(r[2].Items, formats.Value{Kind: formats.String, Name: []byte("approved_by"), Text: []byte("x")})
 			return r
-		}, verify.Failed, ledger.SealChanged, 1},
+		}, finding.Failed, finding.SealChanged, 1},
 		"redaction hides an edit": {same, func(r []formats.Value) []formats.Value {
 			edit(r[2].Get("cost_usd"))
 			return redact(r)
-		}, verify.Failed, ledger.SealChanged, 1},
+		}, finding.Failed, finding.SealChanged, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			load := func() []formats.Value { return loadSample(t, "samples/meshflow.json").records }
 			seal := must(openSeal(t, sealBytes(t, verify.Options{}, saveRecords(t, c.sealed(load())))))
 			result := must(verify.Files(verify.Options{Seal: seal}, saveRecords(t, c.later(load()))))
 			if result.Verdict != c.verdict || len(accused(result)) != c.named ||
-				!slices.ContainsFunc(result.Tallies, func(t ledger.Tally) bool { return t.Code == c.code }) {
+				!slices.ContainsFunc(result.Tallies, func(t finding.Tally) bool { return t.Code == c.code }) {
 				t.Errorf("got %s, %v", result.Verdict, result.Findings)
 			}
 		})
@@ -113,7 +115,7 @@ func TestASealKnowsHowTheShellRoundsATie(t *testing.T) {
 	}
 	seal := must(openSeal(t, sealBytes(t, verify.Options{}, export("108292.3583984375"))))
 	seal.Container = formats.CSV
-	for duration, want := range map[string]verify.Verdict{"108292.358398437": verify.Verified, "108292.358398436": verify.Failed} {
+	for duration, want := range map[string]finding.Verdict{"108292.358398437": finding.Verified, "108292.358398436": finding.Failed} {
 		if got := must(verify.Files(verify.Options{Seal: seal}, export(duration))).Verdict; got != want {
 			t.Errorf("%s: %s", duration, got)
 		}
@@ -137,7 +139,7 @@ func TestAnAlteredSealNeverVerifies(t *testing.T) {
 	for at := 0; at < len(whole); at += 7 {
 		altered := slices.Clone(whole)
 		altered[at] ^= 1
-		if seal, err := openSeal(t, altered); err == nil && must(verify.Files(verify.Options{Seal: seal}, path)).Verdict != verify.Inconclusive {
+		if seal, err := openSeal(t, altered); err == nil && must(verify.Files(verify.Options{Seal: seal}, path)).Verdict != finding.Inconclusive {
 			t.Errorf("byte %d: %q", at, altered[max(0, at-10):at+1])
 		}
 	}
@@ -158,15 +160,15 @@ func FuzzSeal(f *testing.F) {
 
 // These files are never made again: what users stored must open in every release.
 func TestSealsOfFormatVersion1(t *testing.T) {
-	trust := ledger.Trust{Roots: must(sign.LoadCertificates(testdata("v1/seal-signer.pem")))}
+	trust := statement.Trust{Roots: must(sign.LoadCertificates(testdata("v1/seal-signer.pem")))}
 	for seal, name := range map[string]string{"meshflow.seal": "meshflow.db", "flightrecorder.seal": "flightrecorder.db",
 		"proofchain.seal": "proofchain.json", "plain.seal": "plain.jsonl"} {
 		options := loadSample(t, "samples/"+name).options
 		options.Seal = must(verify.ReadSeal(testdata("v1/" + seal)))
-		if err := options.Seal.Judge(trust, "", time.Now()); err != nil {
+		if err := options.Seal.DecideTrust(trust, "", time.Now()); err != nil {
 			t.Fatal(err)
 		}
-		if result := must(verify.Files(options, testdata("samples/"+name))); result.Verdict != verify.Verified || result.Ledgers[0].Seal.Unchanged != result.Records {
+		if result := must(verify.Files(options, testdata("samples/"+name))); result.Verdict != finding.Verified || result.Ledgers[0].Seal.Unchanged != result.Records {
 			t.Errorf("%s: %v", seal, result.Findings)
 		}
 		_ = options.Seal.Close()

@@ -15,19 +15,20 @@ import (
 	"time"
 
 	"ledgerproof/formats"
+	"ledgerproof/internal/compact"
 	"ledgerproof/internal/sign"
-	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/statement"
 )
 
 // Seal is an open seal file.
 type Seal struct {
-	// SealStatement is empty unless Signature.Intact is set.
-	SealStatement
+	// Sealed is empty unless Signature.Intact is set.
+	statement.Sealed
 	// Subject names the sealed files by their digests.
-	Subject     []ledger.Subject
-	Signature   *ledger.Signature
+	Subject     []statement.Subject
+	Signature   *statement.Signature
 	Fingerprint string
-	Input       formats.Input
+	Checksum    formats.Checksum
 	// Trusted and Reason are set by Judge.
 	Trusted bool
 	Reason  string
@@ -72,7 +73,7 @@ func ReadSeal(path string) (*Seal, error) {
 	// The file and its table each take a pass of SHA-256.
 	var digest sync.WaitGroup
 	var inputErr error
-	digest.Go(func() { s.Input, inputErr = source.Input() })
+	digest.Go(func() { s.Checksum, inputErr = source.Checksum() })
 	err = s.read()
 	digest.Wait()
 	if err = cmp.Or(err, inputErr, source.Unchanged()); err != nil {
@@ -95,12 +96,12 @@ func (s *Seal) read() error {
 		s.Signature, err = envelope.Check()
 	}
 	if err != nil {
-		s.Signature = &ledger.Signature{Problem: "the envelope is damaged"}
+		s.Signature = &statement.Signature{Problem: "the envelope is damaged"}
 	}
-	if s.Fingerprint = ledger.Fingerprint(envelope.Payload); !s.Signature.Intact {
+	if s.Fingerprint = statement.Fingerprint(envelope.Payload); !s.Signature.Intact {
 		return nil
 	}
-	statement, err := ledger.DecodeStatement[SealStatement](ledger.SealType, envelope.Payload)
+	statement, err := statement.Decode[statement.Sealed](statement.SealType, envelope.Payload)
 	if err != nil {
 		return fmt.Errorf("this is not a seal that this release knows: %w", err)
 	}
@@ -109,12 +110,12 @@ func (s *Seal) read() error {
 		s.Signature.Intact, s.Signature.Problem = false, "the table of records is not the one that was signed"
 		return err
 	}
-	s.SealStatement, s.Subject, s.Signature.ClaimedTime = statement.Predicate, statement.Subject, statement.Predicate.Time
+	s.Sealed, s.Subject, s.Signature.ClaimedTime = statement.Predicate, statement.Subject, statement.Predicate.Time
 	return nil
 }
 
-func (s *Seal) checkTable(offset int64, statement *SealStatement) (whole bool, err error) {
-	if statement.Records < 0 || statement.Records > ledger.MaxRecords {
+func (s *Seal) checkTable(offset int64, statement *statement.Sealed) (whole bool, err error) {
+	if statement.Records < 0 || statement.Records > compact.MaxRecords {
 		return false, nil
 	}
 	s.table = io.NewSectionReader(s.source, offset, int64(statement.Records)*encodedSize)
@@ -127,9 +128,9 @@ func (s *Seal) checkTable(offset int64, statement *SealStatement) (whole bool, e
 	return err == nil && hex.EncodeToString(digest.Sum(nil)) == statement.Table, err
 }
 
-// Judge decides whether the seal is trusted: by its signer, or because it has
+// DecideTrust decides whether the seal is trusted: by its signer, or because it has
 // the expected fingerprint. That may be empty, or its first 32 digits or more.
-func (s *Seal) Judge(trust ledger.Trust, expected string, now time.Time) error {
+func (s *Seal) DecideTrust(trust statement.Trust, expected string, now time.Time) error {
 	s.expected = strings.ToLower(strings.NewReplacer(" ", "", ":", "", "-", "").Replace(expected))
 	if expected != "" && (len(s.expected) < 32 || strings.Trim(s.expected, "0123456789abcdef") != "") {
 		return errors.New("--expect-seal takes the fingerprint that `seal` printed, or at least its first 32 digits")
@@ -177,15 +178,15 @@ func (s *Seal) Close() error { return s.source.Close() }
 
 // sealIndex finds sealed records by id. Only a file whose order differs from the seal's needs it.
 type sealIndex struct {
-	byID *ledger.Lookup
+	byID *compact.Lookup
 	// next leads to the next record with the same id, as a forked chain has.
 	next map[int]int
 }
 
 func (s *Seal) buildIndex() (*sealIndex, error) {
-	tags := make([]ledger.Tag, s.Records+1)
-	err := s.Each(func(position int, d *Digest) { tags[position] = ledger.TagOf(d[:idTagSize]) })
-	index := &sealIndex{ledger.NewLookup(s.Records, func(position int) ledger.Tag { return tags[position] }), map[int]int{}}
+	tags := make([]compact.Tag, s.Records+1)
+	err := s.Each(func(position int, d *Digest) { tags[position] = compact.TagOf(d[:idTagSize]) })
+	index := &sealIndex{compact.NewLookup(s.Records, func(position int) compact.Tag { return tags[position] }), map[int]int{}}
 	index.byID.First(1) // builds it now, before several goroutines ask
 	last := map[int]int{}
 	for position := 1; position <= s.Records; position++ {

@@ -6,6 +6,10 @@ import (
 	"strings"
 	"time"
 
+	"ledgerproof/internal/compact"
+	"ledgerproof/internal/words"
+	"ledgerproof/verify/field"
+	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
 )
 
@@ -18,7 +22,7 @@ type Comparison struct {
 
 	seal    *Seal
 	ledger  *Ledger
-	matches *ledger.Column[Match]
+	matches *compact.Column[Match]
 	found   []bool // by sealed position
 	names   [1 << groupCount]string
 }
@@ -30,9 +34,9 @@ func (c *Comparison) Match(index int) Match { return *c.matches.At(index) }
 func (c *Comparison) Found(sealed int) bool { return c.found[sealed] }
 
 func (s *Seal) compare(l *Ledger) (Hooks, error) {
-	c := &Comparison{seal: s, ledger: l, matches: new(ledger.Column[Match])}
+	c := &Comparison{seal: s, ledger: l, matches: new(compact.Column[Match])}
 	l.Comparison = c
-	hooks := Hooks{Judge: c.judge, Finish: c.finish}
+	hooks := Hooks{Check: c.judge, Finish: c.finish}
 	if c.Compared = c.seal.Signature.Intact && c.seal.Writer == l.Description.Name && c.seal.Recipe == l.Description.Recipe; c.Compared {
 		hooks.Visitor = c.visitor
 	}
@@ -43,20 +47,20 @@ func (c *Comparison) judge() error {
 	l, s := c.ledger, c.seal
 	use := &SealUse{Fingerprint: s.Fingerprint, Signer: s.Signer(), Trusted: s.Trusted && c.Compared, Sealed: s.Records}
 	l.Summary.Seal = use
-	p := ledger.Procedure{Name: "Compare each record with the seal",
+	p := finding.Procedure{Name: "Compare each record with the seal",
 		Formula: "Each sealed record is in the file, and the salted digests of all its fields equal the sealed ones.",
-		Codes:   []ledger.Code{ledger.SealChanged, ledger.SealMissing, ledger.SealRedacted, ledger.SealUntrusted, ledger.WriterChanged, ledger.NotYetSealed, ledger.IDReused}}
+		Codes:   []finding.Code{finding.SealChanged, finding.SealMissing, finding.SealRedacted, finding.SealUntrusted, finding.WriterChanged, finding.NotYetSealed, finding.IDReused}}
 	switch {
 	case !s.Signature.Intact:
-		l.Report(0, ledger.SealUntrusted, "The seal was altered, and was not used: %s.", s.Reason)
+		l.Report(0, finding.SealUntrusted, "The seal was altered, and was not used: %s.", s.Reason)
 	case s.Unexpected():
-		l.Report(0, ledger.ExpectationMissed, "The seal's fingerprint is %s, and not the expected one.", s.Fingerprint)
+		l.Report(0, finding.ExpectationMissed, "The seal's fingerprint is %s, and not the expected one.", s.Fingerprint)
 	case !s.Trusted:
-		l.Report(0, ledger.SealUntrusted, "The seal is intact, and its signer %q is not trusted.", s.Signer())
+		l.Report(0, finding.SealUntrusted, "The seal is intact, and its signer %q is not trusted.", s.Signer())
 	}
 	if s.Signature.Intact {
 		if use.Time = s.Time.Format(time.RFC3339); !c.Compared {
-			l.Report(0, ledger.WriterChanged, "The seal was made under the rules of %.60q, and this file was read by those of %q, or by another recipe.", s.Writer, l.Description.Name)
+			l.Report(0, finding.WriterChanged, "The seal was made under the rules of %.60q, and this file was read by those of %q, or by another recipe.", s.Writer, l.Description.Name)
 		}
 	}
 	if p.Skipped = "The seal is altered, or is for another writer."; c.Compared {
@@ -65,9 +69,9 @@ func (c *Comparison) judge() error {
 		c.judgeMissing(use)
 		p.Tested, p.Skipped = use.Unchanged+use.Changed, ""
 	}
-	if use.Trusted && l.Total(ledger.SealChanged, ledger.SealMissing) == 0 && use.Unchanged > 0 && c.Blind == 0 {
-		l.Pins = append(l.Pins, fmt.Sprintf("%s unchanged since %s, sealed by %s. Nothing is shown about changes before that time.",
-			ledger.Plural(use.Unchanged, "record"), use.Time, use.Signer))
+	if use.Trusted && l.Total(finding.SealChanged, finding.SealMissing) == 0 && use.Unchanged > 0 && c.Blind == 0 {
+		l.References = append(l.References, fmt.Sprintf("%s unchanged since %s, sealed by %s. Nothing is shown about changes before that time.",
+			words.Plural(use.Unchanged, "record"), use.Time, use.Signer))
 	}
 	l.Procedures = append(l.Procedures, p)
 	return nil
@@ -75,11 +79,11 @@ func (c *Comparison) judge() error {
 
 func (c *Comparison) finish() error {
 	l := c.ledger
-	l.Result.Inputs = append(l.Result.Inputs, Input{c.seal.Input, "seal"})
+	l.Result.Inputs = append(l.Result.Inputs, Input{c.seal.Checksum, "seal"})
 	if use := l.Summary.Seal; use.Trusted {
 		limit := "The seal shows nothing about changes before " + use.Time
 		if use.Unsealed > 0 {
-			limit += ", or about the " + ledger.Plural(use.Unsealed, "record") + " not yet sealed"
+			limit += ", or about the " + words.Plural(use.Unsealed, "record") + " not yet sealed"
 		}
 		l.Summary.Limits = slices.Insert(l.Summary.Limits, 0, limit+". For those, the writer's own limits apply.")
 	}
@@ -94,8 +98,8 @@ func (c *Comparison) judgeColumns() {
 		changed |= c.matches.At(l.Index(position)).Changed
 	}
 	var lacking []string
-	var lack func(name string, f *ledger.Field)
-	lack = func(name string, f *ledger.Field) {
+	var lack func(name string, f *field.Field)
+	lack = func(name string, f *field.Field) {
 		if group := GroupsOf(f.Group); changed&group != 0 {
 			if c.Blind |= group; !slices.Contains(lacking, name) {
 				lacking = append(lacking, name)
@@ -119,7 +123,7 @@ func (c *Comparison) judgeColumns() {
 		lack("a further column", &d.Others)
 	}
 	if lacking != nil {
-		l.Report(0, ledger.ColumnMissing, "The sealed export had %s and this one does not, so these groups of fields cannot be compared: %s.",
+		l.Report(0, finding.ColumnMissing, "The sealed export had %s and this one does not, so these groups of fields cannot be compared: %s.",
 			strings.Join(lacking, ", "), c.Blind)
 	}
 }
@@ -141,23 +145,23 @@ func (c *Comparison) judgeRecords(use *SealUse) {
 	// A member that only some records gained is an edit. A column is another export.
 	newColumn := extra > 0 && (extra == matched || l.Table().Columns != nil)
 	if newColumn {
-		l.Report(0, ledger.ColumnMissing, "This export has a field that the sealed one left out, so the seal cannot vouch for it.")
+		l.Report(0, finding.ColumnMissing, "This export has a field that the sealed one left out, so the seal cannot vouch for it.")
 	}
 	completed, previous, takers := 0, uint32(0), c.findReusedIDs()
 	for position := 1; position <= l.Len(); position++ {
 		m := c.matches.At(l.Index(position))
 		switch m.Changed &^= c.Blind; {
 		case m.Sealed == 0 && placed && (position < lastSealed || !endFound && position <= c.seal.Records):
-			l.Report(position, ledger.SealChanged, "The record is not the one that the seal has in this place.")
+			l.Report(position, finding.SealChanged, "The record is not the one that the seal has in this place.")
 		case m.Sealed == 0:
 			use.Unsealed++
 		case takers[position]:
-			l.Report(position, ledger.IDReused, "This new record has the id of the one sealed at position %d, which is gone.", m.Sealed)
+			l.Report(position, finding.IDReused, "This new record has the id of the one sealed at position %d, which is gone.", m.Sealed)
 			m.Uncompared = true
 			use.Unsealed++
 			use.Missing++
 		case placed && m.Sealed <= previous:
-			l.Report(position, ledger.SealChanged, "The record was sealed at position %d, before the one that it now follows.", m.Sealed)
+			l.Report(position, finding.SealChanged, "The record was sealed at position %d, before the one that it now follows.", m.Sealed)
 			use.Changed++
 		case m.Changed != 0 || m.Extra && !newColumn:
 			c.reportChange(position, m)
@@ -174,24 +178,24 @@ func (c *Comparison) judgeRecords(use *SealUse) {
 		}
 	}
 	if use.Unsealed > 0 {
-		l.Report(0, ledger.NotYetSealed, "Not yet sealed: %s.", ledger.Plural(use.Unsealed, "record"))
+		l.Report(0, finding.NotYetSealed, "Not yet sealed: %s.", words.Plural(use.Unsealed, "record"))
 	}
 	if use.Unsealed += completed; completed > 0 {
-		l.Report(0, ledger.NotYetSealed, "Not yet sealed: the outcome of %s, pending at the time.", ledger.Plural(completed, "record"))
+		l.Report(0, finding.NotYetSealed, "Not yet sealed: the outcome of %s, pending at the time.", words.Plural(completed, "record"))
 	}
 }
 
 func (c *Comparison) reportChange(position int, m *Match) {
-	text := GroupsOf(ledger.GroupText)
+	text := GroupsOf(field.GroupText)
 	switch l := c.ledger; {
 	case m.Redacted && m.Changed == text && !m.Extra:
-		l.Report(position, ledger.SealRedacted, "The text was redacted after sealing, and nothing else changed.")
+		l.Report(position, finding.SealRedacted, "The text was redacted after sealing, and nothing else changed.")
 	case m.Changed&^text == 0 && m.Extra:
-		l.Report(position, ledger.SealChanged, "The record has gained a member since it was sealed.")
+		l.Report(position, finding.SealChanged, "The record has gained a member since it was sealed.")
 	case m.Redacted && m.Changed&text != 0:
-		l.Report(position, ledger.SealChanged, "The redaction hides another edit, in %s.", c.name(m.Changed&^text))
+		l.Report(position, finding.SealChanged, "The redaction hides another edit, in %s.", c.name(m.Changed&^text))
 	default:
-		l.Report(position, ledger.SealChanged, "Changed since the seal: %s.", c.name(m.Changed))
+		l.Report(position, finding.SealChanged, "Changed since the seal: %s.", c.name(m.Changed))
 	}
 }
 
@@ -201,7 +205,7 @@ func (c *Comparison) name(set Groups) string {
 		return c.names[set]
 	}
 	var groups []string
-	for g := range ledger.Group(groupCount) {
+	for g := range field.Group(groupCount) {
 		var fields []string
 		for _, f := range c.ledger.Description.Fields {
 			if f.Group == g {
@@ -214,7 +218,7 @@ func (c *Comparison) name(set Groups) string {
 			}
 		}
 		if set&GroupsOf(g) != 0 {
-			groups = append(groups, fmt.Sprintf("the group %q (%s)", ledger.GroupNames[g], strings.Join(fields, ", ")))
+			groups = append(groups, fmt.Sprintf("the group %q (%s)", field.GroupNames[g], strings.Join(fields, ", ")))
 		}
 	}
 	c.names[set] = strings.Join(groups, "; ")
@@ -243,8 +247,8 @@ func (c *Comparison) judgeMissing(use *SealUse) {
 			to++
 		}
 		use.Missing += to - from + 1
-		l.ReportGap(after[uint32(to+1)], ledger.SealMissing, ledger.Range{From: int64(from), To: int64(to)},
-			"Missing: %s, sealed at positions %d to %d of %d.", ledger.Plural(to-from+1, "record"), from, to, c.seal.Records)
+		l.ReportGap(after[uint32(to+1)], finding.SealMissing, finding.Range{From: int64(from), To: int64(to)},
+			"Missing: %s, sealed at positions %d to %d of %d.", words.Plural(to-from+1, "record"), from, to, c.seal.Records)
 		from = to
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"strconv"
 
 	"ledgerproof/formats"
+	"ledgerproof/internal/compact"
+	"ledgerproof/verify/field"
 	"ledgerproof/verify/ledger"
 )
 
@@ -135,7 +137,7 @@ func (m *matcher) find(likely int, own *Digest) (position int, sealed Digest, er
 	}
 	index, err := m.seal.index()
 	const maxTwins = 16
-	for at, tries := index.byID.First(ledger.TagOf(own[:idTagSize])), 0; at != 0 && tries < maxTwins && err == nil; at, tries = index.next[at], tries+1 {
+	for at, tries := index.byID.First(compact.TagOf(own[:idTagSize])), 0; at != 0 && tries < maxTwins && err == nil; at, tries = index.next[at], tries+1 {
 		var other Digest
 		if other, err = m.rows.digest(at - 1); other == *own {
 			return at, other, err
@@ -150,9 +152,9 @@ func (m *matcher) find(likely int, own *Digest) (position int, sealed Digest, er
 // TextRedacted reports whether all of a row's GroupText is the redaction marker.
 func TextRedacted(row *ledger.Row) bool {
 	marked, other := false, false
-	row.Walk(func(f *ledger.Field, v *formats.Value) {
-		if f.Group == ledger.GroupText {
-			marked, other = marked || v.Is(ledger.Redacted), other || !v.Is(ledger.Redacted) && !v.Missing()
+	row.Walk(func(f *field.Field, v *formats.Value) {
+		if f.Group == field.GroupText {
+			marked, other = marked || v.Is(field.Redacted), other || !v.Is(field.Redacted) && !v.Missing()
 		}
 	})
 	return marked && !other

@@ -1,6 +1,10 @@
 package verify
 
-import "ledgerproof/verify/ledger"
+import (
+	"ledgerproof/verify/field"
+	"ledgerproof/verify/finding"
+	"ledgerproof/verify/ledger"
+)
 
 // findReusedIDs finds the sealed records whose random id has passed to a sound new record.
 // The writer then replaces the older row, which leaves its child without a parent.
@@ -16,7 +20,7 @@ func (c *Comparison) findReusedIDs() (takers map[int]bool) {
 			continue
 		}
 		isNew := e.Has(ledger.HasSeq) && e.Seq > int64(c.seal.Records)
-		if !isNew || !e.Has(ledger.Holds) || m.Changed&GroupsOf(ledger.GroupHashes) == 0 {
+		if !isNew || !e.Has(ledger.Holds) || m.Changed&GroupsOf(field.GroupHashes) == 0 {
 			break
 		}
 		takers[position], lost = true, append(lost, m.Sealed)
@@ -43,8 +47,8 @@ func (c *Comparison) excuseOrphan(lost int) {
 		if other, err = rows.digest(int(m.Sealed) - 1); err != nil || other.Run() != own.Run() {
 			continue
 		}
-		if m.Changed == 0 && l.WithdrawAt(position, ledger.BrokenLink) {
-			l.Report(position, ledger.IDReused, "The record links to the one sealed at position %d, whose id a later record has taken.", lost)
+		if m.Changed == 0 && l.WithdrawAt(position, finding.BrokenLink) {
+			l.Report(position, finding.IDReused, "The record links to the one sealed at position %d, whose id a later record has taken.", lost)
 		}
 		return
 	}

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"ledgerproof/formats"
+	"ledgerproof/verify/field"
+	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
 )
 
@@ -22,9 +24,9 @@ func (r *run) conclude() error {
 		return err
 	}
 	s, d, t := r.Summary, r.Description, r.Table()
-	s.Verdict = Verified
+	s.Verdict = finding.Verified
 	for _, tally := range tallies {
-		s.Verdict = s.Verdict.Worse(VerdictOf(tally.Severity))
+		s.Verdict = s.Verdict.Worse(finding.VerdictOf(tally.Severity))
 	}
 	var names []string
 	for _, part := range r.Parts {
@@ -35,11 +37,11 @@ func (r *run) conclude() error {
 	s.Records, s.Holding, s.Redacted = r.Len(), r.Count(ledger.Holds), r.Count(ledger.IsRedacted)
 	s.Failed, s.Doubted, s.Attested = r.Count(ledger.Failed), r.Count(ledger.Doubted), r.Count(ledger.Attested)
 	if s.Records > 0 {
-		s.First, s.Last, s.Head, s.HeadPins = r.ends.first.name(1), r.ends.last.name(s.Records), r.ends.head(), r.HeadPins
+		s.First, s.Last, s.Head, s.HeadPins = r.ends.first.name(1), r.ends.last.name(s.Records), r.ends.head(), r.HeadCovers
 	}
 	r.markFurtherHashes()
 	r.countSealed()
-	s.Pins = r.Pins
+	s.Pins = r.References
 	s.Completeness = r.completeness()
 	s.Tallies = tallies
 	s.Coverage = r.coverage()
@@ -49,7 +51,7 @@ func (r *run) conclude() error {
 		s.Limits = slices.Insert(s.Limits, 0, limit)
 	}
 	r.Result = &Result{Verdict: s.Verdict, Records: s.Records, Ledgers: []*Summary{s}, Inputs: slices.Concat(r.inputs, r.options.Inputs),
-		Tallies: append([]ledger.Tally{}, tallies...), Findings: findings}
+		Tallies: append([]finding.Tally{}, tallies...), Findings: findings}
 	for _, hooks := range r.hooks {
 		if hooks.Finish != nil {
 			if err := hooks.Finish(); err != nil {
@@ -61,26 +63,26 @@ func (r *run) conclude() error {
 }
 
 func (e *end) name(position int) string {
-	return cmp.Or(ledger.Identifier(&formats.Value{Kind: formats.String, Text: e.id}), strconv.Itoa(position))
+	return cmp.Or(field.Identifier(&formats.Value{Kind: formats.String, Text: e.id}), strconv.Itoa(position))
 }
 
-func (s *ends) head() string { return ledger.Digest(&formats.Value{Text: s.last.hash}) }
+func (s *ends) head() string { return field.Digest(&formats.Value{Text: s.last.hash}) }
 
 // CoverageOf says what protected a field in this check. A hash that could not
 // be recomputed protected nothing, and a seal counts only if it has every record.
-func (l *Ledger) CoverageOf(f *ledger.Field) Coverage {
+func (l *Ledger) CoverageOf(f *field.Field) Coverage {
 	s := l.Summary
 	c := Coverage{Field: f.Name, Protection: string(f.Cover), By: f.By}
 	c.Sealed = s.Seal != nil && s.Seal.Trusted && s.Seal.Covered == s.Records
-	recomputed := s.Holding > 0 || l.Total(ledger.HashMismatch, ledger.SignatureMismatch) > 0
-	if f.Cover != ledger.CoverNone && recomputed {
+	recomputed := s.Holding > 0 || l.Total(finding.HashMismatch, finding.SignatureMismatch) > 0
+	if f.Cover != field.CoverNone && recomputed {
 		return c
 	}
 	c.Protection = "none"
 	if c.Sealed {
 		c.Protection = "seal"
 	}
-	if f.Cover != ledger.CoverNone {
+	if f.Cover != field.CoverNone {
 		c.By = "no hash could be recomputed"
 	}
 	return c
@@ -88,8 +90,8 @@ func (l *Ledger) CoverageOf(f *ledger.Field) Coverage {
 
 func (r *run) coverage() []Coverage {
 	var all []Coverage
-	var add func(name string, f *ledger.Field)
-	add = func(name string, f *ledger.Field) {
+	var add func(name string, f *field.Field)
+	add = func(name string, f *field.Field) {
 		c := r.CoverageOf(f)
 		c.Field = name
 		all = append(all, c)
@@ -100,7 +102,7 @@ func (r *run) coverage() []Coverage {
 		}
 	}
 	for _, f := range r.Description.Fields {
-		if r.Present(f.Name) > 0 && f.Group != ledger.GroupStorage {
+		if r.Present(f.Name) > 0 && f.Group != field.GroupStorage {
 			add(f.Name, f)
 		}
 	}

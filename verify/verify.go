@@ -14,6 +14,7 @@ import (
 
 	"ledgerproof/formats"
 	"ledgerproof/schema"
+	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
 )
 
@@ -68,8 +69,8 @@ type Extension func(*Ledger) (Hooks, error)
 type Hooks struct {
 	// Visitor makes one worker's visitor for the first pass. It sees each row after the writer has.
 	Visitor func() ledger.Visitor
-	// Judge runs after the writer's, and may add findings.
-	Judge func() error
+	// Check runs after the writer's, and may add findings.
+	Check func() error
 	// Finish runs once Ledger.Result is complete.
 	Finish func() error
 }
@@ -153,11 +154,11 @@ func check(options Options, paths ...string) (*Result, error) {
 
 func unreadable(path string, err error) *Result {
 	cause := strings.TrimPrefix(err.Error(), path+": ")
-	f := ledger.NewFinding(ledger.UnreadableFile, "%s could not be read: %s.", path, cause)
-	tallies := []ledger.Tally{{Severity: f.Severity, Code: f.Code, Total: 1, Listed: 1}}
-	result := &Result{Verdict: Inconclusive, Findings: []ledger.Finding{f}, Tallies: tallies,
-		Ledgers: []*Summary{{Name: path, Verdict: Inconclusive, Error: cause, Tallies: tallies}}}
-	if input, err := formats.Digest(path); err == nil {
+	f := finding.New(finding.UnreadableFile, "%s could not be read: %s.", path, cause)
+	tallies := []finding.Tally{{Severity: f.Severity, Code: f.Code, Total: 1, Listed: 1}}
+	result := &Result{Verdict: finding.Inconclusive, Findings: []finding.Finding{f}, Tallies: tallies,
+		Ledgers: []*Summary{{Name: path, Verdict: finding.Inconclusive, Error: cause, Tallies: tallies}}}
+	if input, err := formats.ChecksumOf(path); err == nil {
 		result.Inputs = []Input{{input, "ledger"}}
 	}
 	return result

@@ -17,6 +17,8 @@ import (
 	"ledgerproof/formats"
 	"ledgerproof/schema"
 	"ledgerproof/verify"
+	"ledgerproof/verify/field"
+	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
 )
 
@@ -36,7 +38,7 @@ func keyIn(name string) []byte {
 // accused lists the records that failures name.
 func accused(result *verify.Result) (ids []string) {
 	for _, f := range result.Findings {
-		if f.Severity == ledger.Failure && f.Record != "" && !slices.Contains(ids, f.Record) {
+		if f.Severity == finding.Failure && f.Record != "" && !slices.Contains(ids, f.Record) {
 			ids = append(ids, f.Record)
 		}
 	}
@@ -59,39 +61,39 @@ func TestRealLedgers(t *testing.T) {
 	for _, c := range []struct {
 		file    string
 		options verify.Options
-		verdict verify.Verdict
+		verdict finding.Verdict
 		codes   string
 	}{
-		{file: "samples/meshflow.db", verdict: verify.Verified},
-		{file: "samples/meshflow-edited.db", verdict: verify.Failed, codes: "hash-mismatch"},
-		{file: "meshflow/shell-csv-carets.csv", verdict: verify.Verified, codes: "restored"},
-		{file: "meshflow/dump-replace.sql", verdict: verify.Verified},
-		{file: "meshflow/pause-resume-json.json", verdict: verify.Verified, codes: "resumed"},
-		{file: "meshflow/two-writers-db.db", verdict: verify.Verified, codes: "branch"},
-		{file: "meshflow/retried-batch-db.db", verdict: verify.Inconclusive, codes: "missing-parent"},
-		{file: "meshflow/writer-csv.csv", verdict: verify.Inconclusive, codes: "column-missing"},
-		{file: "meshflow/summaries-only-json.json", verdict: verify.Inconclusive, codes: "no-records"},
-		{file: "meshflow/tail-cut-in-batch-json.json", verdict: verify.Inconclusive, codes: "slice"},
-		{file: "meshflow/edit-fork-copy-db.db", verdict: verify.Failed, codes: "copy-differs fork-copy"},
-		{file: "meshflow/edit-merkle-proof-json.json", verdict: verify.Failed, codes: "proof-mismatch"},
-		{file: "meshflow/trace-tail-cut-json.json", verdict: verify.Failed, codes: "counter-mismatch"},
-		{file: "meshflow/fake-redaction-one-row-json.json", verdict: verify.Failed, codes: "redaction-out-of-place"},
-		{file: "samples/flightrecorder.db", verdict: verify.Verified, codes: "wal-missing"},
-		{file: "samples/flightrecorder.db", options: keyed, verdict: verify.Inconclusive, codes: "unused-evidence wal-missing"},
-		{file: "flightrecorder/sqlite340.csv", verdict: verify.Verified, codes: "restored"},
-		{file: "flightrecorder/threads-stale-parent.db", verdict: verify.Inconclusive, codes: "fork restart stale-parent wal-missing"},
-		{file: "flightrecorder/slice-by-agent.json", verdict: verify.Inconclusive, codes: "slice"},
-		{file: "flightrecorder/csv-dates-respelled.csv", verdict: verify.Inconclusive, codes: "no-hash-holds"},
-		{file: "flightrecorder/delete-middle.json", verdict: verify.Failed, codes: "records-missing"},
-		{file: "flightrecorder/view-for-table.db", verdict: verify.Failed, codes: "table-altered no-records"},
-		{file: "samples/proofchain.json", verdict: verify.Inconclusive, codes: "key-missing"},
-		{file: "samples/proofchain.json", options: verify.Options{Keys: [][]byte{[]byte("wrong")}}, verdict: verify.Inconclusive, codes: "no-hash-holds"},
-		{file: "samples/proofchain.json", options: verify.Options{Keys: [][]byte{[]byte("wrong"), keyed.Keys[0]}}, verdict: verify.Verified},
-		{file: "proofchain/sorted.json", options: keyed, verdict: verify.Verified},
-		{file: "samples/proofchain.json", options: with("events.ndjson", ""), verdict: verify.Verified},
-		{file: "samples/proofchain.json", options: with("events-edited.ndjson", ""), verdict: verify.Failed, codes: "event-mismatch"},
-		{file: "samples/proofchain.json", options: with("", "anchors.json"), verdict: verify.Verified},
-		{file: "proofchain/delete-last.json", options: with("", "anchors.json"), verdict: verify.Failed, codes: "anchor-mismatch"},
+		{file: "samples/meshflow.db", verdict: finding.Verified},
+		{file: "samples/meshflow-edited.db", verdict: finding.Failed, codes: "hash-mismatch"},
+		{file: "meshflow/shell-csv-carets.csv", verdict: finding.Verified, codes: "restored"},
+		{file: "meshflow/dump-replace.sql", verdict: finding.Verified},
+		{file: "meshflow/pause-resume-json.json", verdict: finding.Verified, codes: "resumed"},
+		{file: "meshflow/two-writers-db.db", verdict: finding.Verified, codes: "branch"},
+		{file: "meshflow/retried-batch-db.db", verdict: finding.Inconclusive, codes: "missing-parent"},
+		{file: "meshflow/writer-csv.csv", verdict: finding.Inconclusive, codes: "column-missing"},
+		{file: "meshflow/summaries-only-json.json", verdict: finding.Inconclusive, codes: "no-records"},
+		{file: "meshflow/tail-cut-in-batch-json.json", verdict: finding.Inconclusive, codes: "slice"},
+		{file: "meshflow/edit-fork-copy-db.db", verdict: finding.Failed, codes: "copy-differs fork-copy"},
+		{file: "meshflow/edit-merkle-proof-json.json", verdict: finding.Failed, codes: "proof-mismatch"},
+		{file: "meshflow/trace-tail-cut-json.json", verdict: finding.Failed, codes: "counter-mismatch"},
+		{file: "meshflow/fake-redaction-one-row-json.json", verdict: finding.Failed, codes: "redaction-out-of-place"},
+		{file: "samples/flightrecorder.db", verdict: finding.Verified, codes: "wal-missing"},
+		{file: "samples/flightrecorder.db", options: keyed, verdict: finding.Inconclusive, codes: "unused-evidence wal-missing"},
+		{file: "flightrecorder/sqlite340.csv", verdict: finding.Verified, codes: "restored"},
+		{file: "flightrecorder/threads-stale-parent.db", verdict: finding.Inconclusive, codes: "fork restart stale-parent wal-missing"},
+		{file: "flightrecorder/slice-by-agent.json", verdict: finding.Inconclusive, codes: "slice"},
+		{file: "flightrecorder/csv-dates-respelled.csv", verdict: finding.Inconclusive, codes: "no-hash-holds"},
+		{file: "flightrecorder/delete-middle.json", verdict: finding.Failed, codes: "records-missing"},
+		{file: "flightrecorder/view-for-table.db", verdict: finding.Failed, codes: "table-altered no-records"},
+		{file: "samples/proofchain.json", verdict: finding.Inconclusive, codes: "key-missing"},
+		{file: "samples/proofchain.json", options: verify.Options{Keys: [][]byte{[]byte("wrong")}}, verdict: finding.Inconclusive, codes: "no-hash-holds"},
+		{file: "samples/proofchain.json", options: verify.Options{Keys: [][]byte{[]byte("wrong"), keyed.Keys[0]}}, verdict: finding.Verified},
+		{file: "proofchain/sorted.json", options: keyed, verdict: finding.Verified},
+		{file: "samples/proofchain.json", options: with("events.ndjson", ""), verdict: finding.Verified},
+		{file: "samples/proofchain.json", options: with("events-edited.ndjson", ""), verdict: finding.Failed, codes: "event-mismatch"},
+		{file: "samples/proofchain.json", options: with("", "anchors.json"), verdict: finding.Verified},
+		{file: "proofchain/delete-last.json", options: with("", "anchors.json"), verdict: finding.Failed, codes: "anchor-mismatch"},
 	} {
 		t.Run(c.file, func(t *testing.T) {
 			c.options.Population = true
@@ -176,10 +178,10 @@ func edit(v *formats.Value) {
 }
 
 // eachEdit changes each field of each record in turn.
-func (s *sample) eachEdit(t *testing.T, check func(position int, field *ledger.Field, result *verify.Result)) {
+func (s *sample) eachEdit(t *testing.T, check func(position int, edited *field.Field, result *verify.Result)) {
 	for i := range s.records {
 		for j, member := range s.records[i].Items {
-			field := s.description.Fields[s.description.Index(string(member.Name))]
+			edited := s.description.Fields[s.description.Index(string(member.Name))]
 			edited := slices.Clone(s.records)
 			edited[i] = s.records[i].Clone()
 			edit(&edited[i].Items[j])
@@ -190,7 +192,7 @@ func (s *sample) eachEdit(t *testing.T, check func(position int, field *ledger.F
 }
 
 func failsAt(result *verify.Result, position int) bool {
-	return slices.ContainsFunc(result.Findings, func(f ledger.Finding) bool { return f.Severity == ledger.Failure && f.Position == position })
+	return slices.ContainsFunc(result.Findings, func(f finding.Finding) bool { return f.Severity == finding.Failure && f.Position == position })
 }
 
 func TestEveryCoveredFieldOfEveryRecordIsCaught(t *testing.T) {
@@ -198,17 +200,17 @@ func TestEveryCoveredFieldOfEveryRecordIsCaught(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s, edits := loadSample(t, name), 0
-			s.eachEdit(t, func(position int, field *ledger.Field, result *verify.Result) {
+			s.eachEdit(t, func(position int, edited *field.Field, result *verify.Result) {
 				// A field covered in part is unhashed under some verdicts, which is a doubt.
-				if field.Cover == ledger.CoverNone || field.Cover == ledger.CoverPart && result.Ledgers[0].Doubted == 1 && result.Findings[0].Position == position {
+				if edited.Cover == field.CoverNone || edited.Cover == field.CoverPart && result.Ledgers[0].Doubted == 1 && result.Findings[0].Position == position {
 					return
 				}
 				if edits++; !failsAt(result, position) {
-					t.Errorf("%s of record %d: not named in %v", field.Name, position, result.Findings)
+					t.Errorf("%s of record %d: not named in %v", edited.Name, position, result.Findings)
 				}
 				for _, f := range result.Findings {
-					if f.Severity == ledger.Failure && f.Position != position && !f.Code.Explain().Gap {
-						t.Errorf("%s of record %d: a sound record is blamed: %v", field.Name, position, f)
+					if f.Severity == finding.Failure && f.Position != position && !f.Code.Explain().Gap {
+						t.Errorf("%s of record %d: a sound record is blamed: %v", edited.Name, position, f)
 					}
 				}
 			})
@@ -226,16 +228,16 @@ func TestExpectations(t *testing.T) {
 	path, last, earlier := saveRecords(t, s.records), hash(1), hash(5)
 	for _, c := range []struct {
 		options verify.Options
-		verdict verify.Verdict
+		verdict finding.Verdict
 	}{
-		{verify.Options{ExpectCount: new(14), ExpectHead: strings.ToUpper(last)}, verify.Verified},
-		{verify.Options{EarlierHeads: []string{earlier, last}}, verify.Verified},
-		{verify.Options{ExpectCount: new(0)}, verify.Failed},
-		{verify.Options{ExpectHead: earlier}, verify.Failed},
-		{verify.Options{EarlierHeads: []string{last, strings.Repeat("0", 64)}}, verify.Failed},
+		{verify.Options{ExpectCount: new(14), ExpectHead: strings.ToUpper(last)}, finding.Verified},
+		{verify.Options{EarlierHeads: []string{earlier, last}}, finding.Verified},
+		{verify.Options{ExpectCount: new(0)}, finding.Failed},
+		{verify.Options{ExpectHead: earlier}, finding.Failed},
+		{verify.Options{EarlierHeads: []string{last, strings.Repeat("0", 64)}}, finding.Failed},
 	} {
 		result := must(verify.Files(c.options, path))
-		if l := result.Ledgers[0]; result.Verdict != c.verdict || l.Head != last || accused(result) != nil || c.verdict == verify.Verified && len(l.Pins) != 2 {
+		if l := result.Ledgers[0]; result.Verdict != c.verdict || l.Head != last || accused(result) != nil || c.verdict == finding.Verified && len(l.Pins) != 2 {
 			t.Errorf("%+v: got %s, head %s, pins %q", c.options, result.Verdict, l.Head, l.Pins)
 		}
 	}
@@ -245,9 +247,9 @@ func TestALeftOutColumnIsADoubt(t *testing.T) {
 	for _, name := range []string{"samples/flightrecorder.db", "samples/meshflow.json"} {
 		s := loadSample(t, name)
 		for column, member := range s.records[0].Items {
-			field := s.description.Fields[s.description.Index(string(member.Name))]
+			edited := s.description.Fields[s.description.Index(string(member.Name))]
 			// Without these two a MeshFlow row is nameless, or has had its hash removed.
-			if field.Cover == ledger.CoverNone || slices.Contains(field.Roles, ledger.RoleID) || field.Name == "entry_hash" {
+			if edited.Cover == field.CoverNone || slices.Contains(edited.Roles, field.RoleID) || edited.Name == "entry_hash" {
 				continue
 			}
 			var narrower []formats.Value
@@ -255,8 +257,8 @@ func TestALeftOutColumnIsADoubt(t *testing.T) {
 				record.Items = slices.Delete(slices.Clone(record.Items), column, column+1)
 				narrower = append(narrower, record)
 			}
-			if result := must(verify.Files(verify.Options{}, saveRecords(t, narrower))); result.Verdict != verify.Inconclusive {
-				t.Errorf("%s without %s: %s, %v", name, field.Name, result.Verdict, result.Tallies)
+			if result := must(verify.Files(verify.Options{}, saveRecords(t, narrower))); result.Verdict != finding.Inconclusive {
+				t.Errorf("%s without %s: %s, %v", name, edited.Name, result.Verdict, result.Tallies)
 			}
 		}
 	}
@@ -274,7 +276,7 @@ func TestRoundedDurationsAreOneDoubt(t *testing.T) {
 		t.Fatal(err)
 	}
 	result := must(verify.Files(verify.Options{Stdin: &out}, "-"))
-	if result.Verdict != verify.Inconclusive || len(result.Findings) != 1 || !strings.Contains(result.Findings[0].Message, "execution_time_ms") {
+	if result.Verdict != finding.Inconclusive || len(result.Findings) != 1 || !strings.Contains(result.Findings[0].Message, "execution_time_ms") {
 		t.Errorf("got %v", result.Findings)
 	}
 }
@@ -326,13 +328,13 @@ func TestNothingHidesBesideASignature(t *testing.T) {
 	text := string(must(os.ReadFile(testdata("browse/proofchain-sparse.json"))))
 	// The third envelope has no runEventId, so the schema allows adding one.
 	member := regexp.MustCompile(`"signature":"\w+"`).FindAllString(text, 3)[2]
-	for changed, want := range map[string]verify.Verdict{
-		member:                                 verify.Verified,
-		member + " ":                           verify.Verified,
-		member + `,"runEventId":"x"`:           verify.Failed,
-		member + ` ,"runEventId":"x"`:          verify.Failed,
-		`"runEventId":"x",` + member:           verify.Failed,
-		member + `,"runEventId":"x",` + member: verify.Failed,
+	for changed, want := range map[string]finding.Verdict{
+		member:                                 finding.Verified,
+		member + " ":                           finding.Verified,
+		member + `,"runEventId":"x"`:           finding.Failed,
+		member + ` ,"runEventId":"x"`:          finding.Failed,
+		`"runEventId":"x",` + member:           finding.Failed,
+		member + `,"runEventId":"x",` + member: finding.Failed,
 	} {
 		options := verify.Options{Keys: [][]byte{keyIn("samples/proofchain.key")}, Stdin: strings.NewReader(strings.Replace(text, member, changed, 1))}
 		if result := must(verify.Files(options, "-")); result.Verdict != want {
@@ -351,8 +353,8 @@ func TestFindingsPastTheLimitAreCountedAndKeepTheVerdict(t *testing.T) {
 		return verify.Hooks{}, nil
 	}
 	result := must(verify.Files(verify.Options{Extensions: []verify.Extension{listFew}}, saveRecords(t, s.records)))
-	want := []ledger.Tally{{Severity: ledger.Failure, Code: ledger.HashMismatch, Total: 14, Listed: 3}}
-	if result.Verdict != verify.Failed || !slices.Equal(result.Tallies, want) || result.Ledgers[0].Failed != 14 || !slices.Equal(accused(result), s.ids[:3]) {
+	want := []finding.Tally{{Severity: finding.Failure, Code: finding.HashMismatch, Total: 14, Listed: 3}}
+	if result.Verdict != finding.Failed || !slices.Equal(result.Tallies, want) || result.Ledgers[0].Failed != 14 || !slices.Equal(accused(result), s.ids[:3]) {
 		t.Errorf("got %s, %v, %v", result.Verdict, result.Tallies, accused(result))
 	}
 }

@@ -5,11 +5,11 @@ import (
 	"strings"
 
 	"ledgerproof/formats"
-	"ledgerproof/verify/flightrecorder"
 	"ledgerproof/verify/ledger"
-	"ledgerproof/verify/meshflow"
-	"ledgerproof/verify/proofchain"
 	"ledgerproof/verify/recipe"
+	"ledgerproof/verify/writers/flightrecorder"
+	"ledgerproof/verify/writers/meshflow"
+	"ledgerproof/verify/writers/proofchain"
 )
 
 // mainWriters are those that have a package of their own.
@@ -46,4 +46,4 @@ func (nobody) Describe() *ledger.Description {
 }
 func (nobody) Start(*ledger.Chain, *ledger.Given) (ledger.Checker, error) { return nobody{}, nil }
 func (nobody) Worker() func(*ledger.Row, *ledger.Entry)                   { return nil }
-func (nobody) Judge() error                                               { return nil }
+func (nobody) CheckChain() error                                          { return nil }

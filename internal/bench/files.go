@@ -22,7 +22,7 @@ import (
 
 	"ledgerproof/formats"
 	"ledgerproof/verify/dialect"
-	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/field"
 )
 
 // records returns the ledger that a file name such as "meshflow-redacted.json" stands for.
@@ -38,7 +38,7 @@ func (b *bench) records(name string) iter.Seq[formats.Value] {
 	case "all-failing":
 		return changed(records, map[string]string{"tool_name": "another_tool"})
 	case "all-redacted":
-		return changed(records, map[string]string{"input_task": ledger.Redacted, "output_content": ledger.Redacted})
+		return changed(records, map[string]string{"input_task": field.Redacted, "output_content": field.Redacted})
 	case "newest-first":
 		all := slices.Collect(records)
 		slices.Reverse(all)

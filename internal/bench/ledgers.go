@@ -13,7 +13,7 @@ import (
 
 	"ledgerproof/formats"
 	"ledgerproof/verify/dialect"
-	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/hashing"
 )
 
 const key = "bench-key"
@@ -50,7 +50,7 @@ func (s *source) time(layout string) string {
 const pythonTime = "2006-01-02T15:04:05.000000-07:00"
 
 func sum(text string) string {
-	digest := ledger.Sum([]byte(text))
+	digest := hashing.Sum([]byte(text))
 	return string(digest[:])
 }
 

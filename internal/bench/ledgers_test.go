@@ -10,7 +10,7 @@ import (
 
 	"ledgerproof/formats"
 	"ledgerproof/verify"
-	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/finding"
 )
 
 var textLedgers = []string{"meshflow.json", "flightrecorder.csv", "flightrecorder.sql", "flightrecorder-newest-first.jsonl", "proofchain.json", "plain.jsonl"}
@@ -39,7 +39,7 @@ func TestOneEditAmongManyRecordsIsTheOnlyFinding(t *testing.T) {
 			}
 			return result
 		}
-		if result := check(); result.Verdict != verify.Verified || result.Records != b.count {
+		if result := check(); result.Verdict != finding.Verified || result.Records != b.count {
 			t.Fatalf("%s: %s, %v", name, result.Verdict, result.Tallies)
 		}
 		at := rand.New(rand.NewPCG(b.seed, 1)).IntN(b.count)
@@ -51,7 +51,7 @@ func TestOneEditAmongManyRecordsIsTheOnlyFinding(t *testing.T) {
 		if strings.Contains(name, "newest-first") {
 			at = b.count - 1 - at
 		}
-		if f := check().Findings; len(f) != 1 || f[0].Severity != ledger.Failure || f[0].Position != at+1 {
+		if f := check().Findings; len(f) != 1 || f[0].Severity != finding.Failure || f[0].Position != at+1 {
 			t.Errorf("%s: record %d was edited; got %v", name, at+1, f)
 		}
 	}

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"sort"
 
-	"ledgerproof/verify/ledger"
+	"ledgerproof/internal/compact"
 )
 
 // pair is a place in each of two lists, counted from 1, or 0 for none.
@@ -16,7 +16,7 @@ type pair struct {
 // align pairs the nth occurrence of a key in one list with its nth in the
 // other, and yields all places: those of after in order, and each that only
 // before has where it stood. Unlike a line diff it is never quadratic.
-func align(before, after []ledger.Tag, yield func(pair) error) error {
+func align(before, after []compact.Tag, yield func(pair) error) error {
 	partner := partners(before, after)
 	inOrder := longestRise(partner)
 	taken := make([]bool, len(before)+1)
@@ -48,13 +48,13 @@ func align(before, after []ledger.Tag, yield func(pair) error) error {
 }
 
 // partners returns for each key of after its place in before, or 0.
-func partners(before, after []ledger.Tag) []int {
+func partners(before, after []compact.Tag) []int {
 	partner, common := make([]int, len(after)), 0
 	// Two exports mostly start alike, which needs no index.
 	for ; common < min(len(before), len(after)) && before[common] == after[common]; common++ {
 		partner[common] = common + 1
 	}
-	first, following := map[ledger.Tag]int{}, make([]int, len(before)-common)
+	first, following := map[compact.Tag]int{}, make([]int, len(before)-common)
 	for i := len(before) - 1; i >= common; i-- {
 		following[i-common], first[before[i]] = first[before[i]], i+1
 	}

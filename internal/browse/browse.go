@@ -7,7 +7,10 @@ import (
 	"errors"
 	"slices"
 
+	"ledgerproof/internal/compact"
 	"ledgerproof/verify"
+	"ledgerproof/verify/field"
+	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
 )
 
@@ -21,7 +24,7 @@ type Source struct {
 type Ledger struct {
 	*verify.Ledger
 	source Source
-	runs   *ledger.Column[ledger.Tag] // by index
+	runs   *compact.Column[compact.Tag] // by index
 	// kept has the rows that are to be shown, and repaired those that the checker mended.
 	kept, repaired *spool
 }
@@ -32,7 +35,7 @@ func open(source Source, keep func(*ledger.Row) bool, extensions ...verify.Exten
 	options := source.Options
 	options.Extensions = slices.Concat(options.Extensions, extensions, []verify.Extension{func(checked *verify.Ledger) (verify.Hooks, error) {
 		err := l.closeSpools()
-		l.runs, l.kept, l.repaired = new(ledger.Column[ledger.Tag]), newSpool(checked.Chain), newSpool(checked.Chain)
+		l.runs, l.kept, l.repaired = new(compact.Column[compact.Tag]), newSpool(checked.Chain), newSpool(checked.Chain)
 		return verify.Hooks{Visitor: func() ledger.Visitor { return l.visitor(keep) }}, err
 	}})
 	var err error
@@ -45,7 +48,7 @@ func open(source Source, keep func(*ledger.Row) bool, extensions ...verify.Exten
 func (l *Ledger) visitor(keep func(*ledger.Row) bool) ledger.Visitor {
 	kept, repaired := l.kept.visitor(), l.repaired.visitor()
 	return ledger.Visitor{Row: func(row *ledger.Row, e *ledger.Entry) {
-		*l.runs.At(row.Index) = ledger.TagOf(row.Run())
+		*l.runs.At(row.Index) = compact.TagOf(row.Run())
 		if keep != nil && keep(row) {
 			kept.Row(row, e)
 		}
@@ -92,11 +95,11 @@ func (l *Ledger) repairer() ledger.Visitor {
 
 // Check is the verdict that goes with everything that is shown.
 type Check struct {
-	Verdict  verify.Verdict   `json:"verdict"`
-	Records  int              `json:"records"`
-	Inputs   []verify.Input   `json:"inputs"`
-	Findings []ledger.Finding `json:"findings"`
-	Ledger   *verify.Summary  `json:"ledger"`
+	Verdict  finding.Verdict   `json:"verdict"`
+	Records  int               `json:"records"`
+	Inputs   []verify.Input    `json:"inputs"`
+	Findings []finding.Finding `json:"findings"`
+	Ledger   *verify.Summary   `json:"ledger"`
 }
 
 func (l *Ledger) check() Check { return checkOf(l.Result) }
@@ -146,13 +149,13 @@ const (
 )
 
 // coverOf says how much of a field is protected in every record.
-func (l *Ledger) coverOf(f *ledger.Field) Cover {
+func (l *Ledger) coverOf(f *field.Field) Cover {
 	switch c := l.CoverageOf(f); {
 	case c.Sealed:
 		return Covered
 	case c.Protection == "none":
 		return Uncovered
-	case c.Protection == string(ledger.CoverPart):
+	case c.Protection == string(field.CoverPart):
 		return Partly
 	}
 	return Covered
@@ -162,16 +165,16 @@ func (l *Ledger) coverOf(f *ledger.Field) Cover {
 type Roles map[string]Cover
 
 // fills reports whether any record has the field with a role.
-func (l *Ledger) fills(role ledger.Role) bool {
+func (l *Ledger) fills(role field.Role) bool {
 	path := l.Description.Path(role)
 	return path != nil && l.Present(path[0]) > 0
 }
 
 func (l *Ledger) roles() Roles {
 	roles := Roles{}
-	for role, name := range ledger.RoleNames {
-		if l.fills(ledger.Role(role)) {
-			roles[name] = l.coverOf(l.Description.Field(ledger.Role(role)))
+	for role, name := range field.RoleNames {
+		if l.fills(field.Role(role)) {
+			roles[name] = l.coverOf(l.Description.Field(field.Role(role)))
 		}
 	}
 	return roles

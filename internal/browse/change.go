@@ -5,7 +5,9 @@ import (
 	"fmt"
 
 	"ledgerproof/formats"
+	"ledgerproof/internal/compact"
 	"ledgerproof/verify"
+	"ledgerproof/verify/field"
 	"ledgerproof/verify/ledger"
 )
 
@@ -91,7 +93,7 @@ func (s *side) load(place int) (*ledger.Row, *Record, error) {
 // comparer compares kept rows field by field.
 type comparer struct {
 	before, after side
-	ignored       func(*ledger.Field) bool
+	ignored       func(*field.Field) bool
 	change        *Change
 	left, right   []byte
 }
@@ -127,7 +129,7 @@ func (c *comparer) compare(p pair) (*Change, error) {
 }
 
 // compareField goes by the seal's canonical form, so that a container's own spelling is no change.
-func (c *comparer) compareField(name string, f *ledger.Field, a, b *formats.Value) {
+func (c *comparer) compareField(name string, f *field.Field, a, b *formats.Value) {
 	c.left, c.right = verify.Canonical(c.left[:0], f, a), verify.Canonical(c.right[:0], f, b)
 	if !bytes.Equal(c.left, c.right) {
 		c.descend(name, f, a, b)
@@ -135,14 +137,14 @@ func (c *comparer) compareField(name string, f *ledger.Field, a, b *formats.Valu
 }
 
 // descend names the smallest parts in which two values differ.
-func (c *comparer) descend(path string, f *ledger.Field, a, b *formats.Value) {
+func (c *comparer) descend(path string, f *field.Field, a, b *formats.Value) {
 	switch {
-	case f.Group == ledger.GroupStorage || c.ignored != nil && c.ignored(f):
+	case f.Group == field.GroupStorage || c.ignored != nil && c.ignored(f):
 	case a.Kind == formats.Object && b.Kind == formats.Object:
 		eachMember(a, b, func(name []byte, a, b *formats.Value) {
 			part := f.Part(name)
 			if part == nil {
-				part = &ledger.Field{Cover: f.Cover}
+				part = &field.Field{Cover: f.Cover}
 			}
 			c.descend(path+"."+string(name), part, a, b)
 		})
@@ -156,7 +158,7 @@ func (c *comparer) descend(path string, f *ledger.Field, a, b *formats.Value) {
 }
 
 func (c *comparer) sameScalar(a, b *formats.Value) bool {
-	var plain ledger.Field
+	var plain field.Field
 	c.left, c.right = verify.Canonical(c.left[:0], &plain, a), verify.Canonical(c.right[:0], &plain, b)
 	return bytes.Equal(c.left, c.right)
 }
@@ -170,10 +172,10 @@ func element(array *formats.Value, i int) *formats.Value {
 
 // eachMember visits the members of two objects side by side, a repeated name as often as it occurs.
 func eachMember(a, b *formats.Value, visit func(name []byte, a, b *formats.Value)) {
-	names := func(object *formats.Value) []ledger.Tag {
-		tags := make([]ledger.Tag, len(object.Items))
+	names := func(object *formats.Value) []compact.Tag {
+		tags := make([]compact.Tag, len(object.Items))
 		for i := range tags {
-			tags[i] = ledger.TagOf(object.Items[i].Name)
+			tags[i] = compact.TagOf(object.Items[i].Name)
 		}
 		return tags
 	}

@@ -10,6 +10,7 @@ import (
 	"ledgerproof/formats"
 	"ledgerproof/internal/scratch"
 	"ledgerproof/verify"
+	"ledgerproof/verify/field"
 	"ledgerproof/verify/ledger"
 )
 
@@ -78,14 +79,14 @@ func (l *Ledger) newPlan(container formats.Container, wanted func(position int) 
 		}
 		p.Columns = append(p.Columns, l.Unlisted...)
 	}
-	p.unpack = wanted != nil && slices.ContainsFunc(d.Fields, func(f *ledger.Field) bool { return isStorage(f) && l.Present(f.Name) > 0 })
+	p.unpack = wanted != nil && slices.ContainsFunc(d.Fields, func(f *field.Field) bool { return isStorage(f) && l.Present(f.Name) > 0 })
 	if p.unpack {
 		p.Columns = slices.DeleteFunc(p.Columns, func(name string) bool { return isStorage(fieldOf(d, []byte(name))) })
 	}
 	return p
 }
 
-func isStorage(f *ledger.Field) bool { return f.Group == ledger.GroupStorage }
+func isStorage(f *field.Field) bool { return f.Group == field.GroupStorage }
 
 // attempt writes a copy, checks it, and gives it its name unless judge objects.
 func (l *Ledger) attempt(target Target, p plan, judge func(*verify.Summary) error) (*Copy, error) {

@@ -7,17 +7,20 @@ import (
 	"slices"
 
 	"ledgerproof/formats"
+	"ledgerproof/internal/compact"
 	"ledgerproof/verify"
+	"ledgerproof/verify/field"
+	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
 )
 
 // Difference is how two runs, or two exports of one ledger, differ.
 type Difference struct {
 	// Verdict is the worse of the two sides'.
-	Verdict verify.Verdict `json:"verdict"`
-	Before  Check          `json:"before"`
-	After   Check          `json:"after"`
-	Roles   Roles          `json:"cover"`
+	Verdict finding.Verdict `json:"verdict"`
+	Before  Check           `json:"before"`
+	After   Check           `json:"after"`
+	Roles   Roles           `json:"cover"`
 	// Totals are the sums of the two runs, if runs are compared.
 	Totals  []Sum          `json:"totals,omitzero"`
 	Changes Stream[Change] `json:"changes"`
@@ -72,7 +75,7 @@ func DiffRuns(sources []Source, queries [2]string) (*Difference, error) {
 		return nil, err
 	}
 	var sides [2]side
-	var nodes [2][]ledger.Tag
+	var nodes [2][]compact.Tag
 	for i, l := range []*Ledger{before, after} {
 		var total Sum
 		if sides[i], nodes[i], total, err = l.runSide(queries[i]); err != nil {
@@ -93,7 +96,7 @@ func DiffRuns(sources []Source, queries [2]string) (*Difference, error) {
 	return d, nil
 }
 
-func (l *Ledger) runSide(query string) (s side, nodes []ledger.Tag, sum Sum, err error) {
+func (l *Ledger) runSide(query string) (s side, nodes []compact.Tag, sum Sum, err error) {
 	chosen, err := l.findRun(query)
 	if err != nil {
 		return s, nil, sum, err
@@ -106,21 +109,21 @@ func (l *Ledger) runSide(query string) (s side, nodes []ledger.Tag, sum Sum, err
 			return s, nil, sum, err
 		}
 		l.addTo(total, row)
-		nodes = append(nodes, ledger.TagOf(formats.CellText(row.Role(nodeRole(l.Description)))))
+		nodes = append(nodes, compact.TagOf(formats.CellText(row.Role(nodeRole(l.Description)))))
 	}
 	return s, nodes, l.sumOf(total), nil
 }
 
 // differsInEveryRun is true of the fields that say which record this is and when, and not what it did.
-func differsInEveryRun(f *ledger.Field) bool {
-	return f.Group == ledger.GroupHashes || slices.ContainsFunc(f.Roles, func(role ledger.Role) bool {
-		return role <= ledger.RoleTime || role == ledger.RoleDuration
+func differsInEveryRun(f *field.Field) bool {
+	return f.Group == field.GroupHashes || slices.ContainsFunc(f.Roles, func(role field.Role) bool {
+		return role <= field.RoleTime || role == field.RoleDuration
 	})
 }
 
 // DiffExports compares two exports of one ledger record by record. The caller closes the result.
 func DiffExports(earlier, later Source) (*Difference, error) {
-	sources, contents := []Source{earlier, later}, new([2]ledger.Column[ledger.Tag])
+	sources, contents := []Source{earlier, later}, new([2]compact.Column[compact.Tag])
 	d, before, after, err := openBoth(sources, func(i int) (*Ledger, error) { return open(sources[i], nil, tagContents(&contents[i])) })
 	if err != nil {
 		return nil, err
@@ -167,8 +170,8 @@ func DiffExports(earlier, later Source) (*Difference, error) {
 
 // identities say which record is which in another export: by id or, without
 // one, by link, which an edit of the record leaves alone.
-func (l *Ledger) identities() []ledger.Tag {
-	tags := make([]ledger.Tag, l.Len())
+func (l *Ledger) identities() []compact.Tag {
+	tags := make([]compact.Tag, l.Len())
 	for i := range tags {
 		tags[i] = cmp.Or(l.At(i+1).ID, l.At(i+1).Link)
 	}
@@ -176,19 +179,19 @@ func (l *Ledger) identities() []ledger.Tag {
 }
 
 // tagContents gives each record a tag of its canonical values, whatever their order.
-func tagContents(contents *ledger.Column[ledger.Tag]) verify.Extension {
+func tagContents(contents *compact.Column[compact.Tag]) verify.Extension {
 	return func(*verify.Ledger) (verify.Hooks, error) {
 		return verify.Hooks{Visitor: func() ledger.Visitor {
 			var text []byte
-			tag := func(f *ledger.Field, v *formats.Value) ledger.Tag {
-				if text = verify.Canonical(text[:0], f, v); len(text) == 0 || f.Group == ledger.GroupStorage {
+			tag := func(f *field.Field, v *formats.Value) compact.Tag {
+				if text = verify.Canonical(text[:0], f, v); len(text) == 0 || f.Group == field.GroupStorage {
 					return 0
 				}
 				text = append(text, v.Name...)
-				return ledger.TagOf(text)
+				return compact.TagOf(text)
 			}
 			return ledger.Visitor{Row: func(row *ledger.Row, _ *ledger.Entry) {
-				var sum ledger.Tag
+				var sum compact.Tag
 				for i := range row.Items {
 					sum += tag(fieldOf(row.Description, row.Items[i].Name), &row.Items[i])
 				}

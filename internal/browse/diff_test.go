@@ -7,17 +7,17 @@ import (
 	"testing"
 	"testing/quick"
 
-	"ledgerproof/verify/ledger"
+	"ledgerproof/internal/compact"
 )
 
 func TestAlignYieldsEachPlaceOnceAndKeepsUnmovedPairsInOrder(t *testing.T) {
 	property := func(a, b []uint8) bool {
-		var lists [2][]ledger.Tag
-		counts := [2]map[ledger.Tag]int{{}, {}}
+		var lists [2][]compact.Tag
+		counts := [2]map[compact.Tag]int{{}, {}}
 		for side, picks := range [][]uint8{a, b} {
 			for _, pick := range picks {
-				lists[side] = append(lists[side], ledger.Tag(pick%6))
-				counts[side][ledger.Tag(pick%6)]++
+				lists[side] = append(lists[side], compact.Tag(pick%6))
+				counts[side][compact.Tag(pick%6)]++
 			}
 		}
 		var seen [2][]int

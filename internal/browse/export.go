@@ -8,6 +8,7 @@ import (
 
 	"ledgerproof/formats"
 	"ledgerproof/verify"
+	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
 )
 
@@ -110,7 +111,7 @@ func (l *Ledger) judgeCopy(p *plan, copied *verify.Summary) error {
 	switch {
 	case copied.Verdict.Worse(source.Verdict) != copied.Verdict:
 		return fmt.Errorf("%w (%s, not %s), as it would not show: %s; hand over the original", errBetter, copied.Verdict, source.Verdict, worstOf(source))
-	case copied.Verdict == verify.Failed && (source.Verdict != verify.Failed || copied.Failed > failed):
+	case copied.Verdict == finding.Failed && (source.Verdict != finding.Failed || copied.Failed > failed):
 		return fmt.Errorf("%w: as %s the copy would fail where its source does not: %s; %s", ErrRefused, title, worstOf(copied), l.advice(p))
 	case copied.Records != records || copied.Holding < holding || copied.Writer != source.Writer && records > 0:
 		return fmt.Errorf("%w: as %s the copy would lose what its hashes need; %s", ErrRefused, title, l.exactForm())
@@ -131,7 +132,7 @@ func worstOf(s *verify.Summary) string {
 
 func (l *Ledger) advice(p *plan) string {
 	switch {
-	case p.Container == formats.SQLite && (p.wanted != nil || l.Total(ledger.Slice) > 0):
+	case p.Container == formats.SQLite && (p.wanted != nil || l.Total(finding.Slice) > 0):
 		return "a database claims to hold the whole ledger, so use JSON"
 	case p.wanted != nil:
 		return "export the whole ledger"

@@ -18,7 +18,8 @@ import (
 	"ledgerproof/formats"
 	"ledgerproof/internal/sign"
 	"ledgerproof/verify"
-	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/finding"
+	"ledgerproof/verify/statement"
 )
 
 var (
@@ -37,7 +38,7 @@ func sealOf(t *testing.T, source Source) *verify.Seal {
 	must(sealer.Write(file, signer, "test", time.Now()))
 	seal := must(verify.ReadSeal(file.Name()))
 	t.Cleanup(func() { _ = seal.Close() })
-	if err := errors.Join(file.Close(), sealer.Close(), seal.Judge(ledger.Trust{Own: signer.Chain[0]}, "", time.Now())); err != nil {
+	if err := errors.Join(file.Close(), sealer.Close(), seal.DecideTrust(statement.Trust{Own: signer.Chain[0]}, "", time.Now())); err != nil {
 		t.Fatal(err)
 	}
 	return seal
@@ -111,7 +112,7 @@ func TestAWholeRecordHashSurvivesATable(t *testing.T) {
 	}
 	for _, table := range []string{".csv", ".db"} {
 		first := must(Export(save(t, lines), "", target(t, table)))
-		if back := must(Export(Source{Path: first.Out}, "", target(t, ".json"))); back.Copy.Verdict != verify.Verified {
+		if back := must(Export(Source{Path: first.Out}, "", target(t, ".json"))); back.Copy.Verdict != finding.Verified {
 			t.Errorf("through %s: %v", table, back.Copy.Findings)
 		}
 	}
@@ -125,7 +126,7 @@ func TestAnyCallersValueSurvivesATable(t *testing.T) {
 			envelopes = append(envelopes, envelope{event: values[int(pick[0])%len(values)], guidance: values[int(pick[1])%len(values)]})
 		}
 		source := proofChain(t, envelopes...)
-		return must(Runs(source)).Verdict == verify.Verified &&
+		return must(Runs(source)).Verdict == finding.Verified &&
 			survives(t, source, sealOf(t, source), map[bool]string{true: ".db", false: ".csv"}[table], ".json")
 	}
 	if err := quick.Check(property, seeded(20)); err != nil {
@@ -148,7 +149,7 @@ func TestExportRefusesWhatWouldMislead(t *testing.T) {
 		to := target(t, test.ending)
 		written, err := Export(sample(test.name), test.run, to)
 		switch left := must(os.ReadDir(filepath.Dir(to.Path))); {
-		case test.refusal == "" && (err != nil || written.Copy.Verdict != verify.Failed):
+		case test.refusal == "" && (err != nil || written.Copy.Verdict != finding.Failed):
 			t.Errorf("%v: want a failed copy, got %v", test, err)
 		case test.refusal != "" && (!errors.Is(err, ErrRefused) || !strings.Contains(err.Error(), test.refusal) || len(left) > 0):
 			t.Errorf("%v: got %v, and %d files are left", test, err, len(left))
@@ -162,7 +163,7 @@ func TestAnExportedDatabaseSurvivesAVacuum(t *testing.T) {
 	if err := errors.Join(conn.Exec("VACUUM"), conn.Close()); err != nil {
 		t.Fatal(err)
 	}
-	if result := must(verify.Files(verify.Options{}, path)); result.Verdict != verify.Verified {
+	if result := must(verify.Files(verify.Options{}, path)); result.Verdict != finding.Verified {
 		t.Errorf("got %s, %v", result.Verdict, result.Findings)
 	}
 }
@@ -174,7 +175,7 @@ func TestARunOfATableIsARunExport(t *testing.T) {
 	for _, source := range []Source{table, save(t, lines)} {
 		for _, run := range must(Runs(source)).Runs {
 			written := must(Export(source, run.ID, target(t, ".json")))
-			if written.Copy.Verdict != verify.Verified || written.Copy.Records != run.Steps ||
+			if written.Copy.Verdict != finding.Verified || written.Copy.Records != run.Steps ||
 				strings.Contains(string(must(os.ReadFile(written.Out))), "output_compressed") {
 				t.Errorf("%s: %d of %d records, %v", run.ID, written.Copy.Records, run.Steps, written.Copy.Findings)
 			}
@@ -186,8 +187,8 @@ func TestAnInterleavedSessionTakesTheRecordsThatItsLinksNeed(t *testing.T) {
 	source := proofChain(t, envelope{session: "a"}, envelope{session: "b"}, envelope{session: "a"}, envelope{session: "c"})
 	for session, want := range map[string]struct {
 		records, between int
-		verdict          verify.Verdict
-	}{"a": {3, 1, verify.Verified}, "b": {1, 0, verify.Inconclusive}} {
+		verdict          finding.Verdict
+	}{"a": {3, 1, finding.Verified}, "b": {1, 0, finding.Inconclusive}} {
 		got := must(Export(source, session, target(t, ".json")))
 		if got.Copy.Records != want.records || got.Between != want.between || got.Copy.Verdict != want.verdict {
 			t.Errorf("%s: %d records, %d between, %s", session, got.Copy.Records, got.Between, got.Copy.Verdict)
@@ -212,10 +213,10 @@ func TestAForkIsCopiesInEveryContainer(t *testing.T) {
 	for _, run := range must(Runs(source)).Runs {
 		for _, ending := range endings {
 			fork := must(Fork(source, ForkPoint{Run: run.ID, Step: run.Steps}, target(t, ending)))
-			copies := slices.DeleteFunc(fork.Copy.Findings, func(f ledger.Finding) bool {
-				return f.Code != ledger.ForkCopy || !strings.HasPrefix(f.Record, fork.Run+"-")
+			copies := slices.DeleteFunc(fork.Copy.Findings, func(f finding.Finding) bool {
+				return f.Code != finding.ForkCopy || !strings.HasPrefix(f.Record, fork.Run+"-")
 			})
-			if fork.Copy.Verdict != verify.Inconclusive || len(copies) != run.Steps {
+			if fork.Copy.Verdict != finding.Inconclusive || len(copies) != run.Steps {
 				t.Errorf("%s as %s: %s, %d copies of %d steps", run.ID, ending, fork.Copy.Verdict, len(copies), run.Steps)
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"ledgerproof/verify"
+	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
 )
 
@@ -50,7 +51,7 @@ func Fork(source Source, at ForkPoint, target Target) (*Copy, error) {
 	p := l.newPlan(container, among(positions))
 	p.edit = func(row *ledger.Row) { forker.Fork(row, at.NewRun) }
 	written, err := l.attempt(target, p, func(fork *verify.Summary) error {
-		if fork.Verdict != verify.Inconclusive {
+		if fork.Verdict != finding.Inconclusive {
 			return fmt.Errorf("%w: as %s the fork would be %s: %s", ErrRefused, container.Title(), fork.Verdict, worstOf(fork))
 		}
 		return nil
@@ -75,7 +76,7 @@ func (l *Ledger) forkable(at ForkPoint) ([]int, error) {
 	if i := slices.IndexFunc(positions, func(position int) bool { return l.At(position).Has(ledger.Failed) }); i >= 0 {
 		return nil, fmt.Errorf("%w: step %d has failed; see `ledgerproof show --flagged`", ErrFailedSource, i+1)
 	}
-	if l.Result.Verdict == verify.Failed {
+	if l.Result.Verdict == finding.Failed {
 		return nil, fmt.Errorf("%w: the ledger has failed, and the fork would not show: %s", ErrFailedSource, worstOf(l.Summary))
 	}
 	return positions, nil

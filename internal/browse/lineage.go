@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"ledgerproof/formats"
+	"ledgerproof/internal/compact"
+	"ledgerproof/verify/field"
 	"ledgerproof/verify/ledger"
 )
 
@@ -86,18 +88,18 @@ type Lineage struct {
 // TraceMemory lists memory operations. The caller closes the result.
 func TraceMemory(source Source, filter MemoryFilter) (_ *Lineage, err error) {
 	l, err := open(source, func(row *ledger.Row) bool {
-		return slices.ContainsFunc(row.Role(ledger.RoleMemory).Items, filter.matchesKey)
+		return slices.ContainsFunc(row.Role(field.RoleMemory).Items, filter.matchesKey)
 	})
 	if err != nil {
 		return nil, err
 	}
 	defer l.closeOnError(&err)
-	if l.Description.Path(ledger.RoleMemory) == nil {
+	if l.Description.Path(field.RoleMemory) == nil {
 		return nil, fmt.Errorf("the records of %s hold no memory operations; `ledgerproof show` lists what they do hold", l.Description.Title)
 	}
 	counts := new(MemoryCounts)
 	accesses := func(yield func(*Access) error) error {
-		read, seen := l.kept.reader(), memory{map[storedValue]int{}, map[ledger.Tag]ledger.Tag{}}
+		read, seen := l.kept.reader(), memory{map[storedValue]int{}, map[compact.Tag]compact.Tag{}}
 		return l.numbered(func(position, step int) error {
 			if !l.kept.has(position) {
 				return nil
@@ -106,7 +108,7 @@ func TraceMemory(source Source, filter MemoryFilter) (_ *Lineage, err error) {
 			if err != nil {
 				return err
 			}
-			for _, operation := range row.Role(ledger.RoleMemory).Items {
+			for _, operation := range row.Role(field.RoleMemory).Items {
 				a := l.accessOf(row, step, &operation)
 				seen.apply(a)
 				if !filter.matchesKey(operation) || filter.Agent != "" && a.Agent.String() != filter.Agent || filter.Unmatched && a.Origin != Unmatched {
@@ -125,7 +127,7 @@ func TraceMemory(source Source, filter MemoryFilter) (_ *Lineage, err error) {
 
 func (l *Ledger) accessOf(row *ledger.Row, step int, operation *formats.Value) *Access {
 	return &Access{
-		Place: l.placeOf(row, step), Time: Value{row.Role(ledger.RoleTime)}, Agent: Value{row.Role(ledger.RoleActor)},
+		Place: l.placeOf(row, step), Time: Value{row.Role(field.RoleTime)}, Agent: Value{row.Role(field.RoleActor)},
 		Operation: Value{operation.Get("operation")}, Namespace: Value{operation.Get("namespace")},
 		Key: Value{operation.Get("key")}, Hash: Value{operation.Get("hash")},
 	}
@@ -133,17 +135,17 @@ func (l *Ledger) accessOf(row *ledger.Row, step int, operation *formats.Value) *
 
 // memory is what the writes so far have stored.
 type memory struct {
-	written map[storedValue]int       // the position of the latest write of each value
-	current map[ledger.Tag]ledger.Tag // each key's value
+	written map[storedValue]int         // the position of the latest write of each value
+	current map[compact.Tag]compact.Tag // each key's value
 }
 
-type storedValue struct{ key, hash ledger.Tag }
+type storedValue struct{ key, hash compact.Tag }
 
 // apply notes a write or a deletion, and traces a read to its write.
 func (m memory) apply(a *Access) {
 	v := storedValue{
-		key:  ledger.TagOf(formats.AppendJSON(formats.AppendJSON(nil, a.Namespace.Value), &formats.Value{Kind: formats.Array, Items: []formats.Value{*a.Key.Value}})),
-		hash: ledger.TagOf(formats.CellText(a.Hash.Value)),
+		key:  compact.TagOf(formats.AppendJSON(formats.AppendJSON(nil, a.Namespace.Value), &formats.Value{Kind: formats.Array, Items: []formats.Value{*a.Key.Value}})),
+		hash: compact.TagOf(formats.CellText(a.Hash.Value)),
 	}
 	switch {
 	case a.Operation.Is("write"):

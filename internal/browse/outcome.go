@@ -6,13 +6,14 @@ import (
 
 	"ledgerproof/formats"
 	"ledgerproof/verify"
+	"ledgerproof/verify/field"
 	"ledgerproof/verify/ledger"
 )
 
 // blocked is the outcome that stands for every stopped step, whatever the writer calls one.
 const blocked = "blocked"
 
-func outcomeOf(row *ledger.Row) string { return string(formats.CellText(row.Role(ledger.RoleOutcome))) }
+func outcomeOf(row *ledger.Row) string { return string(formats.CellText(row.Role(field.RoleOutcome))) }
 
 func hasOutcome(row *ledger.Row, outcome string) bool {
 	return outcomeOf(row) == outcome || outcome == blocked && verify.IsBlocked(row)
@@ -22,10 +23,10 @@ func hasOutcome(row *ledger.Row, outcome string) bool {
 // A recipe does not say which words its writer uses, so there only the records can tell.
 func (f *Filter) outcomeApplies(l *Ledger) error {
 	d := l.Description
-	if f.Outcome == blocked && d.Path(ledger.RoleBlocked) != nil {
-		return l.require(ledger.RoleBlocked, "outcome")
+	if f.Outcome == blocked && d.Path(field.RoleBlocked) != nil {
+		return l.require(field.RoleBlocked, "outcome")
 	}
-	if err := l.require(ledger.RoleOutcome, "outcome"); err != nil {
+	if err := l.require(field.RoleOutcome, "outcome"); err != nil {
 		return err
 	}
 	var known []string

@@ -8,6 +8,7 @@ import (
 
 	"ledgerproof/formats"
 	"ledgerproof/verify"
+	"ledgerproof/verify/field"
 	"ledgerproof/verify/ledger"
 )
 
@@ -30,14 +31,14 @@ type Record struct {
 }
 
 // RoleValues are the values that mean the same for every writer, by ledger.Role.
-type RoleValues [len(ledger.RoleNames)]Value
+type RoleValues [len(field.RoleNames)]Value
 
 // MarshalJSONTo writes an object with those that the record has.
 func (r *RoleValues) MarshalJSONTo(out *jsontext.Encoder) error {
 	named := map[string]Value{}
 	for role, v := range r {
 		if !v.IsZero() {
-			named[ledger.RoleNames[role]] = v
+			named[field.RoleNames[role]] = v
 		}
 	}
 	return json.MarshalEncode(out, named)
@@ -51,12 +52,12 @@ type Field struct {
 }
 
 func (l *Ledger) placeOf(row *ledger.Row, step int) Place {
-	return Place{row.ID(), row.Position, Value{row.Role(ledger.RoleRun)}, step, integrityOf(l.At(row.Position))}
+	return Place{row.ID(), row.Position, Value{row.Role(field.RoleRun)}, step, integrityOf(l.At(row.Position))}
 }
 
 func (l *Ledger) recordOf(row *ledger.Row, step int) *Record {
 	r, members := &Record{Place: l.placeOf(row, step)}, row.Items
-	for role := ledger.RoleTime; int(role) < len(r.Roles); role++ {
+	for role := field.RoleTime; int(role) < len(r.Roles); role++ {
 		r.Roles[role] = Value{row.Role(role)}
 	}
 	r.Fields = func(yield func(*Field) error) (err error) {
@@ -73,7 +74,7 @@ func (l *Ledger) recordOf(row *ledger.Row, step int) *Record {
 
 // coverIn is coverOf for one record, which may be sealed while others are not.
 // Its hash covers nothing unless it matches, or a failure says that it does not.
-func (l *Ledger) coverIn(position int, f *ledger.Field) Cover {
+func (l *Ledger) coverIn(position int, f *field.Field) Cover {
 	if l.Sealed(position) {
 		return Covered
 	}
@@ -86,7 +87,7 @@ func (l *Ledger) coverIn(position int, f *ledger.Field) Cover {
 }
 
 // fieldOf describes a top-level member.
-func fieldOf(d *ledger.Description, name []byte) *ledger.Field {
+func fieldOf(d *ledger.Description, name []byte) *field.Field {
 	if i := d.Index(string(name)); i >= 0 {
 		return d.Fields[i]
 	}
@@ -94,9 +95,9 @@ func fieldOf(d *ledger.Description, name []byte) *ledger.Field {
 }
 
 // nodeRole is the role that tells a run's steps apart: who acts or, where the run is the actor, with what.
-func nodeRole(d *ledger.Description) ledger.Role {
-	if actor := d.Path(ledger.RoleActor); actor == nil || slices.Equal(actor, d.Path(ledger.RoleRun)) {
-		return ledger.RoleTool
+func nodeRole(d *ledger.Description) field.Role {
+	if actor := d.Path(field.RoleActor); actor == nil || slices.Equal(actor, d.Path(field.RoleRun)) {
+		return field.RoleTool
 	}
-	return ledger.RoleActor
+	return field.RoleActor
 }

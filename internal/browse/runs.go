@@ -10,7 +10,10 @@ import (
 
 	"github.com/xrash/smetrics"
 
+	"ledgerproof/internal/compact"
+	"ledgerproof/internal/words"
 	"ledgerproof/verify"
+	"ledgerproof/verify/field"
 	"ledgerproof/verify/ledger"
 )
 
@@ -42,7 +45,7 @@ func (o Outcomes) String() string {
 	}
 	slices.SortFunc(names, func(a, b string) int { return cmp.Or(o[b]-o[a], strings.Compare(a, b)) })
 	for i, name := range names {
-		names[i] = ledger.Thousands(o[name]) + " " + name
+		names[i] = words.Thousands(o[name]) + " " + name
 	}
 	return strings.Join(names, ", ")
 }
@@ -61,7 +64,7 @@ func (l *Ledger) sumOf(run *verify.Run) Sum {
 	if run.Steps == 0 {
 		sum.Integrity = Unchecked
 	}
-	if l.Description.Path(ledger.RoleOutcome) == nil {
+	if l.Description.Path(field.RoleOutcome) == nil {
 		return sum
 	}
 	sum.Outcomes = Outcomes{}
@@ -104,7 +107,7 @@ func mayBeIn(row *ledger.Row, query string) bool {
 }
 
 // runAt returns what stands for the run of the record at a position.
-func (l *Ledger) runAt(position int) ledger.Tag { return *l.runs.At(l.Index(position)) }
+func (l *Ledger) runAt(position int) compact.Tag { return *l.runs.At(l.Index(position)) }
 
 // findRun returns the run that has the name, or else the only one whose name starts so.
 func (l *Ledger) findRun(query string) (run, error) {
@@ -112,7 +115,7 @@ func (l *Ledger) findRun(query string) (run, error) {
 		return found, nil
 	}
 	kind := l.runName()
-	if query != "" && l.Description.Path(ledger.RoleRun) == nil {
+	if query != "" && l.Description.Path(field.RoleRun) == nil {
 		return run{}, fmt.Errorf("this ledger has no %ss; leave out --run", kind)
 	}
 	names, err := l.runNames()
@@ -125,15 +128,15 @@ func (l *Ledger) findRun(query string) (run, error) {
 	case len(starting) == 1:
 		return l.runNamed(starting[0]), nil
 	case query == "":
-		return run{}, fmt.Errorf("the ledger has %s; choose one with --run, such as %s", ledger.Plural(len(names), kind), quoteFew(names))
+		return run{}, fmt.Errorf("the ledger has %s; choose one with --run, such as %s", words.Plural(len(names), kind), quoteFew(names))
 	case len(starting) > 1:
-		return run{}, fmt.Errorf("%s start with %q, such as %s", ledger.Plural(len(starting), kind), query, quoteFew(starting))
+		return run{}, fmt.Errorf("%s start with %q, such as %s", words.Plural(len(starting), kind), query, quoteFew(starting))
 	}
 	return run{}, fmt.Errorf("there is no %s %q; the nearest are %s", kind, query, quoteFew(byLikeness(names, query)))
 }
 
 func (l *Ledger) runNamed(name string) run {
-	found, tag := run{name: name}, ledger.TagOf([]byte(name))
+	found, tag := run{name: name}, compact.TagOf([]byte(name))
 	for position := 1; position <= l.Len(); position++ {
 		if l.runAt(position) == tag {
 			found.positions = append(found.positions, position)
@@ -144,7 +147,7 @@ func (l *Ledger) runNamed(name string) run {
 
 // runNames reads the first record of each run again.
 func (l *Ledger) runNames() (names []string, err error) {
-	first := ledger.NewLookup(l.Len(), func(position int) ledger.Tag { return l.runAt(position) | 1 })
+	first := compact.NewLookup(l.Len(), func(position int) compact.Tag { return l.runAt(position) | 1 })
 	err = l.Each(func(position int) bool { return first.First(l.runAt(position)|1) == position }, func(row *ledger.Row, _ *ledger.Entry) error {
 		names = append(names, string(row.Run()))
 		return nil
@@ -181,7 +184,7 @@ func (r run) upTo(step int) ([]int, error) {
 			nearest = append(nearest, strconv.Itoa(n))
 		}
 		return nil, fmt.Errorf("there is no step %d: steps count from 1, and %.80q has %s; the nearest are %s",
-			step, r.name, ledger.Plural(count, "step"), strings.Join(nearest, ", "))
+			step, r.name, words.Plural(count, "step"), strings.Join(nearest, ", "))
 	}
 	return r.positions[:step], nil
 }
@@ -196,7 +199,7 @@ func among(positions []int) func(position int) bool {
 
 // numbered visits every record in chain order, with its step in its run.
 func (l *Ledger) numbered(visit func(position, step int) error) error {
-	steps := map[ledger.Tag]int{}
+	steps := map[compact.Tag]int{}
 	for position := 1; position <= l.Len(); position++ {
 		tag := l.runAt(position)
 		steps[tag]++

@@ -4,6 +4,8 @@ import (
 	"bytes"
 
 	"ledgerproof/formats"
+	"ledgerproof/verify/field"
+	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
 )
 
@@ -14,7 +16,7 @@ type shaper struct {
 	repair func(*ledger.Row, *ledger.Entry)
 	record formats.Record
 	loaded []formats.Value
-	fields []*ledger.Field // at each place in the last record, which the next will repeat
+	fields []*field.Field // at each place in the last record, which the next will repeat
 }
 
 func (l *Ledger) newShaper(p *plan) *shaper {
@@ -29,7 +31,7 @@ func (s *shaper) shape(row *ledger.Row, e *ledger.Entry) *formats.Record {
 	}
 	s.loaded = append(s.loaded[:0], row.Items...)
 	// A guarding apostrophe stays: to drop it would hide a doubt.
-	if !s.source.Names(ledger.FormulaGuard, row.Index) {
+	if !s.source.Names(finding.FormulaGuard, row.Index) {
 		s.repair(row, e)
 	}
 	if s.edit != nil {
@@ -58,7 +60,7 @@ func (s *shaper) shape(row *ledger.Row, e *ledger.Entry) *formats.Record {
 	return &s.record
 }
 
-func (s *shaper) fieldAt(place int, row *ledger.Row) *ledger.Field {
+func (s *shaper) fieldAt(place int, row *ledger.Row) *field.Field {
 	if place == len(s.fields) {
 		s.fields = append(s.fields, &row.Description.Others)
 	}

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"ledgerproof/formats"
+	"ledgerproof/internal/compact"
+	"ledgerproof/verify/field"
 	"ledgerproof/verify/ledger"
 )
 
@@ -28,11 +30,11 @@ type Filter struct {
 }
 
 func (f *Filter) byRole() [2]roleFilter {
-	return [...]roleFilter{{ledger.RoleActor, "agent", f.Agent}, {ledger.RoleTool, "tool", f.Tool}}
+	return [...]roleFilter{{field.RoleActor, "agent", f.Agent}, {field.RoleTool, "tool", f.Tool}}
 }
 
 type roleFilter struct {
-	role       ledger.Role
+	role       field.Role
 	name, text string
 }
 
@@ -47,7 +49,7 @@ func (f *Filter) matches(row *ledger.Row) bool {
 		return false
 	}
 	if !f.Since.IsZero() || !f.Until.IsZero() {
-		if t, ok := ledger.ParseTime(row.Role(ledger.RoleTime)); !ok || t.Before(f.Since) || !f.Until.IsZero() && !t.Before(f.Until) {
+		if t, ok := field.ParseTime(row.Role(field.RoleTime)); !ok || t.Before(f.Since) || !f.Until.IsZero() && !t.Before(f.Until) {
 			return false
 		}
 	}
@@ -65,7 +67,7 @@ func (f *Filter) applies(l *Ledger) error {
 		}
 	}
 	if !f.Since.IsZero() || !f.Until.IsZero() {
-		if err := l.require(ledger.RoleTime, "time"); err != nil {
+		if err := l.require(field.RoleTime, "time"); err != nil {
 			return err
 		}
 	}
@@ -76,7 +78,7 @@ func (f *Filter) applies(l *Ledger) error {
 }
 
 // require refuses a role that the writer lacks, or that this export leaves out.
-func (l *Ledger) require(role ledger.Role, name string) error {
+func (l *Ledger) require(role field.Role, name string) error {
 	path := l.Description.Path(role)
 	if path == nil {
 		return fmt.Errorf("the records of %s have no %s to choose by", l.Description.Title, name)
@@ -89,7 +91,7 @@ func (l *Ledger) require(role ledger.Role, name string) error {
 
 // startsID reports whether the row's id starts with the one that is asked for.
 func (f *Filter) startsID(row *ledger.Row) bool {
-	return bytes.HasPrefix(row.Role(ledger.RoleID).Text, []byte(f.Record))
+	return bytes.HasPrefix(row.Role(field.RoleID).Text, []byte(f.Record))
 }
 
 // choose completes the choice once the ledger is checked. It keeps the rows that
@@ -103,7 +105,7 @@ func (f *Filter) choose(l *Ledger) (func(position int) bool, error) {
 			return nil, err
 		}
 	}
-	tag := ledger.TagOf([]byte(f.Record))
+	tag := compact.TagOf([]byte(f.Record))
 	number, _ := strconv.Atoi(f.Record) // no position is 0
 	named := func(position int) bool { id := l.At(position).ID; return id == tag || id == 0 && position == number }
 	if f.Record == "" {
@@ -227,7 +229,7 @@ func Travel(source Source, runQuery string, step int) (*Moment, error) {
 		if _, known := nodes[node]; !known {
 			nodes[node], m.Nodes = len(m.Nodes), append(m.Nodes, NodeState{})
 		}
-		m.Nodes[nodes[node]] = NodeState{node, l.placeOf(row, i+1), Value{row.Role(ledger.RoleOutcome)}, Value{row.Role(ledger.RoleOutput)}}
+		m.Nodes[nodes[node]] = NodeState{node, l.placeOf(row, i+1), Value{row.Role(field.RoleOutcome)}, Value{row.Role(field.RoleOutput)}}
 		if i+1 == step {
 			m.Step = l.recordOf(row, step)
 		}

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"ledgerproof/formats"
-	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/field"
 )
 
 func positionsOf(source Source, filter Filter) (positions []int) {
@@ -71,7 +71,7 @@ func TestTravelKeepsEachNodesLatestOutput(t *testing.T) {
 		state = append(state, n.Node+"="+n.Output.String())
 	}
 	if !slices.Equal(state, []string{"x=2501", "y=2500"}) || m.Total.Cost != 1250.5 || m.Steps != 3000 ||
-		m.Step.Roles[ledger.RoleOutput].String() != "2501" || m.Total.Integrity != Doubted {
+		m.Step.Roles[field.RoleOutput].String() != "2501" || m.Total.Integrity != Doubted {
 		t.Errorf("the state is %v, the total %+v", state, m.Total.Run)
 	}
 }

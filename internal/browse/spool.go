@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"ledgerproof/formats"
+	"ledgerproof/internal/compact"
 	"ledgerproof/internal/scratch"
 	"ledgerproof/verify/ledger"
 )
@@ -17,7 +18,7 @@ var spoolMemory = 1 << 20
 // memory and without a second pass, whatever the order of the file.
 type spool struct {
 	chain   *ledger.Chain
-	places  ledger.Column[place] // by index
+	places  compact.Column[place] // by index
 	file    *scratch.File
 	written int64
 	pending []byte

@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"ledgerproof/verify"
-	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/finding"
 )
 
 // testCase is an entry of a cases.json.
@@ -132,7 +132,7 @@ func (c *testCase) checkBlame(t *testing.T, result *verify.Result) {
 		if c.Position > 0 && f.Position > 0 {
 			name = strconv.Itoa(f.Position)
 		}
-		if f.Severity == ledger.Failure && name != "" {
+		if f.Severity == finding.Failure && name != "" {
 			named = append(named, name)
 		}
 	}
@@ -164,7 +164,7 @@ func checkProcedures(t *testing.T, l *verify.Summary) {
 func codesOf(result *verify.Result) []string {
 	var codes []string
 	for _, tally := range result.Tallies {
-		if tally.Severity != ledger.Note {
+		if tally.Severity != finding.Note {
 			codes = append(codes, string(tally.Code))
 		}
 	}
@@ -184,7 +184,7 @@ func Want(t testing.TB, options verify.Options, file string, findings ...string)
 		if f.Position > 0 {
 			name += "@" + strconv.Itoa(f.Position)
 		}
-		if f.Severity != ledger.Note {
+		if f.Severity != finding.Note {
 			got = append(got, name)
 		}
 	}
@@ -192,7 +192,7 @@ func Want(t testing.TB, options verify.Options, file string, findings ...string)
 	if !slices.Equal(got, slices.Sorted(slices.Values(findings))) {
 		t.Errorf("got %q, want %q", got, findings)
 	}
-	if (result.Verdict == verify.Verified) != (len(findings) == 0) {
+	if (result.Verdict == finding.Verified) != (len(findings) == 0) {
 		t.Errorf("the verdict is %s with %q", result.Verdict, findings)
 	}
 	return result

@@ -9,6 +9,7 @@ import (
 	"ledgerproof/internal/sign"
 	"ledgerproof/verify"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/statement"
 )
 
 // Signer makes a new identity.
@@ -41,6 +42,6 @@ func seal(t testing.TB, options verify.Options, file string, signer, checker led
 	read, err := verify.ReadSeal(Write(t, "ledger.seal", written.Bytes()))
 	check(t, err)
 	t.Cleanup(func() { check(t, read.Close()) })
-	check(t, read.Judge(ledger.Trust{Own: checker.Chain[0]}, "", time.Now()))
+	check(t, read.DecideTrust(statement.Trust{Own: checker.Chain[0]}, "", time.Now()))
 	return read
 }

@@ -12,7 +12,10 @@ import (
 	"ledgerproof/anonymize"
 	"ledgerproof/internal/scratch"
 	"ledgerproof/verify"
+	"ledgerproof/verify/field"
+	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/statement"
 )
 
 func anonymizeCommand(s *session) *cli.Command {
@@ -20,7 +23,7 @@ func anonymizeCommand(s *session) *cli.Command {
 		Name:      "anonymize",
 		Usage:     "erase a person or a run in a copy, and attest that",
 		ArgsUsage: "LEDGER --out COPY",
-		Description: "It replaces erasable text by " + ledger.Redacted + ", recomputes the chain, tests its own work as attest does, and seals the copy.\n" +
+		Description: "It replaces erasable text by " + field.Redacted + ", recomputes the chain, tests its own work as attest does, and seals the copy.\n" +
 			"The ledger itself is not changed. A failed ledger is refused with 1.\n" + outcomeCodesHelp,
 		Flags: slices.Concat(outputFlags("write the erased copy to `FILE`, compressed if that ends in .gz"), []cli.Flag{
 			&cli.StringSliceFlag{Name: "run", Usage: "erase all text of the run `ID`; may be repeated", KeepSpace: true},
@@ -33,7 +36,7 @@ func anonymizeCommand(s *session) *cli.Command {
 			err := s.anonymize(c, options)
 			if errors.Is(err, anonymize.ErrFailedLedger) {
 				s.warn("ledgerproof: nothing was written: %v", anonymize.ErrFailedLedger)
-				s.conclude(verify.Failed)
+				s.conclude(finding.Failed)
 				return nil
 			}
 			return err
@@ -90,7 +93,7 @@ func (s *session) anonymize(c *cli.Context, options anonymize.Options) error {
 	return s.printErasure(c, result)
 }
 
-func erasedCopy(source string, out *os.File, plan anonymize.Plan, options anonymize.Options) (*ledger.Attestation, error) {
+func erasedCopy(source string, out *os.File, plan anonymize.Plan, options anonymize.Options) (*statement.Attestation, error) {
 	defer showProgress(&options.Verify)()
 	return anonymize.Copy(source, out, plan, options)
 }
@@ -144,10 +147,10 @@ func sealCopy(path string, out *scratch.Output, signed *verify.Attestation, sign
 	return sealer.Write(out, signer, version(), time.Now())
 }
 
-func stillHolding(a *ledger.Attestation) (names []string) {
+func stillHolding(a *statement.Attestation) (names []string) {
 	residue := func(kind string) bool {
-		return slices.ContainsFunc(a.Findings, func(f ledger.Finding) bool {
-			return (f.Code == ledger.LiveResidue || f.Code == ledger.FileResidue) && cmp.Or(f.Ledger, "after") == kind
+		return slices.ContainsFunc(a.Findings, func(f finding.Finding) bool {
+			return (f.Code == finding.LiveResidue || f.Code == finding.FileResidue) && cmp.Or(f.Ledger, "after") == kind
 		})
 	}
 	for _, input := range a.Inputs {

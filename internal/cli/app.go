@@ -16,7 +16,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"ledgerproof/internal/scratch"
-	"ledgerproof/verify"
+	"ledgerproof/verify/finding"
 )
 
 // The exit codes.
@@ -55,12 +55,12 @@ type session struct {
 	// out is standard output. It is flushed at the end, where a failed write becomes an error.
 	out *bufio.Writer
 	// verdict is the worst so far, and gives the exit code.
-	verdict verify.Verdict
+	verdict finding.Verdict
 	colour  bool
 }
 
 // conclude lowers the run's verdict to v, if that is worse.
-func (s *session) conclude(v verify.Verdict) { s.verdict = s.verdict.Worse(v) }
+func (s *session) conclude(v finding.Verdict) { s.verdict = s.verdict.Worse(v) }
 
 // Main runs the program and returns its exit code.
 func Main() int {
@@ -78,9 +78,9 @@ func Main() int {
 	case err != nil:
 		s.warn("ledgerproof: %v", err)
 		return exitError
-	case s.verdict == verify.Failed:
+	case s.verdict == finding.Failed:
 		return exitFailed
-	case s.verdict == verify.Inconclusive:
+	case s.verdict == finding.Inconclusive:
 		return exitInconclusive
 	}
 	return exitVerified

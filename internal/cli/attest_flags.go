@@ -39,7 +39,7 @@ func addAttestations(c *cli.Context, options *verify.Options) error {
 		if err != nil {
 			return fmt.Errorf("--attestation %w", err)
 		}
-		a.Judge(attesters...)
+		a.DecideTrust(attesters...)
 		options.Attestations = append(options.Attestations, a)
 	}
 	return nil

@@ -7,15 +7,16 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"ledgerproof/internal/words"
 	"ledgerproof/verify"
-	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/statement"
 )
 
 // erasureResult is what attest and anonymize print, and their JSON.
 type erasureResult struct {
-	*ledger.Attestation `json:",inline"`
-	DryRun              bool          `json:"dryRun,omitzero"`
-	Written             []writtenFile `json:"written"`
+	*statement.Attestation `json:",inline"`
+	DryRun                 bool          `json:"dryRun,omitzero"`
+	Written                []writtenFile `json:"written"`
 	// Unsealed says why anonymize wrote no seal.
 	Unsealed string `json:"unsealed,omitempty"`
 	// StillHolding names the files that may still hold the person, the original first.
@@ -72,12 +73,12 @@ func (s *session) printErasure(c *cli.Context, r *erasureResult) error {
 }
 
 // erasureFacts gives an attestation's main facts, each with a label.
-func erasureFacts(a *ledger.Attestation) (facts [][2]string) {
+func erasureFacts(a *statement.Attestation) (facts [][2]string) {
 	add := func(label, format string, args ...any) {
 		facts = append(facts, [2]string{label, fmt.Sprintf(format, args...)})
 	}
-	chain := func(label string, s *ledger.ChainState) {
-		text := fmt.Sprintf("%s: %s, chain %s", s.Name, ledger.Plural(s.Records, "record"), s.Verdict)
+	chain := func(label string, s *statement.ChainState) {
+		text := fmt.Sprintf("%s: %s, chain %s", s.Name, words.Plural(s.Records, "record"), s.Verdict)
 		if s.Head != "" {
 			text += ", head " + s.Head
 		}
@@ -89,28 +90,28 @@ func erasureFacts(a *ledger.Attestation) (facts [][2]string) {
 	}
 	chain("After", &a.After)
 	if c := &a.Changes; c.Compared {
-		add("Changes", "%s redacted, %s deleted, %s otherwise altered, %s appended; %s of other tables erased.", ledger.Plural(c.Redacted, "record"),
-			ledger.Thousands(c.Deleted), ledger.Thousands(c.Altered), ledger.Thousands(c.Appended), ledger.Plural(c.OtherRows, "row"))
+		add("Changes", "%s redacted, %s deleted, %s otherwise altered, %s appended; %s of other tables erased.", words.Plural(c.Redacted, "record"),
+			words.Thousands(c.Deleted), words.Thousands(c.Altered), words.Thousands(c.Appended), words.Plural(c.OtherRows, "row"))
 		if len(c.Fields) > 0 {
 			add("Fields", "%s", strings.Join(c.Fields, ", "))
 		}
 		const shown = 10
 		label := "Scope"
 		for _, run := range c.Runs[:min(len(c.Runs), shown)] {
-			add(label, "%s: %s (%s of %s)", run.Run, run.Found, ledger.Thousands(run.Erased), ledger.Plural(run.Records, "record"))
+			add(label, "%s: %s (%s of %s)", run.Run, run.Found, words.Thousands(run.Erased), words.Plural(run.Records, "record"))
 			label = ""
 		}
 		if c.RunCount > shown {
-			add("", "and %s more; --json lists %s", ledger.Thousands(c.RunCount-shown), ledger.Thousands(len(c.Runs)))
+			add("", "and %s more; --json lists %s", words.Thousands(c.RunCount-shown), words.Thousands(len(c.Runs)))
 		}
 		add("Chain", "%s", c.Effect)
 	}
 	if a.Search.Identifiers > 0 {
-		add("Search", "%s, in: %s.", ledger.Plural(a.Search.Identifiers, "identifier"), strings.Join(a.Search.Searched, "; "))
+		add("Search", "%s, in: %s.", words.Plural(a.Search.Identifiers, "identifier"), strings.Join(a.Search.Searched, "; "))
 	}
 	var counts []string
 	for _, p := range a.Search.Patterns {
-		counts = append(counts, p.Name+" "+ledger.Thousands(p.Count))
+		counts = append(counts, p.Name+" "+words.Thousands(p.Count))
 	}
 	add("Left", "In the erased records, of anybody: %s.", strings.Join(counts, ", "))
 	if r := a.Declared; r != nil {

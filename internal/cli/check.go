@@ -10,9 +10,11 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"ledgerproof/internal/sign"
+	"ledgerproof/internal/words"
 	"ledgerproof/report"
 	"ledgerproof/verify"
-	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/finding"
+	"ledgerproof/verify/statement"
 )
 
 // recordedFlags are those of checkFlags that a signed file answers for itself.
@@ -59,10 +61,10 @@ func (s *session) check(c *cli.Context) error {
 	if !file.Signature.Intact {
 		return s.checkDamaged(c, path, file)
 	}
-	switch kind := ledger.PredicateType(file.Payload); kind {
-	case ledger.AttestationType:
+	switch kind := statement.PredicateType(file.Payload); kind {
+	case statement.AttestationType:
 		return s.checkAttestation(c, path, file)
-	case ledger.ReportType:
+	case statement.ReportType:
 		return s.checkReport(c, path, file)
 	default:
 		return fmt.Errorf("%s: this release does not know statements of the type %.80q", path, kind)
@@ -131,17 +133,17 @@ func (s *session) checkReport(c *cli.Context, path string, file *sign.File) erro
 }
 
 func claimOfReport(r *report.Report) *signedClaim {
-	lines := []string{fmt.Sprintf("Report %s, on %s in %s.", r.ID, ledger.Plural(r.Result.Records, "record"), ledger.Plural(len(r.Result.Ledgers), "ledger"))}
+	lines := []string{fmt.Sprintf("Report %s, on %s in %s.", r.ID, words.Plural(r.Result.Records, "record"), words.Plural(len(r.Result.Ledgers), "ledger"))}
 	const most = 10
 	for i, input := range r.Result.Inputs {
 		if i == most {
-			lines = append(lines, fmt.Sprintf("Examined %s, which --json lists", ledger.Plural(len(r.Result.Inputs)-most, "more file")))
+			lines = append(lines, fmt.Sprintf("Examined %s, which --json lists", words.Plural(len(r.Result.Inputs)-most, "more file")))
 			break
 		}
 		lines = append(lines, fmt.Sprintf("Examined %s (%s), SHA-256 %s", input.Name, input.Kind, input.SHA256))
 	}
 	for _, tally := range r.Result.Tallies {
-		lines = append(lines, fmt.Sprintf("Found %s: %s.", ledger.Plural(tally.Total, string(tally.Severity)), tally.Code.Explain().Title))
+		lines = append(lines, fmt.Sprintf("Found %s: %s.", words.Plural(tally.Total, string(tally.Severity)), tally.Code.Explain().Title))
 	}
 	lines = append(lines, "Main limit: "+r.MainLimit(), "Result digest "+r.ResultDigest)
 	return &signedClaim{Verdict: string(r.Verdict), Weight: r.Verdict, Lines: lines, Details: map[string]any{
@@ -164,10 +166,10 @@ func redoReport(c *cli.Context, r *report.Report) (*redoneWork, error) {
 		return nil, err
 	}
 	comparison := r.Compare(again)
-	first := map[verify.Verdict]string{
-		verify.Verified:     "confirmed: the same files give the same result",
-		verify.Inconclusive: "not confirmed: this check lacks what the report had",
-		verify.Failed:       "contradicted: this is not the result that the report states",
+	first := map[finding.Verdict]string{
+		finding.Verified:     "confirmed: the same files give the same result",
+		finding.Inconclusive: "not confirmed: this check lacks what the report had",
+		finding.Failed:       "contradicted: this is not the result that the report states",
 	}[comparison.Verdict]
 	return &redoneWork{comparison.Verdict, append([]string{first}, comparison.Differences...), map[string]string{"resultDigest": comparison.ResultDigest}}, nil
 }

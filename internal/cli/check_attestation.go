@@ -9,8 +9,9 @@ import (
 
 	"ledgerproof/anonymize"
 	"ledgerproof/internal/sign"
+	"ledgerproof/internal/words"
 	"ledgerproof/verify"
-	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/statement"
 )
 
 // recheckFlags are those that check has for an attestation.
@@ -32,7 +33,7 @@ func (s *session) checkAttestation(c *cli.Context, path string, file *sign.File)
 		if err != nil {
 			return err
 		}
-		if a.Judge(attesters...); a.Trusted {
+		if a.DecideTrust(attesters...); a.Trusted {
 			signed.Trust = trustFacts{true, "its certificate was given with --trust-attester"}
 		}
 		signed.Signed = claimOfAttestation(a, !c.IsSet("ledger"))
@@ -50,11 +51,11 @@ func claimOfAttestation(a *verify.Attestation, onTrust bool) *signedClaim {
 	}
 	lines = append(lines, "Not searched: "+strings.Join(a.Search.NotSearched, "; ")+".")
 	for _, tally := range a.Tallies {
-		lines = append(lines, fmt.Sprintf("Found %s: %s.", ledger.Plural(tally.Total, string(tally.Severity)), tally.Code.Explain().Title))
+		lines = append(lines, fmt.Sprintf("Found %s: %s.", words.Plural(tally.Total, string(tally.Severity)), tally.Code.Explain().Title))
 	}
 	details := struct {
-		Attestation ledger.Attestation `json:",inline"`
-		Fingerprint string             `json:"fingerprint"`
+		Attestation statement.Attestation `json:",inline"`
+		Fingerprint string                `json:"fingerprint"`
 		// Basis is set unless the work was redone.
 		Basis []anonymize.RecheckedClaim `json:"basis,omitempty"`
 	}{Attestation: a.Attestation, Fingerprint: a.Fingerprint}

@@ -5,8 +5,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"ledgerproof/internal/words"
 	"ledgerproof/verify"
-	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/finding"
 )
 
 func (s *session) checkSeal(c *cli.Context, path string) error {
@@ -23,7 +24,7 @@ func (s *session) checkSeal(c *cli.Context, path string) error {
 	}
 	signed.Trust, signed.Signed = trustFacts{seal.Trusted, seal.Reason}, claimOfSeal(seal)
 	if seal.Unexpected() {
-		signed.Redone = &redoneWork{Verdict: verify.Failed, Lines: []string{"contradicted: " + seal.Reason}}
+		signed.Redone = &redoneWork{Verdict: finding.Failed, Lines: []string{"contradicted: " + seal.Reason}}
 	} else if c.IsSet("ledger") {
 		if signed.Redone, err = redoSeal(c, seal); err != nil {
 			return err
@@ -33,12 +34,12 @@ func (s *session) checkSeal(c *cli.Context, path string) error {
 }
 
 func claimOfSeal(seal *verify.Seal) *signedClaim {
-	lines := []string{fmt.Sprintf("Seal of %s by the writer %s.", ledger.Plural(seal.Records, "record"), seal.Writer)}
+	lines := []string{fmt.Sprintf("Seal of %s by the writer %s.", words.Plural(seal.Records, "record"), seal.Writer)}
 	for _, subject := range seal.Subject {
 		lines = append(lines, fmt.Sprintf("Sealed %s, SHA-256 %s", subject.Name, subject.Digest["sha256"]))
 	}
 	for _, doubt := range seal.Doubts {
-		lines = append(lines, fmt.Sprintf("It had %s: %s.", ledger.Plural(doubt.Total, "doubt"), doubt.Code.Explain().Title))
+		lines = append(lines, fmt.Sprintf("It had %s: %s.", words.Plural(doubt.Total, "doubt"), doubt.Code.Explain().Title))
 	}
 	return &signedClaim{Verdict: string(seal.Verdict), Weight: seal.Verdict, Lines: append(lines, "Fingerprint "+seal.Fingerprint),
 		Details: map[string]any{"fingerprint": seal.Fingerprint, "writer": seal.Writer, "records": seal.Records, "head": seal.Head,
@@ -62,7 +63,7 @@ func redoSeal(c *cli.Context, seal *verify.Seal) (*redoneWork, error) {
 	lines := []string{fmt.Sprintf("against this seal the ledger is %s: %d unchanged, %d changed, %d missing, %d not yet sealed",
 		result.Verdict, use.Unchanged, use.Changed, use.Missing, use.Unsealed)}
 	for _, tally := range result.Tallies {
-		lines = append(lines, fmt.Sprintf("%s: %s", ledger.Plural(tally.Total, string(tally.Severity)), tally.Code.Explain().Title))
+		lines = append(lines, fmt.Sprintf("%s: %s", words.Plural(tally.Total, string(tally.Severity)), tally.Code.Explain().Title))
 	}
 	return &redoneWork{result.Verdict, lines, result}, nil
 }

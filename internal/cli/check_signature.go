@@ -9,15 +9,15 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"ledgerproof/internal/sign"
-	"ledgerproof/verify"
+	"ledgerproof/verify/finding"
 )
 
 // signedFile is what check says of a report, seal or attestation, and its JSON.
 // judgeSignature starts it, the caller adds what the file states, and printSigned ends it.
 type signedFile struct {
 	// Verdict gives the exit code. printSigned sets it.
-	Verdict verify.Verdict `json:"verdict"`
-	File    string         `json:"file"`
+	Verdict finding.Verdict `json:"verdict"`
+	File    string          `json:"file"`
 	// Kind is report, seal or attestation; or statement, if damage hides which.
 	Kind   string      `json:"kind"`
 	Format sign.Format `json:"format"`
@@ -33,17 +33,17 @@ type signedFile struct {
 
 type signedClaim struct {
 	// Verdict is the file's own word, such as "upheld", and Weight what that counts as.
-	Verdict string         `json:"verdict"`
-	Weight  verify.Verdict `json:"-"`
+	Verdict string          `json:"verdict"`
+	Weight  finding.Verdict `json:"-"`
 	// Lines are printed under the verdict, and Details stand for them in JSON.
 	Lines   []string `json:"-"`
 	Details any      `json:"details,omitzero"`
 }
 
 type redoneWork struct {
-	Verdict verify.Verdict `json:"verdict"`
-	Lines   []string       `json:"messages"`
-	Details any            `json:"details,omitzero"`
+	Verdict finding.Verdict `json:"verdict"`
+	Lines   []string        `json:"messages"`
+	Details any             `json:"details,omitzero"`
 }
 
 type integrityFacts struct {
@@ -100,17 +100,17 @@ func judgeSignature(c *cli.Context, path, kind string, sig *sign.Signature) (*si
 }
 
 // conclusion returns the worst of the signature, the signed verdict and the redone work, and why.
-func (f *signedFile) conclusion(signatureOnly bool) (verdict verify.Verdict, reason string) {
-	verdict, reason = verify.Verified, "the file is as a trusted signer signed it"
-	lower := func(v verify.Verdict, why string) {
+func (f *signedFile) conclusion(signatureOnly bool) (verdict finding.Verdict, reason string) {
+	verdict, reason = finding.Verified, "the file is as a trusted signer signed it"
+	lower := func(v finding.Verdict, why string) {
 		if verdict.Worse(v) != verdict {
 			verdict, reason = v, why
 		}
 	}
 	if !f.Integrity.Intact {
-		lower(verify.Failed, "the file is not as it was signed, so nothing in it can be relied on")
+		lower(finding.Failed, "the file is not as it was signed, so nothing in it can be relied on")
 	} else if !f.Trust.Trusted {
-		lower(verify.Inconclusive, "the signature is sound, but its signer is not trusted; get the certificate by another route, and give it with --trust")
+		lower(finding.Inconclusive, "the signature is sound, but its signer is not trusted; get the certificate by another route, and give it with --trust")
 	}
 	if f.Redone != nil {
 		lower(f.Redone.Verdict, "redoing the work did not confirm the "+f.Kind)

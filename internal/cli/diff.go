@@ -9,7 +9,7 @@ import (
 
 	"ledgerproof/formats"
 	"ledgerproof/internal/browse"
-	"ledgerproof/verify/ledger"
+	"ledgerproof/internal/words"
 )
 
 func diffCommand(s *session) *cli.Command {
@@ -77,14 +77,14 @@ func (s *session) printDifference(d *browse.Difference, files int) error {
 	n := d.Counts
 	for i, count := range []int{n.Changed, n.Moved, n.Removed, n.Added, n.Appended} {
 		if count > 0 {
-			counts = append(counts, ledger.Thousands(count)+" "+[]string{"changed", "moved", "removed", "added", "appended"}[i])
+			counts = append(counts, words.Thousands(count)+" "+[]string{"changed", "moved", "removed", "added", "appended"}[i])
 		}
 	}
 	if counts == nil {
-		s.line("No difference in %s.", ledger.Plural(n.Unchanged, noun))
+		s.line("No difference in %s.", words.Plural(n.Unchanged, noun))
 	} else {
 		s.line("")
-		s.line("%s; %s unchanged.", strings.Join(counts, ", "), ledger.Plural(n.Unchanged, noun))
+		s.line("%s; %s unchanged.", strings.Join(counts, ", "), words.Plural(n.Unchanged, noun))
 	}
 	if d.Totals == nil {
 		return nil
@@ -98,9 +98,9 @@ func (s *session) printChange(change *browse.Change, marks *legend) {
 		if r == nil {
 			continue
 		}
-		place := "position " + ledger.Thousands(r.Position)
+		place := "position " + words.Thousands(r.Position)
 		if r.Step > 0 {
-			place = "step " + ledger.Thousands(r.Step)
+			place = "step " + words.Thousands(r.Step)
 		}
 		sides = append(sides, fmt.Sprintf("%s (%s, %s)", r.Record, place, integrityWord(r.Integrity)))
 	}
@@ -146,7 +146,7 @@ func excerpts(a, b string) (string, string) {
 func (s *session) printTotals(a, b browse.Sum, marks *legend) error {
 	s.line("")
 	t := s.newTable(column{}, column{title: printable(a.ID), right: true, least: 9}, column{title: printable(b.ID), right: true, least: 9}, column{title: "CHANGE", right: true})
-	err := t.add("steps", ledger.Thousands(a.Steps), ledger.Thousands(b.Steps), fmt.Sprintf("%+d", b.Steps-a.Steps))
+	err := t.add("steps", words.Thousands(a.Steps), words.Thousands(b.Steps), fmt.Sprintf("%+d", b.Steps-a.Steps))
 	for _, f := range figures {
 		if cover, present := marks.roles[f.role]; present {
 			err = errors.Join(err, t.add(marks.mark(f.title, cover), f.format(f.of(a.Run)), f.format(f.of(b.Run)), fmt.Sprintf("%+.*f", f.places, f.of(b.Run)-f.of(a.Run))))

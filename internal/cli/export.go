@@ -7,8 +7,8 @@ import (
 
 	"ledgerproof/formats"
 	"ledgerproof/internal/browse"
-	"ledgerproof/verify"
-	"ledgerproof/verify/ledger"
+	"ledgerproof/internal/words"
+	"ledgerproof/verify/finding"
 )
 
 func exportCommand(s *session) *cli.Command {
@@ -52,15 +52,15 @@ func (s *session) printCopy(c *cli.Context, written *browse.Copy, remark string)
 	s.printCheck(written.Check)
 	copied := written.Copy.Ledger
 	s.line("")
-	s.heading(copied.Verdict, "Wrote %s (%s, %s). The copy is %s.", written.Out, copied.Container.Title(), ledger.Plural(copied.Records, "record"), copied.Verdict)
+	s.heading(copied.Verdict, "Wrote %s (%s, %s). The copy is %s.", written.Out, copied.Container.Title(), words.Plural(copied.Records, "record"), copied.Verdict)
 	if remark != "" {
 		s.paragraph("  - ", remark)
 	}
 	if written.Between > 0 {
-		s.paragraph("  - ", "It also holds "+ledger.Plural(written.Between, "record")+" of other runs: the links of this one lead through them.")
+		s.paragraph("  - ", "It also holds "+words.Plural(written.Between, "record")+" of other runs: the links of this one lead through them.")
 	}
 	if written.Guarded > 0 {
-		s.paragraph("  - ", "An apostrophe was put before "+ledger.Plural(written.Guarded, "cell")+
+		s.paragraph("  - ", "An apostrophe was put before "+words.Plural(written.Guarded, "cell")+
 			" that a spreadsheet would run as a formula, so a seal will see those as changed. JSON is the exact form.")
 	}
 	if source := written.Ledger; source.Holding == 0 && source.Records > 0 && (source.Container.HasColumns() || copied.Container.HasColumns()) {
@@ -70,7 +70,7 @@ func (s *session) printCopy(c *cli.Context, written *browse.Copy, remark string)
 		s.paragraph("  - ", "A database claims to hold the whole ledger, so the records that this one never had count as missing. JSON makes no such claim.")
 	}
 	for _, tally := range copied.Tallies {
-		if about := tally.Code.Explain(); copied.Verdict == verify.Inconclusive && tally.Severity == ledger.Doubt {
+		if about := tally.Code.Explain(); copied.Verdict == finding.Inconclusive && tally.Severity == finding.Doubt {
 			s.paragraph("  - ", strings.TrimSuffix(about.Title, ".")+" ("+string(tally.Code)+"): "+about.Meaning)
 		}
 	}

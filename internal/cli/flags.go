@@ -113,7 +113,7 @@ func verifyOptions(c *cli.Context) (options verify.Options, err error) {
 		if err != nil {
 			return options, fmt.Errorf("--schema: %w", err)
 		}
-		options.Inputs = append(options.Inputs, verify.Input{Input: input, Kind: "schema"})
+		options.Inputs = append(options.Inputs, verify.Input{Checksum: input, Kind: "schema"})
 	}
 	return options, errors.Join(addSeal(c, &options), addAttestations(c, &options))
 }

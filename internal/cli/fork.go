@@ -6,7 +6,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"ledgerproof/internal/browse"
-	"ledgerproof/verify"
+	"ledgerproof/verify/finding"
 )
 
 func forkCommand(s *session) *cli.Command {
@@ -29,7 +29,7 @@ func forkCommand(s *session) *cli.Command {
 			}
 			written, err := withSource(c, func(source browse.Source) (*browse.Copy, error) { return browse.Fork(source, at, target) })
 			if errors.Is(err, browse.ErrFailedSource) {
-				s.conclude(verify.Failed)
+				s.conclude(finding.Failed)
 				s.warn("ledgerproof: %v", err)
 				return nil
 			} else if err != nil {

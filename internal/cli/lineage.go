@@ -7,7 +7,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"ledgerproof/internal/browse"
-	"ledgerproof/verify/ledger"
+	"ledgerproof/internal/words"
 )
 
 func lineageCommand(s *session) *cli.Command {
@@ -71,9 +71,9 @@ func (s *session) printLineage(lineage *browse.Lineage) error {
 		return err
 	}
 	n := lineage.Counts
-	s.line("%s: %s, %s, %s.", ledger.Plural(n.Operations, "operation"), ledger.Plural(n.Reads, "read"), ledger.Plural(n.Writes, "write"), ledger.Plural(n.Deletes, "delete"))
+	s.line("%s: %s, %s, %s.", words.Plural(n.Operations, "operation"), words.Plural(n.Reads, "read"), words.Plural(n.Writes, "write"), words.Plural(n.Deletes, "delete"))
 	if n.Unmatched > 0 {
-		s.paragraph("", "No earlier write in this ledger matches "+ledger.Plural(n.Unmatched, "read")+
+		s.paragraph("", "No earlier write in this ledger matches "+words.Plural(n.Unmatched, "read")+
 			": the value is older than the ledger, or was written outside it.")
 	}
 	return nil

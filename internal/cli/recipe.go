@@ -9,8 +9,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"ledgerproof/internal/words"
 	"ledgerproof/verify"
-	"ledgerproof/verify/ledger"
 	"ledgerproof/verify/recipe"
 )
 
@@ -128,7 +128,7 @@ func (s *session) inferRecipe(c *cli.Context) error {
 	} else if !c.Bool("json") {
 		s.printRecipe(l.Description.Recipe)
 		s.warn("By this recipe the ledger is %s: %s of %s match their hash.", l.Result.Verdict,
-			ledger.Thousands(l.Summary.Holding), ledger.Plural(l.Summary.Records, "record"))
+			words.Thousands(l.Summary.Holding), words.Plural(l.Summary.Records, "record"))
 		return nil
 	}
 	return s.printResult(c, l.Result)
@@ -146,6 +146,6 @@ func addRecipe(c *cli.Context, options *verify.Options) error {
 	if err != nil {
 		return fmt.Errorf("--recipe: %w", err)
 	}
-	options.Writer, options.Inputs = w, append(options.Inputs, verify.Input{Input: input, Kind: "recipe"})
+	options.Writer, options.Inputs = w, append(options.Inputs, verify.Input{Checksum: input, Kind: "recipe"})
 	return nil
 }

@@ -12,7 +12,11 @@ import (
 	"github.com/urfave/cli/v2"
 	"golang.org/x/term"
 
+	"ledgerproof/internal/compact"
+	"ledgerproof/internal/words"
 	"ledgerproof/verify"
+	"ledgerproof/verify/field"
+	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
 	"ledgerproof/verify/recipe"
 )
@@ -30,7 +34,7 @@ func explainCommand(s *session) *cli.Command {
 }
 
 type explanation struct {
-	Verdict  verify.Verdict   `json:"verdict"`
+	Verdict  finding.Verdict  `json:"verdict"`
 	Record   string           `json:"record"`
 	Position int              `json:"position"`
 	Place    string           `json:"place"`
@@ -78,13 +82,13 @@ func (s *session) explainRecord(c *cli.Context) error {
 func positionToExplain(c *cli.Context, l *verify.Ledger) (int, error) {
 	wanted := func(e *ledger.Entry) bool { return e.Has(ledger.Mismatched) }
 	number := cmp.Or(c.String("position"), c.String("record"))
-	if c.IsSet("record") && l.Description.Path(ledger.RoleID) != nil {
-		id := ledger.TagOf([]byte(c.String("record")))
+	if c.IsSet("record") && l.Description.Path(field.RoleID) != nil {
+		id := compact.TagOf([]byte(c.String("record")))
 		wanted = func(e *ledger.Entry) bool { return e.ID == id }
 	} else if number != "" || l.Len() == 0 {
 		position, err := strconv.Atoi(number)
 		if err != nil || position < 1 || position > l.Len() {
-			return 0, fmt.Errorf("there is no such position: the ledger has %s", ledger.Plural(l.Len(), "record"))
+			return 0, fmt.Errorf("there is no such position: the ledger has %s", words.Plural(l.Len(), "record"))
 		}
 		return position, nil
 	}
@@ -100,19 +104,19 @@ func positionToExplain(c *cli.Context, l *verify.Ledger) (int, error) {
 }
 
 func (s *session) printExplanation(e explanation) {
-	s.heading("", "Record %s (position %s, %s)", e.Record, ledger.Thousands(e.Position), e.Place)
+	s.heading("", "Record %s (position %s, %s)", e.Record, words.Thousands(e.Position), e.Place)
 	for _, w := range e.Hashes {
 		s.line("")
-		s.line("  %s = %s of these %s:", cmp.Or(w.Field, "The next record's link"), strings.ToUpper(w.Digest), ledger.Plural(len(w.Preimage), "byte"))
+		s.line("  %s = %s of these %s:", cmp.Or(w.Field, "The next record's link"), strings.ToUpper(w.Digest), words.Plural(len(w.Preimage), "byte"))
 		s.line("    %s", w.Preimage)
 		s.line("  recomputed  %s", cmp.Or(w.Recomputed, "nothing, as no key was given"))
 		if w.Field != "" {
 			s.line("  stored      %s", w.Stored)
 		}
 		if w.Holds {
-			s.heading(verify.Verified, "  The hash holds.")
+			s.heading(finding.Verified, "  The hash holds.")
 		} else if w.Recomputed != "" && w.Field != "" {
-			s.heading(verify.Failed, "  The hash does not hold.")
+			s.heading(finding.Failed, "  The hash does not hold.")
 		}
 	}
 	s.line("")

@@ -145,7 +145,7 @@ func commandLine(args []string, authority string) []string {
 
 func thisProgram() report.Program {
 	path, _ := os.Executable()
-	executable, _ := formats.Digest(path) // without a digest, the report states none
+	executable, _ := formats.ChecksumOf(path) // without a digest, the report states none
 	return report.Program{Version: version(), SHA256: executable.SHA256}
 }
 

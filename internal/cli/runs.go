@@ -7,7 +7,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"ledgerproof/internal/browse"
-	"ledgerproof/verify/ledger"
+	"ledgerproof/internal/words"
 )
 
 func runsCommand(s *session) *cli.Command {
@@ -50,7 +50,7 @@ func (s *session) printRuns(list *browse.RunList) error {
 	}
 	t := s.newTable(append(columns, column{title: "INTEGRITY"})...)
 	add := func(name string, sum browse.Sum) error {
-		cells := []string{name, ledger.Thousands(sum.Steps), timeCell(sum.First), timeCell(sum.Last), sum.Outcomes.String(), ledger.Thousands(sum.Blocked)}
+		cells := []string{name, words.Thousands(sum.Steps), timeCell(sum.First), timeCell(sum.Last), sum.Outcomes.String(), words.Thousands(sum.Blocked)}
 		for _, f := range figures {
 			cells = append(cells, f.format(f.of(sum.Run)))
 		}
@@ -62,7 +62,7 @@ func (s *session) printRuns(list *browse.RunList) error {
 		}
 	}
 	if len(list.Runs) > 1 {
-		if err := add("("+ledger.Plural(len(list.Runs), list.RunName)+")", list.Total); err != nil {
+		if err := add("("+words.Plural(len(list.Runs), list.RunName)+")", list.Total); err != nil {
 			return err
 		}
 	}
@@ -73,7 +73,7 @@ func (s *session) printRuns(list *browse.RunList) error {
 
 func integrityCell(sum browse.Sum) string {
 	if count := cmp.Or(sum.Failed, sum.Doubted); count > 0 {
-		return ledger.Thousands(count) + " " + integrityWord(sum.Integrity)
+		return words.Thousands(count) + " " + integrityWord(sum.Integrity)
 	}
 	return integrityWord(sum.Integrity)
 }

@@ -9,7 +9,9 @@ import (
 
 	"ledgerproof/internal/scratch"
 	"ledgerproof/internal/sign"
+	"ledgerproof/internal/words"
 	"ledgerproof/verify"
+	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
 )
 
@@ -42,7 +44,7 @@ func (s *session) seal(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	if result.Verdict == verify.Failed {
+	if result.Verdict == finding.Failed {
 		s.warn("ledgerproof: no seal was written: %v", verify.ErrFailedLedger)
 		return s.printResult(c, result)
 	}
@@ -53,7 +55,7 @@ func (s *session) seal(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	s.verdict = verify.Verified // the exit code says that the seal was written
+	s.verdict = finding.Verified // the exit code says that the seal was written
 	if c.Bool("json") {
 		return s.printJSON(struct {
 			Result      *verify.Result `json:",inline"`
@@ -61,7 +63,7 @@ func (s *session) seal(c *cli.Context) error {
 			Fingerprint string         `json:"fingerprint"`
 		}{result, out.Path, fingerprint})
 	}
-	s.heading(verify.Verified, "SEALED  %s of %s", ledger.Plural(result.Records, "record"), result.Ledgers[0].Name)
+	s.heading(finding.Verified, "SEALED  %s of %s", words.Plural(result.Records, "record"), result.Ledgers[0].Name)
 	s.line("  Seal         %s", out.Path)
 	s.line("  Signer       %s", sign.Name(signer.Chain[0]))
 	s.line("  Fingerprint  %s", fingerprint)
@@ -107,7 +109,7 @@ func openSeal(c *cli.Context, path string) (*verify.Seal, error) {
 	if err != nil {
 		return nil, err
 	}
-	return seal, seal.Judge(trust, c.String("expect-seal"), time.Now())
+	return seal, seal.DecideTrust(trust, c.String("expect-seal"), time.Now())
 }
 
 // addSeal sets options.Seal from --seal.

@@ -12,6 +12,9 @@ import (
 
 	"ledgerproof/formats"
 	"ledgerproof/internal/browse"
+	"ledgerproof/internal/words"
+	"ledgerproof/verify/field"
+	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
 )
 
@@ -106,7 +109,7 @@ func (s *session) showRecords(c *cli.Context) (err error) {
 
 func (s *session) printRecords(listing *browse.Listing, marks *legend, oneRun bool) error {
 	s.line("")
-	actorIsRun := slices.Equal(listing.Description.Path(ledger.RoleActor), listing.Description.Path(ledger.RoleRun))
+	actorIsRun := slices.Equal(listing.Description.Path(field.RoleActor), listing.Description.Path(field.RoleRun))
 	bare := listing.Roles["actor"]+listing.Roles["tool"]+listing.Roles["output"] == ""
 	t := s.newTable(
 		marks.column("run", column{title: strings.ToUpper(listing.RunName), least: 9, absent: oneRun}),
@@ -123,19 +126,19 @@ func (s *session) printRecords(listing *browse.Listing, marks *legend, oneRun bo
 		column{title: "FIELDS", least: 16, absent: !bare},
 	)
 	err := listing.Matches(func(r *browse.Record) error {
-		cell := func(role ledger.Role) string { return preview(r.Roles[role]) }
+		cell := func(role field.Role) string { return preview(r.Roles[role]) }
 		var fields string
 		if bare {
 			fields = otherFields(listing.Description, r, marks)
 		}
-		return t.add(r.Run.String(), strconv.Itoa(r.Step), r.Record, timeValueCell(r.Roles[ledger.RoleTime]), cell(ledger.RoleActor), cell(ledger.RoleTool),
-			cell(ledger.RoleOutcome), cell(ledger.RoleCost), cell(ledger.RoleTokens), integrityWord(r.Integrity), cell(ledger.RoleOutput), fields)
+		return t.add(r.Run.String(), strconv.Itoa(r.Step), r.Record, timeValueCell(r.Roles[field.RoleTime]), cell(field.RoleActor), cell(field.RoleTool),
+			cell(field.RoleOutcome), cell(field.RoleCost), cell(field.RoleTokens), integrityWord(r.Integrity), cell(field.RoleOutput), fields)
 	})
 	if t.rows == 0 {
 		clear(marks.used)
 	}
 	if t.end(); err == nil {
-		s.line("%s of %s.", ledger.Thousands(t.rows), ledger.Plural(listing.Records, "record"))
+		s.line("%s of %s.", words.Thousands(t.rows), words.Plural(listing.Records, "record"))
 	}
 	return err
 }
@@ -145,15 +148,15 @@ func otherFields(d *ledger.Description, r *browse.Record, marks *legend) string 
 	var parts []string
 	fields, _ := r.Fields.Collect() // they are in memory
 	for _, f := range fields {
-		if i := d.Index(f.Name); i < 0 || d.Fields[i].Roles == nil && d.Fields[i].Group != ledger.GroupHashes {
+		if i := d.Index(f.Name); i < 0 || d.Fields[i].Roles == nil && d.Fields[i].Group != field.GroupHashes {
 			parts = append(parts, marks.mark(f.Name, f.Cover)+"="+cut(f.Value.String(), 120))
 		}
 	}
 	return cut(strings.Join(parts, " "), 120)
 }
 
-func byPosition(findings []ledger.Finding) map[int][]ledger.Finding {
-	index := map[int][]ledger.Finding{}
+func byPosition(findings []finding.Finding) map[int][]finding.Finding {
+	index := map[int][]finding.Finding{}
 	for _, f := range findings {
 		index[f.Position] = append(index[f.Position], f)
 	}
@@ -161,9 +164,9 @@ func byPosition(findings []ledger.Finding) map[int][]ledger.Finding {
 }
 
 // printRecord prints every field, and what was found about the record.
-func (s *session) printRecord(r *browse.Record, findings []ledger.Finding, marks *legend) {
+func (s *session) printRecord(r *browse.Record, findings []finding.Finding, marks *legend) {
 	s.line("")
-	s.heading("", "Record %s (position %s, step %s): %s", r.Record, ledger.Thousands(r.Position), ledger.Thousands(r.Step), integrityWord(r.Integrity))
+	s.heading("", "Record %s (position %s, step %s): %s", r.Record, words.Thousands(r.Position), words.Thousands(r.Step), integrityWord(r.Integrity))
 	for _, f := range findings {
 		s.paragraph("  "+string(f.Severity)+": ", f.Message)
 	}
@@ -221,7 +224,7 @@ func (s *session) showStep(c *cli.Context) error {
 	defer s.printLegend(marks)
 	s.printRecord(m.Step, byPosition(m.Findings)[m.Step.Position], marks)
 	s.line("")
-	s.heading("", "State of %s after step %s of %s", strings.TrimSpace(m.RunName+" "+m.Total.ID), ledger.Thousands(step), ledger.Thousands(m.Steps))
+	s.heading("", "State of %s after step %s of %s", strings.TrimSpace(m.RunName+" "+m.Total.ID), words.Thousands(step), words.Thousands(m.Steps))
 	t := s.newTable(column{title: "NODE", least: 10}, column{title: "LATEST STEP", right: true},
 		marks.column("outcome", column{title: "OUTCOME", least: 8}), column{title: "INTEGRITY"}, marks.column("output", column{title: "OUTPUT", least: 10}))
 	for _, n := range m.Nodes {
@@ -230,7 +233,7 @@ func (s *session) showStep(c *cli.Context) error {
 		}
 	}
 	t.end()
-	totals := []string{ledger.Plural(m.Total.Steps, "step") + " (" + integrityCell(m.Total) + ")"}
+	totals := []string{words.Plural(m.Total.Steps, "step") + " (" + integrityCell(m.Total) + ")"}
 	if len(m.Total.Outcomes) > 0 {
 		totals = append(totals, m.Total.Outcomes.String())
 	}

@@ -7,8 +7,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"ledgerproof/internal/words"
 	"ledgerproof/verify"
-	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/finding"
 )
 
 // printResult prints a result as JSON if that was asked for, and else in words.
@@ -22,10 +23,10 @@ func (s *session) printResult(c *cli.Context, result *verify.Result) error {
 		}
 		findings := result.Findings
 		if len(result.Ledgers) > 1 {
-			findings = slices.DeleteFunc(slices.Clone(findings), func(f ledger.Finding) bool { return f.Ledger != summary.Name })
+			findings = slices.DeleteFunc(slices.Clone(findings), func(f finding.Finding) bool { return f.Ledger != summary.Name })
 		}
 		s.printLedger(summary, findings)
-		if summary.Verdict == verify.Verified && summary.Seal == nil && c.Command.Name != "report" {
+		if summary.Verdict == finding.Verified && summary.Seal == nil && c.Command.Name != "report" {
 			s.line("")
 			s.paragraph("Next: ", "`ledgerproof seal` fixes every field as it is today, and `ledgerproof report` writes this up, signed.")
 		}
@@ -37,7 +38,7 @@ func (s *session) printResult(c *cli.Context, result *verify.Result) error {
 	return nil
 }
 
-func (s *session) printLedger(l *verify.Summary, findings []ledger.Finding) {
+func (s *session) printLedger(l *verify.Summary, findings []finding.Finding) {
 	s.heading(l.Verdict, "%s  %s", strings.ToUpper(string(l.Verdict)), l.Name)
 	if l.Error != "" {
 		s.paragraph("", "This file could not be read: "+l.Error+".")
@@ -46,7 +47,7 @@ func (s *session) printLedger(l *verify.Summary, findings []ledger.Finding) {
 	s.paragraph("", l.Meaning())
 	s.line("")
 	s.line("  Ledger   %s, %s", l.WriterTitle, l.Container.Title())
-	s.line("  Records  %s, of which %s match their recomputed hash", ledger.Thousands(l.Records), ledger.Thousands(l.Holding))
+	s.line("  Records  %s, of which %s match their recomputed hash", words.Thousands(l.Records), words.Thousands(l.Holding))
 	if l.Head != "" {
 		s.line("  Head     %s", l.Head)
 		if !strings.Contains(strings.Join(l.Pins, " "), l.HeadPins) {
@@ -59,7 +60,7 @@ func (s *session) printLedger(l *verify.Summary, findings []ledger.Finding) {
 	for _, a := range l.Attestations {
 		if a.ReliedOn {
 			s.paragraph("  Erasure  ", fmt.Sprintf("Relies on the attestation %s, signed %s by %s, which accounts for %s.",
-				a.Name, a.Time, a.Signer, ledger.Plural(a.Lifted, "finding")))
+				a.Name, a.Time, a.Signer, words.Plural(a.Lifted, "finding")))
 		}
 	}
 	if l.Inferred {
@@ -74,13 +75,13 @@ func (s *session) printLedger(l *verify.Summary, findings []ledger.Finding) {
 	s.printLimits(l)
 }
 
-func (s *session) printFirstFailure(findings []ledger.Finding) {
-	if len(findings) == 0 || findings[0].Severity != ledger.Failure || findings[0].Position == 0 {
+func (s *session) printFirstFailure(findings []finding.Finding) {
+	if len(findings) == 0 || findings[0].Severity != finding.Failure || findings[0].Position == 0 {
 		return
 	}
 	f := findings[0]
 	s.line("")
-	s.heading("", "First failure: record %s (position %s, %s)", f.Record, ledger.Thousands(f.Position), f.Place)
+	s.heading("", "First failure: record %s (position %s, %s)", f.Record, words.Thousands(f.Position), f.Place)
 	s.paragraph("  ", f.Message)
 	if f.Stored != "" {
 		s.line("  stored      %s", f.Stored)
@@ -91,16 +92,16 @@ func (s *session) printFirstFailure(findings []ledger.Finding) {
 }
 
 // printFindings prints findings grouped by code, each group with a few examples and what to do.
-func (s *session) printFindings(tallies []ledger.Tally, findings []ledger.Finding) {
+func (s *session) printFindings(tallies []finding.Tally, findings []finding.Finding) {
 	const examples = 5
 	for _, tally := range tallies {
 		about, shown := tally.Code.Explain(), 0
 		s.line("")
-		colour := verify.VerdictOf(tally.Severity)
-		if tally.Severity == ledger.Note {
+		colour := finding.VerdictOf(tally.Severity)
+		if tally.Severity == finding.Note {
 			colour = ""
 		}
-		s.heading(colour, "%s: %s (%s, %s)", strings.ToUpper(string(tally.Severity[:1]))+string(tally.Severity[1:]), about.Title, tally.Code, ledger.Thousands(tally.Total))
+		s.heading(colour, "%s: %s (%s, %s)", strings.ToUpper(string(tally.Severity[:1]))+string(tally.Severity[1:]), about.Title, tally.Code, words.Thousands(tally.Total))
 		for i := 0; i < len(findings) && shown < examples; i++ {
 			if f := &findings[i]; f.Code == tally.Code {
 				shown++
@@ -108,7 +109,7 @@ func (s *session) printFindings(tallies []ledger.Tally, findings []ledger.Findin
 			}
 		}
 		if tally.Total > shown {
-			s.line("  - and %s more; --json lists %s", ledger.Thousands(tally.Total-shown), ledger.Thousands(tally.Listed))
+			s.line("  - and %s more; --json lists %s", words.Thousands(tally.Total-shown), words.Thousands(tally.Listed))
 		}
 		s.paragraph("  Meaning   ", about.Meaning)
 		if about.Innocent != "" {
@@ -120,10 +121,10 @@ func (s *session) printFindings(tallies []ledger.Tally, findings []ledger.Findin
 	}
 }
 
-func where(f *ledger.Finding) string {
+func where(f *finding.Finding) string {
 	switch {
 	case f.Position > 0:
-		return fmt.Sprintf("%s (position %s): ", f.Record, ledger.Thousands(f.Position))
+		return fmt.Sprintf("%s (position %s): ", f.Record, words.Thousands(f.Position))
 	case f.Record != "":
 		return f.Record + ": "
 	}

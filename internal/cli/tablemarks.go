@@ -9,8 +9,10 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"ledgerproof/internal/browse"
+	"ledgerproof/internal/words"
 	"ledgerproof/verify"
-	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/field"
+	"ledgerproof/verify/finding"
 )
 
 // browseFlags are a command's own flags, and those of every command that looks inside a ledger.
@@ -35,13 +37,13 @@ func withSource[T any](c *cli.Context, read func(browse.Source) (T, error)) (res
 // printCheck heads a view with the verdict of what it shows.
 func (s *session) printCheck(check browse.Check) {
 	l := check.Ledger
-	s.heading(l.Verdict, "%s  %s  (%s, %s)", strings.ToUpper(string(l.Verdict)), l.Name, l.WriterTitle, ledger.Plural(l.Records, "record"))
+	s.heading(l.Verdict, "%s  %s  (%s, %s)", strings.ToUpper(string(l.Verdict)), l.Name, l.WriterTitle, words.Plural(l.Records, "record"))
 	for _, tally := range l.Tallies {
-		if tally.Severity != ledger.Note {
-			s.paragraph("  "+string(tally.Severity)+": ", tally.Code.Explain().Title+" ("+string(tally.Code)+", "+ledger.Thousands(tally.Total)+")")
+		if tally.Severity != finding.Note {
+			s.paragraph("  "+string(tally.Severity)+": ", tally.Code.Explain().Title+" ("+string(tally.Code)+", "+words.Thousands(tally.Total)+")")
 		}
 	}
-	if l.Verdict != verify.Verified {
+	if l.Verdict != finding.Verified {
 		s.paragraph("  ", "`ledgerproof verify` explains each finding.")
 	}
 }
@@ -101,7 +103,7 @@ func timeCell(t time.Time) string {
 // timeValueCell shows a time in UTC, and anything else as it is stored.
 func timeValueCell(v browse.Value) string {
 	if !v.IsZero() {
-		if t, ok := ledger.ParseTime(v.Value); ok {
+		if t, ok := field.ParseTime(v.Value); ok {
 			return timeCell(t)
 		}
 	}

@@ -15,8 +15,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/term"
 
+	"ledgerproof/internal/words"
 	"ledgerproof/verify"
-	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/finding"
 )
 
 // printable shows control, direction and other invisible characters as
@@ -59,10 +60,10 @@ func (s *session) paragraph(label, text string) {
 }
 
 // heading prints a line in the colour of a verdict, or in bold for none.
-func (s *session) heading(v verify.Verdict, format string, args ...any) {
+func (s *session) heading(v finding.Verdict, format string, args ...any) {
 	text := printable(fmt.Sprintf(format, args...))
 	if s.colour {
-		text = "\x1b[1" + map[verify.Verdict]string{verify.Verified: ";32", verify.Inconclusive: ";33", verify.Failed: ";31"}[v] + "m" + text + "\x1b[0m"
+		text = "\x1b[1" + map[finding.Verdict]string{finding.Verified: ";32", finding.Inconclusive: ";33", finding.Failed: ";31"}[v] + "m" + text + "\x1b[0m"
 	}
 	_, _ = s.out.WriteString(text + "\n")
 }
@@ -152,7 +153,7 @@ func showProgress(options *verify.Options) (erase func()) {
 	options.Progress = func(records int, share float64) {
 		if now := time.Now(); now.After(next) {
 			next, drawn = now.Add(100*time.Millisecond), true
-			fmt.Fprintf(os.Stderr, "\r[%-*s] %3.0f%%  %s\x1b[K", cells, strings.Repeat("#", int(share*cells)), 100*share, ledger.Plural(records, "record"))
+			fmt.Fprintf(os.Stderr, "\r[%-*s] %3.0f%%  %s\x1b[K", cells, strings.Repeat("#", int(share*cells)), 100*share, words.Plural(records, "record"))
 		}
 	}
 	return func() {

@@ -1,10 +1,11 @@
 package ledger
 
 import (
-	"fmt"
 	"slices"
 
 	"ledgerproof/formats"
+	"ledgerproof/internal/compact"
+	"ledgerproof/verify/finding"
 )
 
 // Chain is one ledger: its files, a summary of each record, and what was found.
@@ -19,23 +20,23 @@ type Chain struct {
 	Unlisted []string
 
 	// The writer's Judge fills these in.
-	Procedures []Procedure
-	// HeadPins says which records and fields the last hash really fixes.
-	HeadPins string
-	// Pins are the things outside the file that agree with it.
-	Pins []string
+	Procedures []finding.Procedure
+	// HeadCovers says which records and fields the last hash really fixes.
+	HeadCovers string
+	// References are the things outside the file that agree with it.
+	References []string
 
 	// Lift, if set, may excuse a finding before it counts. The entry is nil for the whole file.
-	Lift func(*Finding, *Entry) bool
+	Lift func(*finding.Finding, *Entry) bool
 	// MaxListed is how many findings of one code are kept. All are counted.
 	MaxListed int
 
-	entries   Column[Entry]
+	entries   compact.Column[Entry]
 	read      int
 	order     []uint32 // index by position; nil while the two agree
 	positions []uint32 // position by index
 	present   []int    // for each field, how many records have it
-	findings  map[Code]*findingList
+	findings  map[finding.Code]*findingList
 	repaired  [respellingCount]int
 }
 
@@ -45,23 +46,12 @@ type Part struct {
 	First, Count int
 }
 
-// Procedure is a check that was or was not performed.
-type Procedure struct {
-	Name    string `json:"name"`
-	Formula string `json:"formula"`
-	Tested  int    `json:"tested"`
-	// Codes are the findings that it can give.
-	Codes []Code `json:"codes"`
-	// Skipped says why it was not performed.
-	Skipped string `json:"skipped,omitempty"`
-}
-
 // DefaultMaxListed keeps every finding of a large ledger in which every record fails.
 const DefaultMaxListed = 250_000
 
 // NewChain claims the tables for a description.
 func NewChain(d *Description, tables ...*formats.Table) *Chain {
-	c := &Chain{Description: d, MaxListed: DefaultMaxListed, present: make([]int, len(d.Fields)), findings: map[Code]*findingList{}}
+	c := &Chain{Description: d, MaxListed: DefaultMaxListed, present: make([]int, len(d.Fields)), findings: map[finding.Code]*findingList{}}
 	for _, t := range tables {
 		t.Claim(d.Columns())
 		c.Parts = append(c.Parts, &Part{Table: t})
@@ -108,7 +98,7 @@ func (c *Chain) AtIndex(index int) *Entry { return c.entries.At(index) }
 // Count returns how many records have any of the flags.
 func (c *Chain) Count(flags Flags) int {
 	count := 0
-	for page := range c.entries.first(c.read) {
+	for page := range c.entries.Pages(c.read) {
 		for i := range page {
 			if own := page[i].Flags; own&flags != 0 && own&Skipped == 0 {
 				count++
@@ -138,20 +128,4 @@ func (c *Chain) Sequence() (highest int64, known bool, err error) {
 		return nil
 	})
 	return highest, known, err
-}
-
-// Plural words a count, as in "1 record" and "12,000 records".
-func Plural[N int | int64](count N, noun string) string {
-	if count != 1 {
-		noun += "s"
-	}
-	return Thousands(count) + " " + noun
-}
-
-// Thousands writes a count with commas.
-func Thousands[N int | int64](count N) string {
-	if count < 1000 {
-		return fmt.Sprint(count)
-	}
-	return fmt.Sprintf("%s,%03d", Thousands(count/1000), count%1000)
 }

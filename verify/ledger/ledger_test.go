@@ -12,20 +12,23 @@ import (
 
 	"ledgerproof/formats"
 	"ledgerproof/internal/casetest"
+	"ledgerproof/internal/compact"
 	"ledgerproof/verify"
-	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/field"
+	"ledgerproof/verify/finding"
+	"ledgerproof/verify/hashing"
 )
 
 func TestSumAndPrefixAgreeWithSHA256(t *testing.T) {
 	random := rand.NewChaCha8([32]byte{})
-	var prefix ledger.Prefix
+	var prefix hashing.Prefix
 	for size := range 300 {
 		text := make([]byte, size)
 		_, _ = random.Read(text) // it cannot fail
 		want := fmt.Appendf(nil, "%x", sha256.Sum256(text))
 		prefix.Start(text[:size/2])
 		prefix.Finish([]byte("a start serves several ends"))
-		whole, inParts := ledger.Sum(text), prefix.Finish(text[size/2:])
+		whole, inParts := hashing.Sum(text), prefix.Finish(text[size/2:])
 		if !whole.Is(want) || !inParts.Is(want) || whole.Is(want[:63]) {
 			t.Fatalf("%d bytes: got %s and %s, want %s", size, whole, inParts, want)
 		}
@@ -34,7 +37,7 @@ func TestSumAndPrefixAgreeWithSHA256(t *testing.T) {
 
 func TestAKeyringTakesASignatureUnderAnyOfItsKeys(t *testing.T) {
 	text, long := []byte("text"), make([]byte, 100)
-	keyring := ledger.NewKeyring([][]byte{[]byte("first"), long})
+	keyring := hashing.NewKeyring([][]byte{[]byte("first"), long})
 	for _, c := range []struct {
 		key  []byte
 		want bool
@@ -60,7 +63,7 @@ func TestParseTime(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		got, ok := ledger.ParseTime(&value)
+		got, ok := field.ParseTime(&value)
 		if ok != readable || ok && !got.Equal(want) {
 			t.Errorf("%s: got %s, %t", text, got, ok)
 		}
@@ -70,12 +73,12 @@ func TestParseTime(t *testing.T) {
 func TestLookupFindsTheFirstPositionOfATag(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for size := range 60 {
-		tags := make([]ledger.Tag, size)
+		tags := make([]compact.Tag, size)
 		for i := range tags {
-			tags[i] = ledger.Tag(random.IntN(80))
+			tags[i] = compact.Tag(random.IntN(80))
 		}
-		lookup := ledger.NewLookup(size, func(position int) ledger.Tag { return tags[position-1] })
-		for tag := ledger.Tag(1); tag < 80; tag++ {
+		lookup := compact.NewLookup(size, func(position int) compact.Tag { return tags[position-1] })
+		for tag := compact.Tag(1); tag < 80; tag++ {
 			if got, want := lookup.First(tag), slices.Index(tags, tag)+1; got != want {
 				t.Fatalf("%d in %v: got %d, want %d", tag, tags, got, want)
 			}
@@ -88,15 +91,15 @@ func TestLookupFindsTheFirstPositionOfATag(t *testing.T) {
 
 func TestEveryCodeIsExplained(t *testing.T) {
 	form := regexp.MustCompile(`^[a-z]+(-[a-z]+)*$`)
-	for _, e := range ledger.Catalogue() {
+	for _, e := range finding.Catalogue() {
 		if !form.MatchString(string(e.Code)) || e.Severity.Rank() < 0 || e.Title == "" || e.Meaning == "" {
 			t.Errorf("%+v lacks a part", e)
 		}
-		if e.Severity == ledger.Doubt && e.Next == "" {
+		if e.Severity == finding.Doubt && e.Next == "" {
 			t.Errorf("the doubt %s does not say what would settle it", e.Code)
 		}
 	}
-	if ledger.Code("from-a-later-release").Explain().Severity != ledger.Doubt {
+	if finding.Code("from-a-later-release").Explain().Severity != finding.Doubt {
 		t.Error("an unknown code is no doubt")
 	}
 }

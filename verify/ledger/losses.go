@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"ledgerproof/formats"
+	"ledgerproof/verify/field"
 )
 
 var (
@@ -28,7 +29,7 @@ func isNumeral(text []byte) bool {
 const spreadsheetCell = 32767
 
 // lossIn completes a sentence on what an export has done to a value for good, or returns "".
-func (r *Row) lossIn(f *Field, v *formats.Value) string {
+func (r *Row) lossIn(f *field.Field, v *formats.Value) string {
 	if v.Kind == formats.String {
 		return r.lossInText(f, v)
 	}
@@ -46,8 +47,8 @@ func (r *Row) lossIn(f *Field, v *formats.Value) string {
 	return ""
 }
 
-func (r *Row) lossInText(f *Field, v *formats.Value) string {
-	isTime := slices.Contains(f.Roles, RoleTime)
+func (r *Row) lossInText(f *field.Field, v *formats.Value) string {
+	isTime := slices.Contains(f.Roles, field.RoleTime)
 	switch {
 	case bytes.Count(v.Text, []byte("\r\n")) > mostMixed && convertedLineEnd(r, v) == "\r\n":
 		return "has too many line ends to try each way in which the file's were converted"
@@ -116,10 +117,10 @@ var (
 // isCaption is true of a table's row of totals or units, which has no hash, no id and no time.
 func (r *Row) isCaption() bool {
 	const shortestHash = 8
-	if !r.Table.Untyped || len(r.Role(RoleHash).Text) > 2*shortestHash || len(r.Role(RoleLink).Text) > 2*shortestHash {
+	if !r.Table.Untyped || len(r.Role(field.RoleHash).Text) > 2*shortestHash || len(r.Role(field.RoleLink).Text) > 2*shortestHash {
 		return false
 	}
-	_, numbered := r.Role(RoleSequence).Int()
+	_, numbered := r.Role(field.RoleSequence).Int()
 	for i := range r.Items {
 		v := &r.Items[i]
 		if len(v.Items) > 0 || len(v.Text) > 40 || !isNumeral(v.Text) && idOrTime.Match(v.Text) {
@@ -127,7 +128,7 @@ func (r *Row) isCaption() bool {
 		}
 		numbered = numbered && !totalsWord.Match(v.Text)
 	}
-	return !numbered || r.Role(RoleHash).Empty() && r.Role(RoleLink).Empty() && r.onlyNumbers()
+	return !numbered || r.Role(field.RoleHash).Empty() && r.Role(field.RoleLink).Empty() && r.onlyNumbers()
 }
 
 func (r *Row) onlyNumbers() bool {

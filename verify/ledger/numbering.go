@@ -6,12 +6,15 @@ import (
 	"strings"
 
 	"ledgerproof/formats"
+	"ledgerproof/internal/compact"
+	"ledgerproof/verify/field"
+	"ledgerproof/verify/finding"
 )
 
 // Gaps yields the holes in a numbering that should run from 1, each with the
 // position after it. The chain is ordered by sequence.
-func (c *Chain) Gaps() iter.Seq2[int, Range] {
-	return func(yield func(int, Range) bool) {
+func (c *Chain) Gaps() iter.Seq2[int, finding.Range] {
+	return func(yield func(int, finding.Range) bool) {
 		next := int64(1)
 		for position := 1; position <= c.Len(); position++ {
 			e := c.At(position)
@@ -19,7 +22,7 @@ func (c *Chain) Gaps() iter.Seq2[int, Range] {
 				next++ // the schema has reported it, and it fills one place
 				continue
 			}
-			if e.Seq > next && !yield(position, Range{next, e.Seq - 1}) {
+			if e.Seq > next && !yield(position, finding.Range{From: next, To: e.Seq - 1}) {
 				return
 			}
 			next = e.Seq + 1
@@ -29,8 +32,8 @@ func (c *Chain) Gaps() iter.Seq2[int, Range] {
 
 // Numbers finds records by sequence number.
 func (c *Chain) Numbers() func(seq int64) (position int) {
-	tag := func(seq int64) Tag { return Tag(seq) * 0x9E3779B97F4A7C15 * (numberSeed | 1) }
-	lookup := NewLookup(c.Len(), func(position int) Tag {
+	tag := func(seq int64) compact.Tag { return compact.Tag(seq) * 0x9E3779B97F4A7C15 * (numberSeed | 1) }
+	lookup := compact.NewLookup(c.Len(), func(position int) compact.Tag {
 		if e := c.At(position); e.Has(HasSeq) {
 			return tag(e.Seq)
 		}
@@ -39,7 +42,7 @@ func (c *Chain) Numbers() func(seq int64) (position int) {
 	return func(seq int64) int { return lookup.First(tag(seq)) }
 }
 
-var numberSeed = TagOf([]byte("sequence"))
+var numberSeed = compact.TagOf([]byte("sequence"))
 
 // ReportRepeatedNumbers reports each record whose sequence number an earlier one has.
 func (c *Chain) ReportRepeatedNumbers() {
@@ -47,7 +50,7 @@ func (c *Chain) ReportRepeatedNumbers() {
 	for position := 1; position <= c.Len(); position++ {
 		e := c.At(position)
 		if e.Has(HasSeq) && e.Seq > 0 && e.Seq <= highest && first(e.Seq) != position {
-			c.Report(position, DuplicateRecord, "The record at position %d also has id %d.", first(e.Seq), e.Seq)
+			c.Report(position, finding.DuplicateRecord, "The record at position %d also has id %d.", first(e.Seq), e.Seq)
 		}
 		highest = max(highest, e.Seq)
 	}
@@ -71,7 +74,7 @@ func (c *Chain) Require(names ...string) (omitted []string, err error) {
 		return Visitor{Row: func(row *Row, _ *Entry) {
 			for _, name := range patchy {
 				if row.Fields[c.Description.Index(name)] == formats.None {
-					row.Report(SchemaViolation, `%s breaks the rule "required": the other records have it.`, name).Field = name
+					row.Report(finding.SchemaViolation, `%s breaks the rule "required": the other records have it.`, name).Field = name
 				}
 			}
 		}}
@@ -81,17 +84,17 @@ func (c *Chain) Require(names ...string) (omitted []string, err error) {
 // ReportOmitted reports columns that the export left out, if there are any.
 func (c *Chain) ReportOmitted(names []string) {
 	if len(names) > 0 {
-		c.Report(0, ColumnMissing, "The export has no %s, so not every hash and link can be checked.", strings.Join(names, ", "))
+		c.Report(0, finding.ColumnMissing, "The export has no %s, so not every hash and link can be checked.", strings.Join(names, ", "))
 	}
 }
 
 // ByHash finds records by their stored hash.
-func (c *Chain) ByHash() *Lookup {
-	return NewLookup(c.Len(), func(position int) Tag { return c.At(position).Hash })
+func (c *Chain) ByHash() *compact.Lookup {
+	return compact.NewLookup(c.Len(), func(position int) compact.Tag { return c.At(position).Hash })
 }
 
 // IDText is the identity of a record whose id is unique.
-func IDText(row *Row) []byte { return row.Role(RoleID).Text }
+func IDText(row *Row) []byte { return row.Role(field.RoleID).Text }
 
 // PlausibleReuses is how many records the writer may have lost to an id that it drew twice:
 // the most for which the odds are still one in ten thousand.

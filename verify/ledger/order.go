@@ -3,6 +3,9 @@ package ledger
 import (
 	"cmp"
 	"slices"
+
+	"ledgerproof/internal/compact"
+	"ledgerproof/verify/finding"
 )
 
 // Arrange puts the records in chain order: part by part, as Parts lists them
@@ -35,7 +38,7 @@ func (c *Chain) Arrange() {
 			})
 		} else if c.runsBackwards(part) {
 			slices.Reverse(order[start:])
-			c.Report(0, NewestFirst, "The file lists the newest record first. It was read from its end.")
+			c.Report(0, finding.NewestFirst, "The file lists the newest record first. It was read from its end.")
 		}
 	}
 	c.setOrder(order)
@@ -73,7 +76,7 @@ func (c *Chain) ArrangeByLinks() bool {
 		return false
 	}
 	byHash := c.ByHash()
-	byLink := NewLookup(c.Len(), func(position int) Tag { return c.At(position).Link })
+	byLink := compact.NewLookup(c.Len(), func(position int) compact.Tag { return c.At(position).Link })
 	first := 1
 	for first <= c.Len() && byHash.First(c.At(first).Link) != 0 {
 		first++

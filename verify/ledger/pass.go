@@ -6,6 +6,9 @@ import (
 	"slices"
 
 	"ledgerproof/formats"
+	"ledgerproof/internal/compact"
+	"ledgerproof/verify/field"
+	"ledgerproof/verify/finding"
 )
 
 // Visitor sees rows on one core. Row is called for each record of a batch, and
@@ -129,8 +132,8 @@ func (w *worker) readBatch(b *formats.Batch) error {
 	if len(b.Broken) > 0 && !w.chain.Description.ReadsOn {
 		return b.Broken[0].Err()
 	}
-	if w.part.First+b.First+len(b.Records) > MaxRecords {
-		return fmt.Errorf("%w: there are more than %d records", formats.ErrLimit, MaxRecords)
+	if w.part.First+b.First+len(b.Records) > compact.MaxRecords {
+		return fmt.Errorf("%w: there are more than %d records", formats.ErrLimit, compact.MaxRecords)
 	}
 	row := w.row
 	row.repairs = repairs{}
@@ -142,11 +145,11 @@ func (w *worker) readBatch(b *formats.Batch) error {
 		if row.isCaption() {
 			e.Flags = Skipped
 			message := "The row at " + row.Place() + " has no hash, id or time, like a row of totals or units. It was left out."
-			row.findings = append(row.findings, Finding{Code: NotARecord, Place: row.Place(), Message: message})
+			row.findings = append(row.findings, finding.Finding{Code: finding.NotARecord, Place: row.Place(), Message: message})
 			continue
 		}
-		e.ID, e.Hash, e.Link = TagOf(row.Role(RoleID).Text), TagOf(row.Hash()), TagOf(row.Role(RoleLink).Text)
-		if seq, ok := row.Role(RoleSequence).Int(); ok {
+		e.ID, e.Hash, e.Link = compact.TagOf(row.Role(field.RoleID).Text), compact.TagOf(row.Hash()), compact.TagOf(row.Role(field.RoleLink).Text)
+		if seq, ok := row.Role(field.RoleSequence).Int(); ok {
 			e.Seq, e.Flags = seq, HasSeq
 		}
 		if w.visit(e); e.Has(Skipped) {
@@ -197,9 +200,9 @@ func (w *worker) commitFirst(b *formats.Batch) error {
 		c.repaired[i] += count
 	}
 	for _, broken := range b.Broken {
-		f := Finding{Code: UnreadableLine, Place: fmt.Sprintf("line %d", broken.Line)}
+		f := finding.Finding{Code: finding.UnreadableLine, Place: fmt.Sprintf("line %d", broken.Line)}
 		if f.Message = fmt.Sprintf("Line %d is no record: %v.", broken.Line, broken.Cause); broken.Torn {
-			f.Code, f.Message = TornLine, fmt.Sprintf("The last line (%d) is cut short.", broken.Line)
+			f.Code, f.Message = finding.TornLine, fmt.Sprintf("The last line (%d) is cut short.", broken.Line)
 		}
 		c.Add(f)
 	}

@@ -4,6 +4,10 @@ import (
 	"slices"
 
 	"ledgerproof/formats"
+	"ledgerproof/internal/compact"
+	"ledgerproof/internal/words"
+	"ledgerproof/verify/field"
+	"ledgerproof/verify/finding"
 )
 
 // A respelling is something that another program does to values when it saves a ledger again.
@@ -16,7 +20,7 @@ type respelling struct {
 	// wholesale is set where a program does this to every value, so that it comes together with others.
 	wholesale bool
 	// originals returns what a value may have been, the likeliest first.
-	originals func(*Row, *Field, *formats.Value) []formats.Value
+	originals func(*Row, *field.Field, *formats.Value) []formats.Value
 }
 
 // site is a value that a respelling may have touched.
@@ -49,40 +53,40 @@ func (r *Row) Repair(matches func() bool) bool {
 
 // RepairAll is Repair for a digest of every field.
 func (r *Row) RepairAll(matches func() bool) bool {
-	return r.reportRepair(r.search(func(*Field) bool { return true }, matches))
+	return r.reportRepair(r.search(func(*field.Field) bool { return true }, matches))
 }
 
 // RepairSilently is RepairAll where the repair has been reported, or is no finding.
 func (r *Row) RepairSilently(matches func() bool) bool {
 	r.repairs.fruitless = 0
-	return r.search(isHashed, matches) != 0 || r.search(func(*Field) bool { return true }, matches) != 0
+	return r.search(isHashed, matches) != 0 || r.search(func(*field.Field) bool { return true }, matches) != 0
 }
 
-func isHashed(f *Field) bool { return f.Cover != CoverNone && f.Cover != CoverDigest }
+func isHashed(f *field.Field) bool { return f.Cover != field.CoverNone && f.Cover != field.CoverDigest }
 
 func (r *Row) reportRepair(used uint32) bool {
 	for i, kind := range respellings {
 		switch {
 		case used>>i&1 == 0:
 		case i == guards:
-			r.Report(FormulaGuard, "The hash matches only once %s.", kind.what)
+			r.Report(finding.FormulaGuard, "The hash matches only once %s.", kind.what)
 		case kind.doubtful:
-			r.Report(ExportAltered, "The hash matches only once %s.", kind.what)
+			r.Report(finding.ExportAltered, "The hash matches only once %s.", kind.what)
 		case r.entry != nil:
 			r.repairs.counts[i]++
 		}
 	}
 	if used != 0 && r.entry != nil {
-		r.entry.ID = TagOf(r.Role(RoleID).Text)
-		if link := r.Role(RoleLink); link != formats.None {
-			r.entry.Link = TagOf(link.Text)
+		r.entry.ID = compact.TagOf(r.Role(field.RoleID).Text)
+		if link := r.Role(field.RoleLink); link != formats.None {
+			r.entry.Link = compact.TagOf(link.Text)
 		}
 	}
 	return used != 0
 }
 
 // search returns a bit for each respelling that it undid, or 0.
-func (r *Row) search(wanted func(*Field) bool, matches func() bool) (used uint32) {
+func (r *Row) search(wanted func(*field.Field) bool, matches func() bool) (used uint32) {
 	used = r.searchEach(wanted, matches, 0)
 	for i := 0; used == 0 && i < len(respellings); i++ {
 		if !respellings[i].wholesale {
@@ -106,7 +110,7 @@ func (r *Row) search(wanted func(*Field) bool, matches func() bool) (used uint32
 	return used
 }
 
-func (r *Row) searchEach(wanted func(*Field) bool, matches func() bool, from int) (used uint32) {
+func (r *Row) searchEach(wanted func(*field.Field) bool, matches func() bool, from int) (used uint32) {
 	for i := from; i < len(respellings); i++ {
 		impatient := r.repairs.fruitless >= patience && r.repairs.proved>>i&1 == 0
 		if impatient && !respellings[i].wholesale {
@@ -124,10 +128,10 @@ func (r *Row) searchEach(wanted func(*Field) bool, matches func() bool, from int
 }
 
 // sites lists inner values before the one around them, which a repair may copy.
-func (r *Row) sites(kind *respelling, wanted func(*Field) bool) (sites []site) {
+func (r *Row) sites(kind *respelling, wanted func(*field.Field) bool) (sites []site) {
 	const most = 64
-	var visit func(f *Field, v *formats.Value)
-	visit = func(f *Field, v *formats.Value) {
+	var visit func(f *field.Field, v *formats.Value)
+	visit = func(f *field.Field, v *formats.Value) {
 		for i := range v.Items {
 			inner := f
 			if part := f.Part(v.Items[i].Name); part != nil && v.Kind == formats.Object {
@@ -222,7 +226,7 @@ func (r *Row) Excuse() bool {
 		}
 		if len(r.repairs.excused) == 0 {
 			name := formats.Label(string(v.Name))
-			r.Report(ExportAltered, "The hash does not match, and %s %s.", name, cause).Field = name
+			r.Report(finding.ExportAltered, "The hash does not match, and %s %s.", name, cause).Field = name
 		}
 		r.repairs.excused = append(r.repairs.excused, v)
 	}
@@ -235,14 +239,14 @@ func (r *Row) Excused(name string) bool {
 }
 
 // ExcusedGroups returns the groups of those members.
-func (r *Row) ExcusedGroups() (groups []Group) {
+func (r *Row) ExcusedGroups() (groups []field.Group) {
 	for _, v := range r.repairs.excused {
 		groups = append(groups, r.fieldOf(v).Group)
 	}
 	return groups
 }
 
-func (r *Row) fieldOf(member *formats.Value) *Field {
+func (r *Row) fieldOf(member *formats.Value) *field.Field {
 	if i := r.Description.Index(string(member.Name)); i >= 0 {
 		return r.Description.Fields[i]
 	}
@@ -253,7 +257,7 @@ func (r *Row) fieldOf(member *formats.Value) *Field {
 func (c *Chain) ReportRepairs() {
 	for i, count := range c.repaired {
 		if count > 0 {
-			c.Report(0, Restored, "The hashes of %s match once %s.", Plural(count, "record"), respellings[i].what)
+			c.Report(0, finding.Restored, "The hashes of %s match once %s.", words.Plural(count, "record"), respellings[i].what)
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"ledgerproof/formats"
 	"ledgerproof/verify/dialect"
+	"ledgerproof/verify/field"
 )
 
 // guards is the place of the one respelling that has a finding of its own.
@@ -49,14 +50,14 @@ func convertedLineEnd(r *Row, v *formats.Value) string {
 	return r.Table.File.LineEnd()
 }
 
-func lineFeeds(r *Row, _ *Field, v *formats.Value) []formats.Value {
+func lineFeeds(r *Row, _ *field.Field, v *formats.Value) []formats.Value {
 	if end := convertedLineEnd(r, v); end != "" && end != "\n" {
 		return withLineEnds(v.Text, end, "\n")
 	}
 	return nil
 }
 
-func carriageReturns(r *Row, _ *Field, v *formats.Value) []formats.Value {
+func carriageReturns(r *Row, _ *field.Field, v *formats.Value) []formats.Value {
 	if end := convertedLineEnd(r, v); end != "" && end != "\r\n" {
 		return withLineEnds(v.Text, end, "\r\n", "\r")
 	}
@@ -90,7 +91,7 @@ func withLineEnds(text []byte, stored string, originals ...string) []formats.Val
 }
 
 // unguarded drops the apostrophe that exporters put before cells that a spreadsheet would run.
-func unguarded(r *Row, _ *Field, v *formats.Value) []formats.Value {
+func unguarded(r *Row, _ *field.Field, v *formats.Value) []formats.Value {
 	if !r.Table.Untyped || v.Kind != formats.String || len(v.Text) < 2 || v.Text[0] != '\'' {
 		return nil
 	}
@@ -106,7 +107,7 @@ var caret = regexp.MustCompile(`\^[@-_]`)
 // HasCaret reports whether text has a control character as sqlite3 3.53 prints it in CSV.
 func HasCaret(text []byte) bool { return caret.Match(text) }
 
-func uncareted(r *Row, _ *Field, v *formats.Value) []formats.Value {
+func uncareted(r *Row, _ *field.Field, v *formats.Value) []formats.Value {
 	if !r.Table.Untyped || v.Kind != formats.String || !caret.Match(v.Text) {
 		return nil
 	}
@@ -114,14 +115,14 @@ func uncareted(r *Row, _ *Field, v *formats.Value) []formats.Value {
 	return []formats.Value{{Kind: formats.String, Text: plain}}
 }
 
-func nulls(r *Row, _ *Field, v *formats.Value) []formats.Value {
+func nulls(r *Row, _ *field.Field, v *formats.Value) []formats.Value {
 	if !r.Table.Untyped || !formats.IsNullWord(v) {
 		return nil
 	}
 	return []formats.Value{{Kind: formats.Null}, formats.Text("")}
 }
 
-func nullWords(r *Row, _ *Field, v *formats.Value) []formats.Value {
+func nullWords(r *Row, _ *field.Field, v *formats.Value) []formats.Value {
 	if r.Table.NullWord == "" || v.Kind != formats.Null {
 		return nil
 	}
@@ -130,7 +131,7 @@ func nullWords(r *Row, _ *Field, v *formats.Value) []formats.Value {
 
 // unrounded returns the doubles that print as this number does with 15 digits, the nearest first.
 // SQLite before 3.52 prints so in CSV and json_object(), and rounds ties its own way.
-func unrounded(r *Row, _ *Field, v *formats.Value) (doubles []formats.Value) {
+func unrounded(r *Row, _ *field.Field, v *formats.Value) (doubles []formats.Value) {
 	f, isNumber := v.Float()
 	if !isNumber || r.Table.Container == formats.SQLite && !r.Table.Untyped || f == 0 || math.IsInf(f, 0) || math.IsNaN(f) {
 		return nil
@@ -152,9 +153,9 @@ func unrounded(r *Row, _ *Field, v *formats.Value) (doubles []formats.Value) {
 func number(text []byte) formats.Value { return formats.Value{Kind: formats.Number, Text: text} }
 
 // respelledNumbers returns the other spellings of the same number: jq 1.6 writes 250.0 as 250, and 0.00001 as 1e-05.
-func respelledNumbers(_ *Row, f *Field, v *formats.Value) (others []formats.Value) {
+func respelledNumbers(_ *Row, f *field.Field, v *formats.Value) (others []formats.Value) {
 	value, isNumber := v.Float()
-	if !isNumber || math.IsNaN(value) || slices.Contains(f.Roles, RoleSequence) {
+	if !isNumber || math.IsNaN(value) || slices.Contains(f.Roles, field.RoleSequence) {
 		return nil
 	}
 	if math.Abs(value) == math.MaxFloat64 {
@@ -186,7 +187,7 @@ func byName(a, b formats.Value) int { return bytes.Compare(a.Name, b.Name) }
 // byLength is the order of PostgreSQL's jsonb and MySQL's json.
 func byLength(a, b formats.Value) int { return cmp.Or(len(a.Name)-len(b.Name), byName(a, b)) }
 
-func unsorted(r *Row, _ *Field, v *formats.Value) (orders []formats.Value) {
+func unsorted(r *Row, _ *field.Field, v *formats.Value) (orders []formats.Value) {
 	if !r.Description.OrderHashed || v.Kind != formats.Object || len(v.Items) > mostReordered ||
 		!slices.IsSortedFunc(v.Items, byName) && !slices.IsSortedFunc(v.Items, byLength) {
 		return nil
@@ -209,7 +210,7 @@ func unsorted(r *Row, _ *Field, v *formats.Value) (orders []formats.Value) {
 var isoTime = regexp.MustCompile(`^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)(?:\.(\d*?)0*)?(Z|[+-]\d\d(?::\d\d)?)?$`)
 
 // respelledTimes returns the other spellings of the same moment.
-func respelledTimes(r *Row, _ *Field, v *formats.Value) (others []formats.Value) {
+func respelledTimes(r *Row, _ *field.Field, v *formats.Value) (others []formats.Value) {
 	if v.Kind != formats.String || len(v.Text) < len("2006-01-02T15:04:05") || v.Text[4] != '-' {
 		return nil
 	}
@@ -252,7 +253,7 @@ func (r *Row) isUsualTime(v *formats.Value) bool {
 }
 
 // respelledCells gives back leading zeros, and the small letters of true and false.
-func respelledCells(r *Row, _ *Field, v *formats.Value) (others []formats.Value) {
+func respelledCells(r *Row, _ *field.Field, v *formats.Value) (others []formats.Value) {
 	if !r.Table.Untyped || v.Kind != formats.String || len(v.Text) == 0 || len(v.Text) > 15 {
 		return nil
 	}

@@ -6,9 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"unicode/utf8"
 
 	"ledgerproof/formats"
+	"ledgerproof/verify/field"
+	"ledgerproof/verify/finding"
 )
 
 // Row is a record read by a description: flags are booleans, JSON in text is
@@ -32,13 +33,13 @@ type Row struct {
 	base     int
 	order    []int // the field at each place in the last record, which the next will repeat
 	tabular  bool  // and is sure to
-	roles    [roleCount]int
+	roles    [field.RoleCount]int
 	replaced []replacement
 	decoded  int // how many of those Load made
 	parser   formats.Parser
 	entry    *Entry // in the first pass
 	repairs  repairs
-	findings []Finding
+	findings []finding.Finding
 	err      error
 }
 
@@ -178,7 +179,7 @@ func (r *Row) Hash() []byte {
 	if r.Description.Hash != nil {
 		return r.Description.Hash(r)
 	}
-	return r.Role(RoleHash).Text
+	return r.Role(field.RoleHash).Text
 }
 
 // Stored returns a value of the record as it was before any replacement.
@@ -192,7 +193,7 @@ func (r *Row) Stored(place *formats.Value) *formats.Value {
 }
 
 // Role returns the value with the role, or formats.None.
-func (r *Row) Role(role Role) *formats.Value {
+func (r *Row) Role(role field.Role) *formats.Value {
 	if r.roles[role] < 0 {
 		return formats.None
 	}
@@ -204,7 +205,7 @@ func (r *Row) Role(role Role) *formats.Value {
 }
 
 // Walk visits the whole record, in the largest pieces that one Field describes.
-func (r *Row) Walk(visit func(*Field, *formats.Value)) {
+func (r *Row) Walk(visit func(*field.Field, *formats.Value)) {
 	for i, f := range r.Description.Fields {
 		if r.Fields[i] != formats.None {
 			f.Walk(r.Fields[i], visit)
@@ -217,54 +218,37 @@ func (r *Row) Walk(visit func(*Field, *formats.Value)) {
 
 // ID is the writer's name for the record, or its position if it has none that can be shown.
 func (r *Row) ID() string {
-	if id := Identifier(r.Role(RoleID)); id != "" || r.Position == 0 {
+	if id := field.Identifier(r.Role(field.RoleID)); id != "" || r.Position == 0 {
 		return id
 	}
 	return strconv.Itoa(r.Position)
 }
 
 // Run returns the text that tells the record's run from others. Some writers take any JSON value as its id.
-func (r *Row) Run() []byte { return formats.CellText(r.Role(RoleRun)) }
+func (r *Row) Run() []byte { return formats.CellText(r.Role(field.RoleRun)) }
 
 // RunID is that text, or "" if it cannot be shown.
 func (r *Row) RunID() string {
-	if r.Role(RoleRun).Kind == formats.Blob {
+	if r.Role(field.RoleRun).Kind == formats.Blob {
 		return "" // in hex, a person's name would pass the search for it
 	}
-	return Identifier(&formats.Value{Kind: formats.String, Text: r.Run()})
-}
-
-// Identifier returns a value that is short enough to be an id and not content, or "".
-func Identifier(v *formats.Value) string {
-	if v.Kind != formats.String && v.Kind != formats.Number || len(v.Text) > 200 || !utf8.Valid(v.Text) {
-		return ""
-	}
-	return string(v.Text)
-}
-
-// Digest returns a value that looks like a hash, or "": anything else may be content.
-func Digest(v *formats.Value) string {
-	const alphabet = "0123456789abcdefABCDEFghijklmnopqrstuvwxyzGHIJKLMNOPQRSTUVWXYZ+/=_-:"
-	if len(v.Text) < 32 || len(v.Text) > 140 || len(bytes.Trim(v.Text, alphabet)) > 0 {
-		return ""
-	}
-	return string(v.Text)
+	return field.Identifier(&formats.Value{Kind: formats.String, Text: r.Run()})
 }
 
 // Report adds a finding about this record. The result is valid until the next call.
-func (r *Row) Report(code Code, format string, args ...any) *Finding {
+func (r *Row) Report(code finding.Code, format string, args ...any) *finding.Finding {
 	if len(args) > 0 {
 		format = fmt.Sprintf(format, args...)
 	}
-	r.findings = append(r.findings, Finding{Code: code, Message: format, Record: r.ID(), Place: r.Place(), index: r.Index + 1})
+	r.findings = append(r.findings, finding.Finding{Code: code, Message: format, Record: r.ID(), Place: r.Place()}.About(r.Index))
 	return &r.findings[len(r.findings)-1]
 }
 
 // Mismatch reports that a stored hash is not the recomputed one.
-func (r *Row) Mismatch(code Code, stored *formats.Value, recomputed []byte) {
+func (r *Row) Mismatch(code finding.Code, stored *formats.Value, recomputed []byte) {
 	name := cmp.Or(string(stored.Name), "The missing hash")
 	f := r.Report(code, "%s does not match the record.", name)
-	f.Field, f.Stored, f.Recomputed = string(stored.Name), Digest(stored), string(recomputed)
+	f.Field, f.Stored, f.Recomputed = string(stored.Name), field.Digest(stored), string(recomputed)
 }
 
 // Place says where a person finds the record in its file.

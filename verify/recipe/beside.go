@@ -5,13 +5,17 @@ import (
 	"strings"
 
 	"ledgerproof/formats"
+	"ledgerproof/internal/compact"
+	"ledgerproof/internal/words"
+	"ledgerproof/verify/finding"
+	"ledgerproof/verify/hashing"
 	"ledgerproof/verify/ledger"
 )
 
 // chainEnd is what a summary can say about one chain.
 type chainEnd struct {
 	count int64
-	head  ledger.Tag
+	head  compact.Tag
 }
 
 // judgeSummaries compares the chain with the counts, heads and roots that are stored beside it.
@@ -19,11 +23,11 @@ func (c *checker) judgeSummaries() error {
 	if len(c.Parts) > 1 {
 		return nil // each file's summary may speak of that file or of all so far
 	}
-	summaries, code := c.Beside, ledger.CounterMismatch
+	summaries, code := c.Beside, finding.CounterMismatch
 	if summaries == nil && c.Inferred {
-		summaries, code = guessSummaries(&c.Table().File.Wrapper, c.chains == nil), ledger.SummaryDiffers
+		summaries, code = guessSummaries(&c.Table().File.Wrapper, c.chains == nil), finding.SummaryDiffers
 	}
-	p := ledger.Procedure{Name: "Compare with the summary stored beside the records", Codes: []ledger.Code{code},
+	p := finding.Procedure{Name: "Compare with the summary stored beside the records", Codes: []finding.Code{code},
 		Formula: "Each stored count, head and Merkle root is that of the records."}
 	for _, s := range summaries {
 		tested, err := c.judgeSummary(s, code)
@@ -53,10 +57,10 @@ func guessSummaries(wrapper *formats.Value, oneChain bool) (summaries []Summary)
 	return summaries
 }
 
-func (c *checker) judgeSummary(s Summary, code ledger.Code) (tested int, err error) {
-	ends := map[ledger.Tag]chainEnd{}
+func (c *checker) judgeSummary(s Summary, code finding.Code) (tested int, err error) {
+	ends := map[compact.Tag]chainEnd{}
 	for position := 1; position <= c.Len(); position++ {
-		var chain ledger.Tag
+		var chain compact.Tag
 		if s.Chain != "" {
 			chain = c.chainOf(position)
 		}
@@ -70,17 +74,17 @@ func (c *checker) judgeSummary(s Summary, code ledger.Code) (tested int, err err
 			}
 			return formats.None
 		}
-		end := ends[ledger.TagOf(lookUp(stored, splitPath(s.Chain)).Text)]
+		end := ends[compact.TagOf(lookUp(stored, splitPath(s.Chain)).Text)]
 		if count := get(s.Count); count != formats.None {
 			if said, ok := count.Int(); !ok || said != end.count {
-				c.Report(0, code, "%s%s says %d, and the chain has %s.", s.Count, where, said, ledger.Plural(end.count, "record"))
+				c.Report(0, code, "%s%s says %d, and the chain has %s.", s.Count, where, said, words.Plural(end.count, "record"))
 			}
 		}
-		if head := get(s.Head); head != formats.None && ledger.TagOf(head.Text) != end.head {
+		if head := get(s.Head); head != formats.None && compact.TagOf(head.Text) != end.head {
 			c.Report(0, code, "%s%s is not the last record's hash.", s.Head, where)
 		}
 		// The root of a slice may be that of the whole chain.
-		if root := get(s.MerkleRoot); root != formats.None && c.Len() > 0 && c.Total(ledger.Slice) == 0 {
+		if root := get(s.MerkleRoot); root != formats.None && c.Len() > 0 && c.Total(finding.Slice) == 0 {
 			recomputed, err := c.merkleRoot()
 			if err == nil && !root.Is(recomputed) {
 				c.Report(0, code, "%s%s is not the Merkle root of the records' hashes.", s.MerkleRoot, where)
@@ -113,7 +117,7 @@ func (c *checker) merkleRoot() (string, error) {
 
 // Summaries returns the head of each chain, and the Merkle root.
 func (c *checker) Summaries(hashes []string) []string {
-	values, seen := []string{rootOf(slices.Clone(hashes))}, map[ledger.Tag]bool{}
+	values, seen := []string{rootOf(slices.Clone(hashes))}, map[compact.Tag]bool{}
 	for position := c.Len(); position >= 1; position-- {
 		if chain := c.chainOf(position); !seen[chain] {
 			values, seen[chain] = append(values, hashes[position-1]), true
@@ -126,10 +130,10 @@ func (c *checker) Summaries(hashes []string) []string {
 func rootOf(level []string) string {
 	for len(level) > 1 {
 		if len(level)%2 == 1 {
-			level = append(level, strings.Repeat("0", len(ledger.Hex{})))
+			level = append(level, strings.Repeat("0", len(hashing.Hex{})))
 		}
 		for i := range len(level) / 2 {
-			sum := ledger.Sum([]byte(level[2*i] + level[2*i+1]))
+			sum := hashing.Sum([]byte(level[2*i] + level[2*i+1]))
 			level[i] = string(sum[:])
 		}
 		level = level[:len(level)/2]

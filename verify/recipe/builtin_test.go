@@ -9,7 +9,8 @@ import (
 
 	"ledgerproof/formats"
 	"ledgerproof/verify"
-	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/field"
+	"ledgerproof/verify/finding"
 	"ledgerproof/verify/recipe"
 )
 
@@ -17,7 +18,7 @@ func TestBuiltinRecipesVerifyTheirWriters(t *testing.T) {
 	for _, w := range recipe.Builtin() {
 		path, options := sample(t, w.Name())
 		result := must(verify.Files(options, path))
-		if result.Verdict != verify.Verified || result.Ledgers[0].Writer != w.Name() {
+		if result.Verdict != finding.Verified || result.Ledgers[0].Writer != w.Name() {
 			t.Errorf("%s: %s as %s", w.Name(), result.Verdict, result.Ledgers[0].Writer)
 		}
 		// Seals hold this text, so the file is kept in it and any change shows in review.
@@ -52,7 +53,7 @@ func TestEveryCoveredFieldIsCovered(t *testing.T) {
 			for i, f := range d.Fields {
 				position := i%(len(lines)-1) + 1
 				record := must(new(formats.Parser).Parse([]byte(lines[position-1])))
-				if v := record.Get(f.Name); v == formats.None || f.Cover == ledger.CoverNone || f.Name == "seq" || !editLeaf(v) {
+				if v := record.Get(f.Name); v == formats.None || f.Cover == field.CoverNone || f.Name == "seq" || !editLeaf(v) {
 					continue
 				}
 				edited := slices.Clone(lines)
@@ -73,7 +74,7 @@ func TestTheTenWritersAreInferred(t *testing.T) {
 			path, options := sample(t, w.Name())
 			options.NoBuiltinRecipes = true
 			result := must(verify.Files(options, path))
-			if result.Verdict != verify.Verified || !result.Ledgers[0].Inferred {
+			if result.Verdict != finding.Verified || !result.Ledgers[0].Inferred {
 				t.Fatalf("%v by\n%s", result.Findings, result.Ledgers[0].Recipe)
 			}
 			saved := must(recipe.Parse([]byte(result.Ledgers[0].Recipe)))

@@ -7,6 +7,9 @@ import (
 	"strings"
 
 	"ledgerproof/formats"
+	"ledgerproof/internal/compact"
+	"ledgerproof/verify/field"
+	"ledgerproof/verify/hashing"
 	"ledgerproof/verify/ledger"
 )
 
@@ -20,11 +23,11 @@ type checker struct {
 	// anyGenesis is set if the user's own recipe allows any first link.
 	anyGenesis bool
 	// chains holds each record's value of ChainPer, by index.
-	chains *ledger.Column[ledger.Tag]
+	chains *compact.Column[compact.Tag]
 	// parents holds the position before each in its own chain, if there are several chains.
 	parents []uint32
 	// impliedLinks holds the stored hashes that settleImplied needed, by position.
-	impliedLinks *ledger.Column[[]byte]
+	impliedLinks *compact.Column[[]byte]
 }
 
 const (
@@ -48,7 +51,7 @@ func (w *Writer) Start(chain *ledger.Chain, given *ledger.Given) (ledger.Checker
 		c.keys, _ = given.Keys.Take()
 	}
 	if r.ChainPer != "" {
-		c.chains = new(ledger.Column[ledger.Tag])
+		c.chains = new(compact.Column[compact.Tag])
 	}
 	if r.Link == "" || r.Hash.Field == "" {
 		return c, nil
@@ -94,7 +97,7 @@ func (c *checker) Worker() func(*ledger.Row, *ledger.Entry) {
 }
 
 func (w *recordChecker) check(row *ledger.Row, e *ledger.Entry) {
-	hash, link := row.Role(ledger.RoleHash), row.Role(ledger.RoleLink)
+	hash, link := row.Role(field.RoleHash), row.Role(field.RoleLink)
 	if hash.Missing() && link.Missing() && (w.Hash.Field != "" || w.Header != "") {
 		e.Set(ledger.Skipped, w.isHeader(row))
 		e.Set(unchained, w.Inferred && w.Hash.Field != "")
@@ -102,20 +105,20 @@ func (w *recordChecker) check(row *ledger.Row, e *ledger.Entry) {
 			return
 		}
 	}
-	if seq := row.Role(ledger.RoleSequence); seq.Kind == formats.String {
+	if seq := row.Role(field.RoleSequence); seq.Kind == formats.String {
 		number, ok := sequenceNumber(seq)
 		e.Seq = number
 		e.Set(ledger.HasSeq, ok)
 	}
 	if w.chains != nil {
-		*w.chains.At(row.Index) = ledger.TagOf(w.chain.in(row).Text)
+		*w.chains.At(row.Index) = compact.TagOf(w.chain.in(row).Text)
 	}
 	for _, text := range w.erasable {
-		e.Set(ledger.IsRedacted, text.in(row).Is(ledger.Redacted))
+		e.Set(ledger.IsRedacted, text.in(row).Is(field.Redacted))
 	}
 	if w.implied {
 		// Nearly always the record before it in the file is its parent; settleImplied sees to the rest.
-		link, e.Link = &w.previous, ledger.TagOf(w.previous.Text)
+		link, e.Link = &w.previous, compact.TagOf(w.previous.Text)
 	}
 	w.recompute(w.all, row, link, e)
 	if w.implied {
@@ -145,7 +148,7 @@ func sequenceNumber(v *formats.Value) (int64, bool) {
 }
 
 func (c *checker) isHeader(row *ledger.Row) bool {
-	return c.Header != "" && !row.Get(c.Header).Missing() && row.Role(ledger.RoleID).Missing() &&
+	return c.Header != "" && !row.Get(c.Header).Missing() && row.Role(field.RoleID).Missing() &&
 		slices.ContainsFunc(c.Parts, func(part *ledger.Part) bool { return part.Table == row.Table && part.First == row.Index })
 }
 
@@ -169,7 +172,7 @@ func (c *checker) recompute(all []*hasher, row *ledger.Row, link *formats.Value,
 		case holds:
 			e.Flags |= ledger.Holds
 		default:
-			e.Flags, e.Own = e.Flags|ledger.Mismatched, uint32(ledger.TagOf(h.compute(c.linked(row, link))))
+			e.Flags, e.Own = e.Flags|ledger.Mismatched, uint32(compact.TagOf(h.compute(c.linked(row, link))))
 		}
 	}
 }
@@ -189,7 +192,7 @@ func (r *Recipe) geneses() []*formats.Value {
 	if zeros := strings.Repeat("0", 64); texts == nil {
 		texts = []string{"", zeros, "genesis", "GENESIS", "Genesis", "0", r.Hash.Prefix + zeros, zeros + zeros}
 		for _, label := range []string{"", "genesis", "GENESIS"} {
-			sum := ledger.Sum([]byte(label))
+			sum := hashing.Sum([]byte(label))
 			texts = append(texts, r.Hash.Prefix+string(sum[:]))
 		}
 	}

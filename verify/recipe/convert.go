@@ -8,7 +8,8 @@ import (
 
 	"ledgerproof/formats"
 	"ledgerproof/verify/dialect"
-	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/field"
+	"ledgerproof/verify/hashing"
 )
 
 // conversion turns a stored value into the one that was hashed. It returns a value that it does not fit as it is.
@@ -29,7 +30,7 @@ var conversions = map[string]conversion{
 	"unix-ns":     unixTime(1),
 	"string":      func(v *formats.Value, d dialect.Dialect) *formats.Value { return text(textOf(v, d)) },
 	"sha256": func(v *formats.Value, d dialect.Dialect) *formats.Value {
-		sum := ledger.Sum(textOf(v, d))
+		sum := hashing.Sum(textOf(v, d))
 		return text(sum[:])
 	},
 	"boolean": func(v *formats.Value, _ dialect.Dialect) *formats.Value {
@@ -94,7 +95,7 @@ func respellTime(between, utc string) conversion {
 // unixTime counts units of so many nanoseconds. It never rounds, which would hide an edit.
 func unixTime(unit int64) conversion {
 	return func(v *formats.Value, _ dialect.Dialect) *formats.Value {
-		t, ok := ledger.ParseTime(v)
+		t, ok := field.ParseTime(v)
 		if !ok || v.Kind != formats.String || t.UnixNano()%unit != 0 {
 			return v
 		}

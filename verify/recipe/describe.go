@@ -8,6 +8,7 @@ import (
 	"ledgerproof/formats"
 	"ledgerproof/schema"
 	"ledgerproof/verify/dialect"
+	"ledgerproof/verify/field"
 	"ledgerproof/verify/ledger"
 )
 
@@ -24,11 +25,11 @@ type describer struct {
 	*Recipe
 	d *ledger.Description
 	// root has the top-level fields as its parts, and stands for the others.
-	root ledger.Field
+	root field.Field
 }
 
 func describe(r *Recipe) *ledger.Description {
-	b := &describer{Recipe: r, root: ledger.Field{Loose: true}, d: &ledger.Description{
+	b := &describer{Recipe: r, root: field.Field{Loose: true}, d: &ledger.Description{
 		Name: r.Name, Title: cmp.Or(r.Title, r.Name), Recipe: r.text(), Inferred: r.Inferred, ReadsOn: true,
 		RunName: "run", Outcomes: outcomes, Blocking: blocking, Limits: r.limits(),
 	}}
@@ -56,14 +57,14 @@ func (r *Recipe) hashesOrder() bool {
 }
 
 // field returns the field at a path. A new one starts out like the one around it.
-func (b *describer) field(path string) *ledger.Field {
+func (b *describer) field(path string) *field.Field {
 	f := &b.root
 	for _, name := range splitPath(path) {
 		// An export to a table turns an object into text.
 		f.JSON = f.JSON || slices.Contains(b.root.Parts, f)
 		part := f.Part([]byte(name))
 		if part == nil {
-			part = &ledger.Field{Name: name, Group: f.Group, Cover: f.Cover, By: f.By, Loose: true}
+			part = &field.Field{Name: name, Group: f.Group, Cover: f.Cover, By: f.By, Loose: true}
 			f.Parts = append(f.Parts, part)
 		}
 		f = part
@@ -71,7 +72,7 @@ func (b *describer) field(path string) *ledger.Field {
 	return f
 }
 
-func each(f *ledger.Field, visit func(*ledger.Field)) {
+func each(f *field.Field, visit func(*field.Field)) {
 	visit(f)
 	for _, part := range f.Parts {
 		each(part, visit)
@@ -81,7 +82,7 @@ func each(f *ledger.Field, visit func(*ledger.Field)) {
 func (b *describer) declare() {
 	for _, declared := range b.Fields {
 		kind := declared.kind()
-		f := &ledger.Field{Name: declared.Name, Loose: kind == "any", JSON: kind == "json", Flag: kind == "boolean",
+		f := &field.Field{Name: declared.Name, Loose: kind == "any", JSON: kind == "json", Flag: kind == "boolean",
 			Cell: map[string]formats.CellType{"integer": formats.IntegerCell, "number": formats.NumberCell,
 				"json": formats.OptionalCell, "boolean": formats.OptionalCell}[kind]}
 		if f.Cell == formats.TextCell && declared.optional() {
@@ -112,31 +113,31 @@ func (r *Recipe) paths() []string {
 func (b *describer) assignRoles() {
 	for _, path := range b.Erasable {
 		if path != otherFields {
-			each(b.field(path), func(f *ledger.Field) { f.Group = ledger.GroupNotes })
+			each(b.field(path), func(f *field.Field) { f.Group = field.GroupNotes })
 		}
 	}
 	paths := map[string]string{"id": b.ID, "sequence": b.Order, "hash": b.Hash.Field, "link": b.Link}
 	maps.Copy(paths, b.Roles)
-	groups := map[string]ledger.Group{"id": ledger.GroupFixed, "sequence": ledger.GroupFixed, "time": ledger.GroupFixed,
-		"hash": ledger.GroupHashes, "link": ledger.GroupHashes, "outcome": ledger.GroupOutcome}
-	for role, name := range ledger.RoleNames {
+	groups := map[string]field.Group{"id": field.GroupFixed, "sequence": field.GroupFixed, "time": field.GroupFixed,
+		"hash": field.GroupHashes, "link": field.GroupHashes, "outcome": field.GroupOutcome}
+	for role, name := range field.RoleNames {
 		if paths[name] == "" {
 			continue
 		}
 		f := b.field(paths[name])
-		f.Roles = append(f.Roles, ledger.Role(role))
+		f.Roles = append(f.Roles, field.Role(role))
 		if group, fixed := groups[name]; fixed {
 			f.Group = group
 		}
 	}
 	for _, h := range b.Also {
-		b.field(h.Field).Group = ledger.GroupHashes
+		b.field(h.Field).Group = field.GroupHashes
 	}
 	for _, path := range b.hashCopies() {
-		b.field(path).Group = ledger.GroupHashes
+		b.field(path).Group = field.GroupHashes
 	}
 	if slices.Contains(b.Erasable, otherFields) {
-		b.root.Group = ledger.GroupNotes
+		b.root.Group = field.GroupNotes
 	}
 }
 
@@ -170,7 +171,7 @@ func (b *describer) assignCover() {
 	for _, h := range b.hashes() {
 		if h.Field != "" && h.Preimage != nil {
 			f := b.field(h.Field)
-			f.Cover, f.By = ledger.CoverDigest, ""
+			f.Cover, f.By = field.CoverDigest, ""
 		}
 	}
 }
@@ -188,9 +189,9 @@ func (p *Part) leftOut() []string {
 
 // coverBy marks what a hash covers. What only some of its forms cover is covered in part.
 func (b *describer) coverBy(h *Hash) {
-	whole, some := map[*ledger.Field]int{}, map[*ledger.Field]bool{}
+	whole, some := map[*field.Field]int{}, map[*field.Field]bool{}
 	for _, form := range h.forms() {
-		covered := map[*ledger.Field]bool{}
+		covered := map[*field.Field]bool{}
 		b.covered(form, Style{}, covered)
 		for f, wholly := range covered {
 			if some[f] = true; wholly {
@@ -200,19 +201,19 @@ func (b *describer) coverBy(h *Hash) {
 	}
 	for f := range some {
 		switch by := cmp.Or(h.Field, "the next record's "+b.Link); {
-		case f.Cover != ledger.CoverNone && f.Cover != ledger.CoverPart:
+		case f.Cover != field.CoverNone && f.Cover != field.CoverPart:
 		case whole[f] < len(h.forms()):
-			f.Cover, f.By = ledger.CoverPart, by+", but not in every record or not at every depth"
+			f.Cover, f.By = field.CoverPart, by+", but not in every record or not at every depth"
 		case h.keyed():
-			f.Cover, f.By = ledger.CoverMAC, by
+			f.Cover, f.By = field.CoverMAC, by
 		default:
-			f.Cover, f.By = ledger.CoverHash, by
+			f.Cover, f.By = field.CoverHash, by
 		}
 	}
 }
 
 // covered collects the fields that a part reads, and whether it reads all of each.
-func (b *describer) covered(p *Part, outer Style, found map[*ledger.Field]bool) {
+func (b *describer) covered(p *Part, outer Style, found map[*field.Field]bool) {
 	style := p.inheriting(outer)
 	path := cmp.Or(p.Field, p.Record)
 	if path == linkField {
@@ -220,7 +221,7 @@ func (b *describer) covered(p *Part, outer Style, found map[*ledger.Field]bool) 
 	}
 	if path == lineField || path == wholeRecord || splitPath(path) != nil {
 		f, skipped := b.field(path), p.leftOut()
-		mark := func(f *ledger.Field) {
+		mark := func(f *field.Field) {
 			found[f] = found[f] || style.NestedKeys == nil || len(f.Roles) > 0 && !f.JSON || !f.Loose && !f.JSON
 		}
 		mark(f)

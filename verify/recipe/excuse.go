@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"ledgerproof/formats"
+	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
 )
 
@@ -24,7 +25,7 @@ func (c *checker) excuses(holds, fails ledger.Flags) (excuse, error) {
 	systematic := c.systematicMisfit(holds, fails)
 	return func(h *hasher, s subject) bool {
 		if name := extraMember(h, s, h.place.in(s.row)); name != "" {
-			s.row.Report(ledger.ExtraMember, "The hash holds only without the member %.60q.", name)
+			s.row.Report(finding.ExtraMember, "The hash holds only without the member %.60q.", name)
 			return true
 		}
 		// A hash of the whole record takes any member, so it needs more to call a record new.
@@ -43,9 +44,9 @@ func (c *checker) excuses(holds, fails ledger.Flags) (excuse, error) {
 		}
 		switch {
 		case novel >= needed:
-			s.row.Report(ledger.RecipeMisfit, "The hash does not hold, and no record that holds has the same members and kinds of value.")
+			s.row.Report(finding.RecipeMisfit, "The hash does not hold, and no record that holds has the same members and kinds of value.")
 		case systematic:
-			s.row.Report(ledger.RecipeMisfit, "The hash does not hold, like that of so many others that the recipe or the key may have changed.")
+			s.row.Report(finding.RecipeMisfit, "The hash does not hold, like that of so many others that the recipe or the key may have changed.")
 		}
 		return novel >= needed || systematic
 	}, err

@@ -27,7 +27,7 @@ const (
 )
 
 // Load reads a recipe file.
-func Load(path string) (*Writer, formats.Input, error) {
+func Load(path string) (*Writer, formats.Checksum, error) {
 	text, input, err := formats.ReadText(path)
 	if err != nil {
 		return nil, input, err

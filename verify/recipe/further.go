@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"ledgerproof/formats"
-	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/field"
 )
 
 // furtherHashes explains the other digests of each record: a keyed signature,
@@ -50,11 +50,11 @@ func standsForContent(path string, r *Recipe, v *view) bool {
 	trial := *r
 	trial.Inferred, trial.Fields = true, v.fields
 	d := describe(&trial)
-	if d.Fields[d.Index(splitPath(path)[0])].Cover == ledger.CoverNone {
+	if d.Fields[d.Index(splitPath(path)[0])].Cover == field.CoverNone {
 		return false
 	}
-	return slices.ContainsFunc(d.Fields, func(f *ledger.Field) bool {
-		return f.Cover == ledger.CoverNone && (strings.HasPrefix(snakeCase(lastName(path)), snakeCase(f.Name)+"_") ||
+	return slices.ContainsFunc(d.Fields, func(f *field.Field) bool {
+		return f.Cover == field.CoverNone && (strings.HasPrefix(snakeCase(lastName(path)), snakeCase(f.Name)+"_") ||
 			contentNames.at(path) && f.JSON && !signatureNames.has(f.Name))
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"ledgerproof/formats"
+	"ledgerproof/verify/field"
 	"ledgerproof/verify/ledger"
 )
 
@@ -88,7 +89,7 @@ func guessRoles(r *Recipe, columns []*column, first int) map[string]string {
 	}
 	d := describe(&trial)
 	covered := func(c *column) bool {
-		return d.Fields[d.Index(splitPath(c.path)[0])].Cover != ledger.CoverNone
+		return d.Fields[d.Index(splitPath(c.path)[0])].Cover != field.CoverNone
 	}
 	ranked := slices.Concat(slices.DeleteFunc(slices.Clone(columns), func(c *column) bool { return !covered(c) || c.values[first].Missing() }), columns)
 	roles := map[string]string{}
@@ -106,7 +107,7 @@ func guessRoles(r *Recipe, columns []*column, first int) map[string]string {
 func suits(role string, v *formats.Value) bool {
 	switch role {
 	case "time":
-		_, ok := ledger.ParseTime(v)
+		_, ok := field.ParseTime(v)
 		return ok
 	case "cost":
 		return v.Kind == formats.Number
@@ -125,7 +126,7 @@ func guessErasable(r *Recipe, columns []*column, first int) (erasable []string) 
 	}
 	for _, c := range columns {
 		v, names := c.values[first], splitPath(c.path)
-		_, isTime := ledger.ParseTime(v)
+		_, isTime := field.ParseTime(v)
 		switch {
 		case len(names) > 1 && !holdsFixed(memberPath(wholeRecord, names[0])):
 		case slices.Contains(fixed, c.path), isTime, v.Kind == formats.Number, v.Kind == formats.Bool:

@@ -11,6 +11,7 @@ import (
 
 	"ledgerproof/formats"
 	"ledgerproof/verify"
+	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
 )
 
@@ -73,7 +74,7 @@ func outcome(t *testing.T, options verify.Options, paths ...string) string {
 		return "error: " + err.Error()
 	}
 	words := []string{string(result.Verdict)}
-	result.Findings = slices.DeleteFunc(result.Findings, func(f ledger.Finding) bool { return f.Severity == ledger.Note })
+	result.Findings = slices.DeleteFunc(result.Findings, func(f finding.Finding) bool { return f.Severity == finding.Note })
 	for _, f := range result.Findings {
 		words = append(words, fmt.Sprintf("%s@%d", f.Code, f.Position))
 	}

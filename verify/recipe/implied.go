@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"ledgerproof/formats"
+	"ledgerproof/internal/compact"
 	"ledgerproof/verify/ledger"
 )
 
@@ -33,7 +34,7 @@ func (c *checker) settleImplied() error {
 		all := c.hashers()
 		return ledger.Visitor{Row: func(row *ledger.Row, e *ledger.Entry) {
 			link, genesis := c.findLink(all[0], row)
-			e.Link = ledger.TagOf(link.Text)
+			e.Link = compact.TagOf(link.Text)
 			e.Set(fromGenesis, genesis)
 			c.recompute(all, row, link, e)
 		}}
@@ -42,7 +43,7 @@ func (c *checker) settleImplied() error {
 
 // keepHashes reads the stored hashes at the wanted positions into impliedLinks.
 func (c *checker) keepHashes(wanted func(position int) bool) error {
-	c.impliedLinks = new(ledger.Column[[]byte])
+	c.impliedLinks = new(compact.Column[[]byte])
 	return c.Revisit(wanted, func() ledger.Visitor {
 		return ledger.Visitor{Row: func(row *ledger.Row, _ *ledger.Entry) { *c.impliedLinks.At(row.Position) = bytes.Clone(row.Hash()) }}
 	})

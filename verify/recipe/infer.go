@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"ledgerproof/formats"
+	"ledgerproof/verify/field"
 	"ledgerproof/verify/ledger"
 )
 
@@ -195,9 +196,9 @@ func (m *model) addAlternatives() {
 // One record that only such a form explains may have had that field added.
 func (m *model) readsLess(form candidate) bool {
 	first, other := m.coverOf(m.forms[0]), m.coverOf(form)
-	return slices.ContainsFunc(first.Fields, func(f *ledger.Field) bool {
+	return slices.ContainsFunc(first.Fields, func(f *field.Field) bool {
 		i := other.Index(f.Name)
-		return f.Cover != ledger.CoverNone && (i < 0 || other.Fields[i].Cover == ledger.CoverNone)
+		return f.Cover != field.CoverNone && (i < 0 || other.Fields[i].Cover == field.CoverNone)
 	})
 }
 
@@ -231,7 +232,7 @@ func (m *model) recipe() Recipe {
 	for _, link := range append([]string{r.Link}, m.otherLinks...) {
 		trial := r
 		trial.Link, trial.Inferred = link, true
-		if link != "" && describe(&trial).Field(ledger.RoleLink).Cover != ledger.CoverNone {
+		if link != "" && describe(&trial).Field(field.RoleLink).Cover != field.CoverNone {
 			r.Link = link
 			break
 		}

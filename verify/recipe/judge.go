@@ -6,17 +6,20 @@ import (
 	"slices"
 	"strings"
 
+	"ledgerproof/internal/words"
+	"ledgerproof/verify/field"
+	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
 )
 
-// Judge is stage two.
-func (c *checker) Judge() (err error) {
+// CheckChain is stage two.
+func (c *checker) CheckChain() (err error) {
 	if c.Table().Computed {
-		c.Report(0, ledger.TableAltered, "The table is a view or is computed. It was not evaluated.")
+		c.Report(0, finding.TableAltered, "The table is a view or is computed. It was not evaluated.")
 		return nil
 	}
 	if !c.implied && c.chains == nil && c.ArrangeByLinks() {
-		c.Report(0, ledger.Resorted, "The links form one line, and the file lists the records in another order.")
+		c.Report(0, finding.Resorted, "The links form one line, and the file lists the records in another order.")
 	}
 	c.findParents()
 	linksKnown := true
@@ -37,7 +40,7 @@ func (c *checker) Judge() (err error) {
 		}
 	}
 	if c.Count(ledger.Holds) > 0 && !c.hashesLink() {
-		c.Report(0, ledger.Unchained, "The link does not go into the hash.")
+		c.Report(0, finding.Unchained, "The link does not go into the hash.")
 	}
 	c.describeWork()
 	return c.judgeSummaries()
@@ -53,17 +56,17 @@ func (c *checker) judgeHash(i int, h *hasher) error {
 	switch omitted := c.omitted(h); {
 	case c.Len() == 0:
 	case h.Preimage == nil:
-		c.Report(0, ledger.RecipeUnknown, "No recipe was found that reproduces %s, so it was not recomputed.", name)
+		c.Report(0, finding.RecipeUnknown, "No recipe was found that reproduces %s, so it was not recomputed.", name)
 	case !h.ready():
-		c.Report(0, ledger.KeyMissing, "%s is an HMAC, and no key was given.", name)
+		c.Report(0, finding.KeyMissing, "%s is an HMAC, and no key was given.", name)
 	case failing == 0:
 	case omitted != nil:
 		c.ReportOmitted(omitted)
 	case c.Count(holds) > 0 || failing == 1 && c.Len() > 1 && c.Count(excused) == 0:
 		return c.accuse(i, holds, fails)
-	case i > 0 || !c.Table().Untyped || h.keyed() || c.Total(ledger.BrokenLink, ledger.DuplicateRecord) > 0:
+	case i > 0 || !c.Table().Untyped || h.keyed() || c.Total(finding.BrokenLink, finding.DuplicateRecord) > 0:
 		// In the remaining case the engine reports this, and names the column that a spreadsheet has respelled.
-		c.Report(0, ledger.NoHashHolds, "%s holds in no record: the recipe, the key or the export does not fit.", name)
+		c.Report(0, finding.NoHashHolds, "%s holds in no record: the recipe, the key or the export does not fit.", name)
 	}
 	return nil
 }
@@ -94,18 +97,18 @@ func (c *checker) accuse(i int, holds, fails ledger.Flags) error {
 			h, s := all[i], c.subjectOf(all[0], row)
 			switch stored := h.place.in(row); {
 			case h.Field == "":
-				row.Report(ledger.HashMismatch, "The next record's %s is not this record's hash: this one was edited, or records after it were removed.",
+				row.Report(finding.HashMismatch, "The next record's %s is not this record's hash: this one was edited, or records after it were removed.",
 					c.Link).Recomputed = string(row.Hash())
 			case c.implied && c.parent(row.Position) == 0 && (c.AnyGenesis || c.Inferred || c.numberedLater(row.Position)):
-				row.Report(ledger.Slice, "No known genesis gives the first record's hash: the start of the chain is missing, or this record was edited.")
+				row.Report(finding.Slice, "No known genesis gives the first record's hash: the start of the chain is missing, or this record was edited.")
 			case excuse(h, s):
 			case stored.Empty():
-				row.Report(ledger.HashMissing, "%s is empty or missing.", h.Field).Field = h.Field
+				row.Report(finding.HashMissing, "%s is empty or missing.", h.Field).Field = h.Field
 			case h.keyed():
 				// The right HMAC is not shown: it would let a reader of the report sign the edit.
-				row.Mismatch(ledger.SignatureMismatch, stored, nil)
+				row.Mismatch(finding.SignatureMismatch, stored, nil)
 			default:
-				row.Mismatch(ledger.HashMismatch, stored, h.compute(s))
+				row.Mismatch(finding.HashMismatch, stored, h.compute(s))
 			}
 		}}
 	})
@@ -126,13 +129,13 @@ func (h *Hash) formula(link string) string {
 
 func (c *checker) describeWork() {
 	for i, h := range c.hashers() {
-		p := ledger.Procedure{Name: "Recompute " + cmp.Or(h.Field, "the hash") + " of each record", Formula: h.formula(c.Link),
+		p := finding.Procedure{Name: "Recompute " + cmp.Or(h.Field, "the hash") + " of each record", Formula: h.formula(c.Link),
 			Tested: c.Count(ledger.Holds | ledger.Mismatched),
-			Codes: []ledger.Code{ledger.HashMismatch, ledger.SignatureMismatch, ledger.HashMissing, ledger.Unhashed, ledger.NoHashHolds,
-				ledger.FormulaGuard, ledger.ExportAltered, ledger.ColumnMissing, ledger.KeyMissing, ledger.RecipeUnknown,
-				ledger.RecipeMisfit, ledger.ExtraMember}}
+			Codes: []finding.Code{finding.HashMismatch, finding.SignatureMismatch, finding.HashMissing, finding.Unhashed, finding.NoHashHolds,
+				finding.FormulaGuard, finding.ExportAltered, finding.ColumnMissing, finding.KeyMissing, finding.RecipeUnknown,
+				finding.RecipeMisfit, finding.ExtraMember}}
 		if i > 0 {
-			p.Tested, p.Codes = c.Count(alsoFlag(alsoHolds|alsoFails, i-1)), []ledger.Code{ledger.SignatureMismatch, ledger.KeyMissing}
+			p.Tested, p.Codes = c.Count(alsoFlag(alsoHolds|alsoFails, i-1)), []finding.Code{finding.SignatureMismatch, finding.KeyMissing}
 		}
 		if h.Preimage == nil {
 			p.Skipped = "The recipe is not known."
@@ -141,13 +144,13 @@ func (c *checker) describeWork() {
 		}
 		c.Procedures = append(c.Procedures, p)
 	}
-	links := ledger.Procedure{Name: "Follow each link", Tested: c.Len(),
+	links := finding.Procedure{Name: "Follow each link", Tested: c.Len(),
 		Formula: "Each record links to the hash of the one before it, the first to the genesis, and none occurs twice.",
-		Codes:   []ledger.Code{ledger.BrokenLink, ledger.MissingParent, ledger.Fork, ledger.Restart, ledger.Slice, ledger.DuplicateRecord, ledger.Unchained, ledger.NewestFirst, ledger.Resorted}}
+		Codes:   []finding.Code{finding.BrokenLink, finding.MissingParent, finding.Fork, finding.Restart, finding.Slice, finding.DuplicateRecord, finding.Unchained, finding.NewestFirst, finding.Resorted}}
 	if c.implied && c.Count(ledger.Holds) == 0 {
 		links.Tested, links.Skipped = 0, "No link is stored, and no hash was reproduced."
 	}
-	c.Procedures, c.HeadPins = append(c.Procedures, links), c.headPins()
+	c.Procedures, c.HeadCovers = append(c.Procedures, links), c.headPins()
 }
 
 func (c *checker) headPins() string {
@@ -162,20 +165,20 @@ func (c *checker) headPins() string {
 	}
 	var names []string
 	for _, f := range c.Description.Fields {
-		if f.Cover != ledger.CoverNone && f.Group != ledger.GroupHashes && c.Present(f.Name) > 0 {
+		if f.Cover != field.CoverNone && f.Group != field.GroupHashes && c.Present(f.Name) > 0 {
 			names = append(names, f.Name)
 		}
 	}
-	if c.Description.Others.Cover != ledger.CoverNone {
+	if c.Description.Others.Cover != field.CoverNone {
 		names = append(names, "any other member")
 	}
-	return fmt.Sprintf("A head pins %s of %s of %s.", strings.Join(names, ", "), ledger.Plural(pinned, "record"), ledger.Thousands(c.Len()))
+	return fmt.Sprintf("A head pins %s of %s of %s.", strings.Join(names, ", "), words.Plural(pinned, "record"), words.Thousands(c.Len()))
 }
 
 // hashesLink reports whether the link goes into the hash, without which nothing ties the records together.
 func (c *checker) hashesLink() bool {
-	if link := c.Description.Field(ledger.RoleLink); link != nil {
-		return link.Cover != ledger.CoverNone
+	if link := c.Description.Field(field.RoleLink); link != nil {
+		return link.Cover != field.CoverNone
 	}
 	return slices.ContainsFunc(c.Hash.forms(), func(form *Part) bool {
 		return slices.ContainsFunc(slices.Collect(form.all()), func(p *Part) bool { return p.Field == linkField })

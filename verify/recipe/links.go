@@ -1,6 +1,8 @@
 package recipe
 
 import (
+	"ledgerproof/internal/compact"
+	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
 )
 
@@ -10,7 +12,7 @@ func (c *checker) findParents() {
 		return
 	}
 	c.parents = make([]uint32, c.Len()+1)
-	last := map[ledger.Tag]uint32{}
+	last := map[compact.Tag]uint32{}
 	for position := 1; position <= c.Len(); position++ {
 		if chain := c.chainOf(position); !c.At(position).Has(unchained) {
 			c.parents[position], last[chain] = last[chain], uint32(position)
@@ -18,7 +20,7 @@ func (c *checker) findParents() {
 	}
 }
 
-func (c *checker) chainOf(position int) ledger.Tag {
+func (c *checker) chainOf(position int) compact.Tag {
 	if c.chains == nil {
 		return 0
 	}
@@ -51,7 +53,7 @@ func (c *checker) judgeLinks() {
 		e, first := c.At(position), c.parent(position) == 0
 		switch {
 		case e.Has(unchained):
-			c.Report(position, ledger.Unhashed, "The record has neither a hash nor a link.")
+			c.Report(position, finding.Unhashed, "The record has neither a hash nor a link.")
 		case c.follows(position), first && e.Has(fromGenesis), c.implied && !e.Has(ledger.Holds):
 		default:
 			bent = true
@@ -62,33 +64,33 @@ func (c *checker) judgeLinks() {
 	for position := 1; bent && position <= c.Len(); position++ {
 		e := c.At(position)
 		if twin := byHash.First(e.Hash); twin > 0 && twin < position && c.At(twin).ID == e.ID {
-			c.Report(position, ledger.DuplicateRecord, "The record at position %d is the same record.", twin)
+			c.Report(position, finding.DuplicateRecord, "The record at position %d is the same record.", twin)
 		}
 	}
 }
 
-func (c *checker) judgeBentLink(position int, byHash *ledger.Lookup) {
+func (c *checker) judgeBentLink(position int, byHash *compact.Lookup) {
 	e, parent := c.At(position), c.parent(position)
-	broken := ledger.BrokenLink
+	broken := finding.BrokenLink
 	if c.Hash.Preimage == nil {
-		broken = ledger.MissingParent // without a recipe, nothing proves that this field is the link
+		broken = finding.MissingParent // without a recipe, nothing proves that this field is the link
 	}
 	switch target := byHash.First(e.Link); {
 	case e.Has(fromGenesis), parent > 0 && e.Has(unlikeHash) && e.Has(ledger.Holds),
 		target == 0 && parent > 0 && (c.AnyGenesis || c.Inferred) && e.Link == c.At(1).Link:
-		c.Report(position, ledger.Restart, "The link is the genesis again.")
+		c.Report(position, finding.Restart, "The link is the genesis again.")
 	case target >= position:
 		c.Report(position, broken, "The link is the hash of position %d, which does not come before it.", target)
 	case target > 0:
-		c.Report(position, ledger.Fork, "The link is the hash of position %d, and not of the record before.", target)
+		c.Report(position, finding.Fork, "The link is the hash of position %d, and not of the record before.", target)
 	case parent > 0:
 		c.Report(position, broken, "The link is the hash of no record in the ledger.")
 	case e.Has(unlikeHash) && position > 1: // each chain may have a genesis of its own
 	case c.Inferred && !c.anyGenesis && !c.numberedLater(position):
-		c.Report(position, ledger.Slice, "The first link looks like the hash of a record, so the start of the chain may be missing. "+
+		c.Report(position, finding.Slice, "The first link looks like the hash of a record, so the start of the chain may be missing. "+
 			"If the vendor confirms it as the genesis, put it under \"genesis\" in a recipe of your own.")
 	case !c.anyGenesis || c.numberedLater(position):
-		c.Report(position, ledger.Slice, "The first link is not the genesis: the start of the chain is missing.")
+		c.Report(position, finding.Slice, "The first link is not the genesis: the start of the chain is missing.")
 	}
 }
 
@@ -102,7 +104,7 @@ func (c *checker) numberedLater(position int) bool {
 // for a writer that stores no other. It reports whether any holds.
 func (c *checker) linkOnlyHashes() (bool, error) {
 	byHash := c.ByHash()
-	wanted := map[int]ledger.Tag{}
+	wanted := map[int]compact.Tag{}
 	for position := 1; position <= c.Len(); position++ {
 		e, parent := c.At(position), c.parent(position)
 		if c.follows(position) {
@@ -119,10 +121,10 @@ func (c *checker) linkOnlyHashes() (bool, error) {
 			// Without its bytes the record is rebuilt as the writer spells it.
 			raw := row.Raw
 			row.Raw = nil
-			holds := func() bool { return ledger.TagOf(h.compute(c.stored(row))) == wanted[row.Position] }
+			holds := func() bool { return compact.TagOf(h.compute(c.stored(row))) == wanted[row.Position] }
 			anyEmpty := func() bool { return holds() || row.Table.Columns != nil && varyEmptyCells(row, holds) }
 			if anyEmpty() || row.RepairSilently(anyEmpty) {
-				row.Report(ledger.ExportAltered, "The next link holds only once this record is spelled as the writer spells it.")
+				row.Report(finding.ExportAltered, "The next link holds only once this record is spelled as the writer spells it.")
 				e.Flags, e.Hash = e.Flags|ledger.Holds, wanted[row.Position]
 			} else if row.Excuse() {
 				e.Hash = wanted[row.Position]

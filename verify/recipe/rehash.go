@@ -5,11 +5,13 @@ import (
 	"slices"
 
 	"ledgerproof/formats"
+	"ledgerproof/verify/field"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/rechain"
 )
 
 // Rehash recomputes, after an erasure, the hashes and links that held.
-func (c *checker) Rehash(erasure ledger.Erasure) (func(*ledger.Row), error) {
+func (c *checker) Rehash(erasure rechain.Erasure) (func(*ledger.Row), error) {
 	byHash := c.ByHash()
 	parent := func(position int) int {
 		if c.follows(position) {
@@ -29,12 +31,12 @@ func (c *checker) Rehash(erasure ledger.Erasure) (func(*ledger.Row), error) {
 	for _, path := range c.hashCopies() {
 		r.copies = append(r.copies, placeOf(c.Description, path))
 	}
-	return c.Rechain(parent, r.stamp)
+	return rechain.Linked(c.Chain, parent, r.stamp)
 }
 
 type rehasher struct {
 	*checker
-	ledger.Erasure
+	rechain.Erasure
 	all    []*hasher
 	copies []place
 }
@@ -58,7 +60,7 @@ func (r *rehasher) stamp(row *ledger.Row, _ *ledger.Entry, link []byte) []byte {
 		erased := r.Erase(row)
 		if link != nil {
 			s.link = text(link)
-			row.Replace(row.Role(ledger.RoleLink), *s.link)
+			row.Replace(row.Role(field.RoleLink), *s.link)
 		}
 		if erased || link != nil {
 			r.restamp(s, forms)
@@ -93,7 +95,7 @@ func (r *rehasher) stampLine(row *ledger.Row, link []byte) []byte {
 		return nil
 	}
 	if link != nil {
-		row.Replace(row.Role(ledger.RoleLink), *text(link))
+		row.Replace(row.Role(field.RoleLink), *text(link))
 	}
 	stored := row.Raw
 	defer func() { row.Raw = stored }()

@@ -9,7 +9,7 @@ import (
 
 	"ledgerproof/formats"
 	"ledgerproof/verify/dialect"
-	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/hashing"
 )
 
 // hit is a preimage that gives one record's hash.
@@ -148,7 +148,7 @@ func fingerprint(frame int, body *Part, atoms []atom) string {
 	for _, a := range atoms {
 		key = append(append(key, 0), a.text...)
 	}
-	sum := ledger.Sum(key)
+	sum := hashing.Sum(key)
 	return string(sum[:])
 }
 

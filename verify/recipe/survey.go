@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"ledgerproof/formats"
+	"ledgerproof/internal/compact"
 	"ledgerproof/verify/ledger"
 )
 
@@ -74,7 +75,7 @@ func (m *model) scan() ([]*specimen, error) {
 					row.Index = b.First + i
 					row.Load(&b.Records[i])
 					if seq, ok := sequenceNumber(order.in(row)); ok && m.ChainPer == "" {
-						marks = append(marks, ledger.Entry{Seq: seq, Hash: ledger.TagOf(hash.in(row).Text), Link: ledger.TagOf(link.in(row).Text)})
+						marks = append(marks, ledger.Entry{Seq: seq, Hash: compact.TagOf(hash.in(row).Text), Link: compact.TagOf(link.in(row).Text)})
 					}
 					s, ok := pair(before, row)
 					if before = row; ok && row.Index >= len(m.view.rows) && len(misfits) < most && !h.gives(r.linked(s.row, s.link), s.wanted) {

@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"ledgerproof/formats"
+	"ledgerproof/verify/field"
 	"ledgerproof/verify/ledger"
 )
 
@@ -33,7 +34,7 @@ func newWriter(r *Recipe) *Writer {
 			d.Hash = func(row *ledger.Row) []byte {
 				h := hashers.Get().(*hasher)
 				defer hashers.Put(h)
-				return bytes.Clone(h.compute(subject{row, row.Role(ledger.RoleLink)}))
+				return bytes.Clone(h.compute(subject{row, row.Role(field.RoleLink)}))
 			}
 		}
 		return d
@@ -132,10 +133,10 @@ func (w *Writer) Fit(t *formats.Table, keys [][]byte) (float64, error) {
 				// An export may have respelled the line, which is then rebuilt as the writer spells it.
 				rebuilt := *row
 				rebuilt.Record = &formats.Record{Value: row.Value}
-				link := other.Role(ledger.RoleLink)
+				link := other.Role(field.RoleLink)
 				return h.gives(r.stored(row), link) || h.gives(r.stored(&rebuilt), link)
 			}
-			return h.holds(subject{row, other.Role(ledger.RoleHash)})
+			return h.holds(subject{row, other.Role(field.RoleHash)})
 		}) {
 			holding++
 		}
@@ -144,7 +145,7 @@ func (w *Writer) Fit(t *formats.Table, keys [][]byte) (float64, error) {
 }
 
 // stored pairs a record with the link that it stores.
-func (r *Recipe) stored(row *ledger.Row) subject { return r.linked(row, row.Role(ledger.RoleLink)) }
+func (r *Recipe) stored(row *ledger.Row) subject { return r.linked(row, row.Role(field.RoleLink)) }
 
 func (r *Recipe) linked(row *ledger.Row, link *formats.Value) subject {
 	if r.EmptyLink != "" && link.Empty() {
