@@ -13,6 +13,7 @@ import (
 	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
 	"ledgerproof/verify/rechain"
+	"ledgerproof/verify/seal"
 	"ledgerproof/verify/statement"
 )
 
@@ -98,7 +99,7 @@ func (c *copying) checkSource() error {
 		return ErrFailedLedger
 	case source.Total(finding.KeyMissing) > 0:
 		return errors.New("the chain is keyed, and without its key an edit would not show; give it with --hmac-key-file")
-	case source.Count(ledger.Holds|ledger.Attested) == 0:
+	case source.Summary.Holding == 0 && source.Count(ledger.Attested) == 0:
 		return errors.New("no hash of the ledger holds, so nothing shows that it is as it was written; see `ledgerproof verify`")
 	case !canRehash && !c.KeepHashes:
 		return errors.New("this writer's chain cannot be recomputed; add --keep-hashes")
@@ -109,7 +110,7 @@ func (c *copying) checkSource() error {
 			present[source.record(position).digest.Run()] = true
 		}
 	}
-	digester := verify.NewDigester(c.salt, source.Description, nil)
+	digester := seal.NewDigester(c.salt, source.Description, nil)
 	for i, name := range c.Runs {
 		if !present[digester.RunTag([]byte(name))] {
 			return fmt.Errorf("the ledger has no run %s; `ledgerproof runs` lists them", c.Subjects.Hide(name, "--run %d", i+1))

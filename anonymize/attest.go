@@ -15,6 +15,7 @@ import (
 
 	"ledgerproof/formats"
 	"ledgerproof/verify"
+	"ledgerproof/verify/erasure"
 	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
 	"ledgerproof/verify/statement"
@@ -149,13 +150,13 @@ func (t *trial) judgeEvidence() {
 	if t.before != nil && t.before.Result.Verdict == finding.Failed {
 		t.report(finding.BeforeFailed, "The earlier export has failed its own check.")
 	}
-	if now := t.after.Summary.Container; t.result.Before != nil && t.result.Before.Container.IsDatabase() && !now.IsDatabase() {
+	if now := t.after.Summary.Container; t.result.Before != nil && t.result.Before.Container.Traits().WholeTables && !now.Traits().WholeTables {
 		t.report(finding.NotSearched, "The earlier export is a database and the later one %s, which leaves out other tables and unused bytes.", now.Title())
 	}
 }
 
 // Sign writes an attestation as a DSSE envelope, and returns it as verify takes it, trusted.
-func Sign(w io.Writer, attestation *statement.Attestation, signer ledger.Signer) (*verify.Attestation, error) {
+func Sign(w io.Writer, attestation *statement.Attestation, signer ledger.Signer) (*erasure.Attestation, error) {
 	var about []formats.Checksum
 	for _, input := range attestation.Inputs {
 		if input.Kind == "after" {
@@ -173,6 +174,6 @@ func Sign(w io.Writer, attestation *statement.Attestation, signer ledger.Signer)
 	if err := json.NewEncoder(w).Encode(envelope); err != nil {
 		return nil, fmt.Errorf("cannot write the attestation: %w", err)
 	}
-	return &verify.Attestation{Attestation: *attestation, Fingerprint: statement.Fingerprint(payload), Trusted: true,
+	return &erasure.Attestation{Attestation: *attestation, Fingerprint: statement.Fingerprint(payload), Trusted: true,
 		Signature: &statement.Signature{Intact: true, Chain: signer.Chain}}, nil
 }

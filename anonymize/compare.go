@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"ledgerproof/internal/compact"
-	"ledgerproof/verify"
 	"ledgerproof/verify/field"
 	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/seal"
 )
 
 // fate is what became of a record. A record can have several.
@@ -30,7 +30,7 @@ const (
 type comparison struct {
 	*trial
 	// earlier has the digests by position, less one.
-	earlier []*verify.Digest
+	earlier []*seal.Digest
 	// origin has the earlier position of each later record, or 0; fates are by earlier position.
 	origin []uint32
 	fates  []fate
@@ -70,7 +70,7 @@ func (t *trial) compare() (*comparison, error) {
 }
 
 func (c *comparison) loadEarlier() (ready bool, err error) {
-	seal, d := c.Verify.Seal, c.after.Description
+	sealed, d := c.Verify.Seal, c.after.Description
 	switch {
 	case c.before != nil:
 		c.result.Before = c.state(c.before)
@@ -78,29 +78,29 @@ func (c *comparison) loadEarlier() (ready bool, err error) {
 			c.earlier = append(c.earlier, &c.before.record(position).digest)
 		}
 		return true, nil
-	case seal == nil:
+	case sealed == nil:
 		c.report(finding.NotCompared, "Neither the earlier export nor a seal of it was given.")
 		return false, nil
-	case !seal.Trusted:
+	case !sealed.Trusted:
 		c.report(finding.NotCompared, "The seal was not used, as it is altered or its signer is not trusted.")
 		return false, nil
-	case c.after.Len() > 0 && (seal.Writer != d.Name || seal.Recipe != d.Recipe):
+	case c.after.Len() > 0 && (sealed.Writer != d.Name || sealed.Recipe != d.Recipe):
 		c.report(finding.OtherChange, "The seal was made under the rules of another writer or recipe.")
 		return false, nil
 	}
-	c.result.Seal, c.result.Before = seal.Reference(), c.stateOfSeal(seal)
-	return true, seal.Each(func(_ int, d *verify.Digest) { c.earlier = append(c.earlier, new(*d)) })
+	c.result.Seal, c.result.Before = sealed.Reference(), c.stateOfSeal(sealed)
+	return true, sealed.Each(func(_ int, d *seal.Digest) { c.earlier = append(c.earlier, new(*d)) })
 }
 
 // pair finds each record's earlier self by its id. Records that share an id pair up in order.
 func (c *comparison) pair() {
-	var withID map[verify.IDTag][]uint32
+	var withID map[seal.IDTag][]uint32
 	taken, next := make([]bool, len(c.earlier)+2), uint32(1)
 	for position := 1; position <= c.after.Len(); position++ {
 		id := c.after.record(position).digest.ID()
 		if int(next) > len(c.earlier) || taken[next] || c.earlier[next-1].ID() != id {
 			if withID == nil {
-				withID = map[verify.IDTag][]uint32{}
+				withID = map[seal.IDTag][]uint32{}
 				for i, d := range c.earlier {
 					if !taken[i+1] {
 						withID[d.ID()] = append(withID[d.ID()], uint32(i+1))
@@ -127,7 +127,7 @@ func (c *comparison) pair() {
 
 // sortOut gives each pair the fate that its digests show.
 func (c *comparison) sortOut() {
-	text, hashes := verify.GroupsOf(field.GroupText), verify.GroupsOf(field.GroupHashes)
+	text, hashes := seal.GroupsOf(field.GroupText), seal.GroupsOf(field.GroupHashes)
 	anyText := false
 	for position, earlier := range c.pairs {
 		now := c.after.record(position)
@@ -212,7 +212,7 @@ func (c *comparison) judgeOrder() {
 		highest = max(highest, c.before.At(earlier).Seq)
 	}
 	// A database has runs that an export of some rows never had.
-	wider := c.after.Summary.Container.IsDatabase() && !c.result.Before.Container.IsDatabase()
+	wider := c.after.Summary.Container.Traits().WholeTables && !c.result.Before.Container.Traits().WholeTables
 	for position := 1; position <= c.after.Len(); position++ {
 		e := c.after.At(position)
 		if c.origin[position] == 0 && (position < last || e.Has(ledger.HasSeq) && highest > 0 && e.Seq <= highest) &&
@@ -238,7 +238,7 @@ func (c *comparison) judgeHashes() {
 	for position, earlier := range c.pairs {
 		switch {
 		case c.fates[earlier]&rehashed == 0:
-		case c.held(earlier) && !c.after.At(position).Has(ledger.Holds):
+		case c.held(earlier) && c.after.At(position).Status() != ledger.Matches:
 			c.blame(position, "A hash or link has changed, and the record's hash does not hold.")
 		case worse && c.after.At(position).Has(ledger.AfterGap|ledger.Failed):
 			c.blame(position, "A hash or link has changed, and the chain does not hold here.")
@@ -271,5 +271,5 @@ func (c *comparison) held(earlier int) bool {
 	if c.before == nil {
 		return c.Verify.Seal.Verdict == finding.Verified
 	}
-	return c.before.At(earlier).Has(ledger.Holds)
+	return c.before.At(earlier).Status() == ledger.Matches
 }

@@ -2,6 +2,7 @@ package anonymize_test
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -14,6 +15,7 @@ import (
 	"ledgerproof/formats"
 	"ledgerproof/internal/browse"
 	"ledgerproof/verify"
+	"ledgerproof/verify/erasure"
 	"ledgerproof/verify/field"
 	"ledgerproof/verify/finding"
 	"ledgerproof/verify/hashing"
@@ -75,7 +77,7 @@ func TestSealEraseVerifyTamperVerify(t *testing.T) {
 					if verified := a.After.Verdict == string(finding.Verified); verified == keep {
 						t.Fatalf("on its own the copy is %s: %v", a.After.Verdict, a.After.Tallies)
 					}
-					options.Verify.Attestations = []*verify.Attestation{signed(t, a)}
+					options.Verify.Attestations = []*erasure.Attestation{signed(t, a)}
 					wantVerify(t, erased, options.Verify, "")
 
 					options.Verify.Seal = nil
@@ -123,7 +125,7 @@ func TestCopyKeepsItsSourcesVerdict(t *testing.T) {
 				if !keep {
 					wantVerify(t, erased, options.Verify, c.want)
 				}
-				options.Verify.Attestations = []*verify.Attestation{signed(t, a)}
+				options.Verify.Attestations = []*erasure.Attestation{signed(t, a)}
 				got, source := must(verify.Files(options.Verify, erased)), finding.Verdict(a.Before.Verdict)
 				if got.Verdict.Worse(source) != got.Verdict || a.Verdict == statement.Upheld && got.Verdict != source {
 					t.Errorf("the source is %s and the copy %s: %+v", source, got.Verdict, got.Findings)
@@ -137,7 +139,7 @@ func TestRecomputedHashesAreThoseOfTheWritersTutorial(t *testing.T) {
 	erased, _, err := erase(t, before, anonymize.Plan{Runs: []string{zoeRun}}, anonymize.Options{})
 	check(t, err)
 	hashes := func(path string) (list []string) {
-		l := must(verify.Open(verify.Options{}, path))
+		l := must(verify.Open(context.Background(), verify.Options{}, formats.InputAt(path, nil)))
 		check(t, errors.Join(l.Each(nil, func(row *ledger.Row, _ *ledger.Entry) error {
 			list = append(list, string(row.Hash()))
 			return nil

@@ -11,7 +11,9 @@ import (
 	"ledgerproof/formats"
 	"ledgerproof/internal/words"
 	"ledgerproof/verify"
+	"ledgerproof/verify/erasure"
 	"ledgerproof/verify/finding"
+	"ledgerproof/verify/seal"
 	"ledgerproof/verify/statement"
 )
 
@@ -20,7 +22,7 @@ func (t *trial) describe() {
 	a, d := t.result, t.description()
 	a.Writer, a.Recipe, a.Records, a.After = d.Name, d.Recipe, t.after.Len(), *t.state(t.after)
 	if t.Subjects.In(a.Recipe) {
-		a.Recipe = verify.RecipeDigest(a.Recipe)
+		a.Recipe = erasure.RecipeDigest(a.Recipe)
 	}
 	a.Verdict, a.Findings, a.Tallies = statement.Upheld, append([]finding.Finding{}, t.listed...), []finding.Tally{}
 	slices.SortStableFunc(a.Findings, func(a, b finding.Finding) int {
@@ -61,7 +63,7 @@ func (t *trial) head(head string) string {
 	return head
 }
 
-func (t *trial) stateOfSeal(seal *verify.Seal) *statement.ChainState {
+func (t *trial) stateOfSeal(seal *seal.Seal) *statement.ChainState {
 	pin := fmt.Sprintf("Sealed at %s by %s.", seal.Time.Format(time.RFC3339), t.Subjects.Hide(seal.Signer(), "the seal's signer"))
 	state := &statement.ChainState{Name: t.Subjects.Hide(seal.Checksum.Name, "the seal"), FromSeal: true,
 		Container: seal.Container,
@@ -156,7 +158,7 @@ func (t *trial) describeSearch() {
 	}
 	container := t.after.Summary.Container
 	note(true, "every value and member name in this export, in any letter case or Unicode form, also escaped or compressed")
-	note(container.IsDatabase(), "the database's other tables")
+	note(container.Traits().WholeTables, "the database's other tables")
 	note(container == formats.SQLite, "the database's free pages and unused page space")
 	if container == formats.SQLite {
 		note(len(t.after.Table().File.Sidecars) > 0, "a -wal or -journal file")

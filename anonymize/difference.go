@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"ledgerproof/formats"
-	"ledgerproof/verify"
 	"ledgerproof/verify/field"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/seal"
 )
 
 // difference is how a record differs from its earlier self.
@@ -33,7 +33,7 @@ func (c *comparison) differenceOf(old *formats.Value, row *ledger.Row) (d differ
 		}
 		shown := c.Subjects.memberName(record, place)
 		// An export of rows may leave a column out. A database that lost one was changed.
-		databases := c.before.Summary.Container.IsDatabase() && c.after.Summary.Container.IsDatabase()
+		databases := c.before.Summary.Container.Traits().WholeTables && c.after.Summary.Container.Traits().WholeTables
 		if c.before.has(name) != c.after.has(name) && !databases {
 			c.lacking[shown] = true
 			return
@@ -127,7 +127,7 @@ func same(f *field.Field, was, now *formats.Value) bool {
 	if now.Kind == formats.Blob && was.Kind == formats.String {
 		return bytes.Equal(was.Text, formats.CellText(now)) // JSON has a blob as hex digits
 	}
-	return bytes.Equal(verify.Canonical(nil, f, was), verify.Canonical(nil, f, now))
+	return bytes.Equal(seal.Canonical(nil, f, was), seal.Canonical(nil, f, now))
 }
 
 // erases reports whether now is was with nothing but whole strings, numbers or member names replaced by the marker.

@@ -1,6 +1,7 @@
 package anonymize
 
 import (
+	"context"
 	"slices"
 	"strconv"
 
@@ -9,6 +10,7 @@ import (
 	"ledgerproof/verify"
 	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/seal"
 )
 
 // export is a checked ledger with a summary of each record.
@@ -21,7 +23,7 @@ type export struct {
 }
 
 type record struct {
-	digest verify.Digest
+	digest seal.Digest
 	// textRedacted is set if all of its GroupText is the marker.
 	textRedacted bool
 }
@@ -29,26 +31,20 @@ type record struct {
 func (t *trial) open(path string, options verify.Options, extensions ...verify.Extension) (_ *export, err error) {
 	e := &export{name: path}
 	summarise := func(l *verify.Ledger) (verify.Hooks, error) {
-		e.records, e.liftedGaps = new(compact.Column[record]), 0
-		if lift := l.Lift; lift != nil {
-			l.Lift = func(f *finding.Finding, entry *ledger.Entry) bool {
-				lifted := lift(f, entry)
-				if lifted && (f.Code == finding.Gap || f.Code == finding.Slice) {
-					e.liftedGaps++
-				}
-				return lifted
-			}
-		}
+		e.records = new(compact.Column[record])
 		return verify.Hooks{Visitor: func() ledger.Visitor {
-			digester := verify.NewDigester(t.salt, l.Description, nil)
+			digester := seal.NewDigester(t.salt, l.Description, nil)
 			return ledger.Visitor{Row: func(row *ledger.Row, _ *ledger.Entry) {
-				*e.records.At(row.Index) = record{digester.Digest(row), verify.TextRedacted(row)}
+				*e.records.At(row.Index) = record{digester.Digest(row), seal.TextRedacted(row)}
 			}}
 		}}, nil
 	}
 	options.Extensions = slices.Concat(options.Extensions, extensions, []verify.Extension{summarise})
-	if e.Ledger, err = verify.Open(options, path); err != nil {
+	if e.Ledger, err = verify.Open(context.TODO(), options, options.Input(path)); err != nil {
 		return nil, err
+	}
+	for _, use := range e.Summary.Attestations {
+		e.liftedGaps += use.LiftedGaps
 	}
 	return e, nil
 }

@@ -1,6 +1,7 @@
 package anonymize_test
 
 import (
+	"context"
 	"encoding/base64"
 	"encoding/json"
 	"strings"
@@ -8,8 +9,11 @@ import (
 	"time"
 
 	"ledgerproof/anonymize"
+	"ledgerproof/formats"
 	"ledgerproof/report"
 	"ledgerproof/verify"
+	"ledgerproof/verify/erasure"
+	"ledgerproof/verify/seal"
 	"ledgerproof/verify/statement"
 )
 
@@ -32,7 +36,7 @@ func TestAttestationDoesNotDependOnTheErasedValue(t *testing.T) {
 	for _, writer := range imitations {
 		t.Run(writer.name, func(t *testing.T) {
 			var told, copies []string
-			var attestations []*verify.Attestation
+			var attestations []*erasure.Attestation
 			for _, secret := range []string{"4829173", "a.longer.one@example.com"} {
 				source, options := ledgerOf(t, writer, "first@example.com", secret, "last@example.com"), about(secret)
 				seal := sealOf(t, source, verify.Options{})
@@ -53,7 +57,7 @@ func TestAttestationDoesNotDependOnTheErasedValue(t *testing.T) {
 				t.Errorf("the attestations differ:\n%s\n%s", told[0], told[1])
 			}
 			wantVerify(t, copies[0], with(attestations[1]), "")
-			if !must(attestations[1].Left(opened(t, copies[0]))) {
+			if !must(attestations[1].Left(opened(t, copies[0]).Records)) {
 				t.Error("the pins depend on the erased value")
 			}
 		})
@@ -61,7 +65,7 @@ func TestAttestationDoesNotDependOnTheErasedValue(t *testing.T) {
 }
 
 func opened(t *testing.T, path string) *verify.Ledger {
-	l := must(verify.Open(verify.Options{}, path))
+	l := must(verify.Open(context.Background(), verify.Options{}, formats.InputAt(path, nil)))
 	t.Cleanup(func() { check(t, l.Close()) })
 	return l
 }
@@ -107,7 +111,7 @@ func TestLaterErasureHandsOutNothingOfTheEarlierResult(t *testing.T) {
 // The files were made by the release that wrote version 1, which called all three cases verified.
 func TestVersion1LaundersNothing(t *testing.T) {
 	frozen := func(name string) string { return data("erasure/version-1/" + name) }
-	seal := must(verify.ReadSeal(frozen("before.seal")))
+	seal := must(seal.Read(frozen("before.seal")))
 	defer func() { check(t, seal.Close()) }()
 	seal.Trusted = true
 	for _, c := range []struct{ erasures, want string }{
@@ -117,7 +121,7 @@ func TestVersion1LaundersNothing(t *testing.T) {
 	} {
 		options, names := verify.Options{Seal: seal}, strings.Fields(c.erasures)
 		for _, name := range names {
-			a := must(verify.ReadAttestation(frozen(name + ".attestation.json")))
+			a := must(erasure.Read(frozen(name + ".attestation.json")))
 			a.Trusted = true
 			options.Attestations = append(options.Attestations, a)
 		}
@@ -138,7 +142,7 @@ func TestOwnSealOfACopyConfirmsTheNextErasure(t *testing.T) {
 }
 
 func TestReportWithholdsWhatVersion1Holds(t *testing.T) {
-	old := must(verify.ReadAttestation(data("v1/attestation.json")))
+	old := must(erasure.Read(data("v1/attestation.json")))
 	options := with(old)
 	draft := report.Start(report.Settings{}, &options)
 	result := must(verify.Files(options, data("erasure/anonymize-vacuum.db")))

@@ -16,7 +16,9 @@ import (
 	"ledgerproof/formats"
 	"ledgerproof/internal/sign"
 	"ledgerproof/verify"
+	"ledgerproof/verify/erasure"
 	"ledgerproof/verify/finding"
+	"ledgerproof/verify/seal"
 	"ledgerproof/verify/statement"
 )
 
@@ -88,21 +90,21 @@ func erase(t testing.TB, source string, plan anonymize.Plan, options anonymize.O
 }
 
 // signed takes an attestation through its file, and trusts it.
-func signed(t testing.TB, a *statement.Attestation) *verify.Attestation {
+func signed(t testing.TB, a *statement.Attestation) *erasure.Attestation {
 	var envelope bytes.Buffer
 	must(anonymize.Sign(&envelope, a, signer))
-	read := must(verify.ReadAttestation(write(t, "attestation.json", envelope.Bytes())))
+	read := must(erasure.Read(write(t, "attestation.json", envelope.Bytes())))
 	read.DecideTrust(signer.Chain[0])
 	return read
 }
 
-func sealOf(t testing.TB, path string, options verify.Options) *verify.Seal {
+func sealOf(t testing.TB, path string, options verify.Options) *seal.Seal {
 	sealer := new(verify.Sealer)
 	options.Extensions = []verify.Extension{sealer.Extension}
 	must(verify.Files(options, path))
 	var file bytes.Buffer
 	must(sealer.Write(&file, signer, "test", time.Now()))
-	seal := must(verify.ReadSeal(write(t, "seal", file.Bytes())))
+	seal := must(seal.Read(write(t, "seal", file.Bytes())))
 	t.Cleanup(func() { check(t, errors.Join(seal.Close(), sealer.Close())) })
 	check(t, seal.DecideTrust(statement.Trust{Own: signer.Chain[0]}, "", time.Now()))
 	return seal
@@ -136,6 +138,6 @@ func wantVerify(t testing.TB, path string, options verify.Options, want string) 
 	return result
 }
 
-func with(attestations ...*verify.Attestation) verify.Options {
+func with(attestations ...*erasure.Attestation) verify.Options {
 	return verify.Options{Attestations: attestations}
 }

@@ -15,7 +15,9 @@ import (
 
 	"ledgerproof/anonymize"
 	"ledgerproof/verify"
+	"ledgerproof/verify/erasure"
 	"ledgerproof/verify/finding"
+	"ledgerproof/verify/seal"
 	"ledgerproof/verify/statement"
 )
 
@@ -108,7 +110,7 @@ type history struct {
 	created      int
 	people       []string
 	seals        []*sealedState
-	attestations []*verify.Attestation
+	attestations []*erasure.Attestation
 	edited       bool
 	// careless is set once an erasure was not given all earlier attestations, or could not tie itself to them.
 	careless bool
@@ -116,7 +118,7 @@ type history struct {
 }
 
 type sealedState struct {
-	*verify.Seal
+	*seal.Seal
 	ids []any
 	// edited is set once a sealed record was edited.
 	// erased is set by the next erasure, and skipped if that lacked the seal.

@@ -1,19 +1,22 @@
 package anonymize_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
 	"testing"
 
 	"ledgerproof/anonymize"
+	"ledgerproof/formats"
 	"ledgerproof/verify"
+	"ledgerproof/verify/erasure"
 	"ledgerproof/verify/finding"
 	"ledgerproof/verify/hashing"
 	"ledgerproof/verify/ledger"
 )
 
-func attested(t *testing.T, before, after string, options anonymize.Options) *verify.Attestation {
+func attested(t *testing.T, before, after string, options anonymize.Options) *erasure.Attestation {
 	t.Helper()
 	a := must(anonymize.Attest(before, after, options))
 	wantOutcome(t, a, "")
@@ -25,7 +28,7 @@ func TestAttestationLiftsExactlyWhatItAccountsFor(t *testing.T) {
 	ofRedaction, ofDeletion := attested(t, before, redacted, about(zoe)), attested(t, before, deleted, about(zoe))
 	for name, c := range map[string]struct {
 		path, sql string
-		a         *verify.Attestation
+		a         *erasure.Attestation
 		want      string
 	}{
 		"redacted":             {redacted, "", ofRedaction, ""},
@@ -61,7 +64,7 @@ func TestAttestationHoldsAfterGrowth(t *testing.T) {
 func TestPendingRowMayGetItsOutcomeAfterTheErasure(t *testing.T) {
 	const prompt = "UPDATE audit_log SET input_prompt='[REDACTED]' WHERE id=1; PRAGMA secure_delete=ON; VACUUM"
 	done, pending := changed(t, data("samples/flightrecorder.db"), "UPDATE audit_log SET input_prompt='for Exempla' WHERE id=1"), ""
-	l := must(verify.Open(verify.Options{}, done))
+	l := must(verify.Open(context.Background(), verify.Options{}, formats.InputAt(done, nil)))
 	check(t, errors.Join(l.Each(func(position int) bool { return position == 1 }, func(row *ledger.Row, _ *ledger.Entry) error {
 		l.Description.Rewind(row, 0)
 		pending = fmt.Sprintf("UPDATE audit_log SET policy_verdict='pending', result=NULL, execution_time_ms=NULL, content_hash='%s' WHERE id=1",
@@ -105,7 +108,7 @@ func TestErasingTheDoubtedRecordLaundersNothing(t *testing.T) {
 func TestSealIsLiftedOnlyByItsOwnAttestations(t *testing.T) {
 	source, options := data("samples/meshflow.db"), about("Ilsabet")
 	seal := sealOf(t, source, verify.Options{})
-	against := func(attestations ...*verify.Attestation) verify.Options {
+	against := func(attestations ...*erasure.Attestation) verify.Options {
 		return verify.Options{Seal: seal, Attestations: attestations}
 	}
 	once, unanchored, err := erase(t, source, anonymize.Plan{KeepHashes: true}, options)

@@ -4,16 +4,17 @@ import (
 	"bytes"
 	"slices"
 
-	"ledgerproof/verify"
+	"ledgerproof/verify/erasure"
 	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/seal"
 )
 
 // pin fixes what the erasure left, and carries on the doubts that it put out of sight.
 func (c *comparison) pin() error {
 	pins := c.result.Pins
 	for position, earlier := range c.pairs {
-		if c.fates[earlier]&redacted != 0 && !c.after.At(position).Has(ledger.Holds) {
+		if c.fates[earlier]&redacted != 0 && c.after.At(position).Status() != ledger.Matches {
 			c.keptHashes++
 		}
 		if c.needsPin(position) {
@@ -47,7 +48,7 @@ func (c *comparison) pinDeletions() (err error) {
 			pins.DeletedNumbers = append(pins.DeletedNumbers, finding.Range{From: number, To: number})
 		}
 	}
-	pins.DeletedNumbers = verify.JoinRanges(pins.DeletedNumbers)
+	pins.DeletedNumbers = erasure.JoinRanges(pins.DeletedNumbers)
 	if c.result.Changes.Deleted == 0 {
 		return nil
 	}
@@ -63,13 +64,13 @@ func (c *comparison) needsPin(position int) bool {
 	f, e := c.fateOf(position), c.after.At(position)
 	// Some writers store a record's hash only as the next one's link.
 	holdsOldHash := c.after.Description.Hash != nil && e.Has(ledger.AfterGap) && c.fateOf(position-1)&redacted != 0
-	return f&redacted != 0 || f&rehashed != 0 && !e.Has(ledger.Holds) || holdsOldHash
+	return f&redacted != 0 || f&rehashed != 0 && e.Status() != ledger.Matches || holdsOldHash
 }
 
 // numberOf returns an earlier record's sequence number. A sealed database without doubts had no gap in them.
 func (c *comparison) numberOf(earlier int) (number int64, known bool) {
 	if c.before == nil {
-		return int64(earlier), c.result.Before.Container.IsDatabase() && c.Verify.Seal.Verdict == finding.Verified
+		return int64(earlier), c.result.Before.Container.Traits().WholeTables && c.Verify.Seal.Verdict == finding.Verified
 	}
 	e := c.before.At(earlier)
 	return e.Seq, e.Has(ledger.HasSeq)
@@ -106,18 +107,18 @@ func aboutEvidence(code finding.Code) bool {
 // fixAfter fixes the later export as a whole, and the wanted records one by one.
 func (c *comparison) fixAfter(wanted func(position int) bool) (err error) {
 	pins := c.result.Pins
-	digestAt := func(position int) *verify.Digest { return &c.after.record(position).digest }
+	digestAt := func(position int) *seal.Digest { return &c.after.record(position).digest }
 	// A seal's salt stays in the seal: with it, a guess could rebuild the seal.
 	if !bytes.Equal(c.salt, pins.Salt) {
-		digestAt, err = c.after.Digests(pins.Salt)
+		digestAt, err = seal.Digests(c.after.Records, pins.Salt)
 		if err != nil {
 			return err
 		}
 	}
-	verify.FixState(pins, c.after.Len(), digestAt)
+	erasure.FixState(pins, c.after.Len(), digestAt)
 	for position := 1; position <= c.after.Len(); position++ {
 		if wanted(position) {
-			pins.Redacted = verify.AppendPin(pins.Redacted, digestAt(position), position, c.changedGroups(position))
+			pins.Redacted = erasure.AppendPin(pins.Redacted, digestAt(position), position, c.changedGroups(position))
 		}
 	}
 	for i, f := range c.after.Description.Fields {
@@ -129,7 +130,7 @@ func (c *comparison) fixAfter(wanted func(position int) bool) (err error) {
 }
 
 // changedGroups returns the groups in which a record differs from its earlier self, if it has one.
-func (c *comparison) changedGroups(position int) verify.Groups {
+func (c *comparison) changedGroups(position int) seal.Groups {
 	if c.origin[position] == 0 {
 		return 0
 	}
@@ -156,13 +157,13 @@ func (t *trial) nameEarlierEvidence() error {
 		if agrees {
 			a.Follows = append(a.Follows, reference)
 		}
-		superseded := slices.ContainsFunc(t.Verify.Attestations, func(o *verify.Attestation) bool {
+		superseded := slices.ContainsFunc(t.Verify.Attestations, func(o *erasure.Attestation) bool {
 			return slices.Contains(o.Follows, reference) || slices.Contains(o.Continues, reference)
 		})
 		if superseded {
 			continue // which spares a pass
 		}
-		left, err := earlier.Left(before.Ledger)
+		left, err := earlier.Left(before.Records)
 		if err != nil {
 			return err
 		}

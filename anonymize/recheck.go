@@ -7,6 +7,7 @@ import (
 	"ledgerproof/formats"
 	"ledgerproof/internal/words"
 	"ledgerproof/verify"
+	"ledgerproof/verify/erasure"
 	"ledgerproof/verify/finding"
 	"ledgerproof/verify/recipe"
 	"ledgerproof/verify/statement"
@@ -32,7 +33,7 @@ type RecheckedClaim struct {
 }
 
 // OnTrust lists an attestation's claims when nothing was tested again.
-func OnTrust(a *verify.Attestation) []RecheckedClaim {
+func OnTrust(a *erasure.Attestation) []RecheckedClaim {
 	var claims []RecheckedClaim
 	for _, claim := range a.Claims {
 		claims = append(claims, RecheckedClaim{Claim: claim, Basis: "taken on the signer's word"})
@@ -42,7 +43,7 @@ func OnTrust(a *verify.Attestation) []RecheckedClaim {
 
 // Recheck repeats as much of an attestation as the given files allow. The
 // search needs only the erased export and the identifiers. before may be empty.
-func Recheck(a *verify.Attestation, before, after string, options Options) (*Rechecked, error) {
+func Recheck(a *erasure.Attestation, before, after string, options Options) (*Rechecked, error) {
 	adopt(a, &options)
 	again, err := Attest(before, after, options)
 	if err != nil {
@@ -65,12 +66,12 @@ func Recheck(a *verify.Attestation, before, after string, options Options) (*Rec
 			}
 		}
 	}
-	err = r.compareEvidence(a, &verify.Attestation{Attestation: *again}, before, after, options)
+	err = r.compareEvidence(a, &erasure.Attestation{Attestation: *again}, before, after, options)
 	return r, options.Subjects.HideError(err, before, after)
 }
 
 // adopt takes from the attestation what its signer had: the requested runs, the rules, and trust in the seal that it names.
-func adopt(a *verify.Attestation, options *Options) {
+func adopt(a *erasure.Attestation, options *Options) {
 	options.Request = &statement.Request{}
 	if a.Declared != nil {
 		options.Request.Runs = slices.Clone(a.Declared.Runs)
@@ -99,7 +100,7 @@ func (r *Rechecked) note(v finding.Verdict, format string, args ...any) {
 }
 
 // compareBefore says what is known of whether the earlier export is the signer's.
-func (r *Rechecked) compareBefore(signed, again *verify.Attestation, before string) error {
+func (r *Rechecked) compareBefore(signed, again *erasure.Attestation, before string) error {
 	switch {
 	case before == "" || signed.Before == nil:
 	case signed.Digest("before") != "": // only version 1 has it
@@ -123,7 +124,7 @@ func (r *Rechecked) compareBefore(signed, again *verify.Attestation, before stri
 }
 
 // compareEvidence says where the recheck had other material than the signer.
-func (r *Rechecked) compareEvidence(signed, again *verify.Attestation, before, after string, options Options) error {
+func (r *Rechecked) compareEvidence(signed, again *erasure.Attestation, before, after string, options Options) error {
 	if own, theirs := again.Search.Identifiers, signed.Search.Identifiers; own > 0 && own != theirs {
 		r.note(finding.Verified, "The signer searched for %s, and this check for %d.", words.Plural(theirs, "identifier"), own)
 	}
@@ -143,7 +144,7 @@ func (r *Rechecked) compareEvidence(signed, again *verify.Attestation, before, a
 	assumed := *signed
 	assumed.Trusted = true
 	check := (&trial{Options: options}).afterOptions(options.Verify.Encoding)
-	check.Attestations = []*verify.Attestation{&assumed}
+	check.Attestations = []*erasure.Attestation{&assumed}
 	for _, other := range options.Verify.Attestations {
 		if other.Fingerprint != signed.Fingerprint {
 			check.Attestations = append(check.Attestations, other)

@@ -2,6 +2,7 @@ package anonymize
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"hash/maphash"
@@ -87,7 +88,7 @@ func (t *trial) searchBeside(f *finder, kind, path string) error {
 	if path == "" {
 		return nil
 	}
-	file, err := formats.OpenJSON(path, formats.Options{}, kind == "events")
+	file, err := formats.ReadJSON(context.TODO(), formats.InputAt(path, nil), kind == "events")
 	if err != nil {
 		return fmt.Errorf("--%s %s: %w", kind, path, err)
 	}

@@ -8,10 +8,10 @@ import (
 
 	"ledgerproof/formats"
 	"ledgerproof/internal/words"
-	"ledgerproof/verify"
 	"ledgerproof/verify/field"
 	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/seal"
 	"ledgerproof/verify/statement"
 )
 
@@ -42,7 +42,7 @@ func (c *comparison) runsAreActors() bool {
 // description is that of the earlier export if there is one: an emptied export has none.
 func (t *trial) description() *ledger.Description { return cmp.Or(t.before, t.after).Description }
 
-func (c *comparison) runKey(d *verify.Digest, earlier int) runKey {
+func (c *comparison) runKey(d *seal.Digest, earlier int) runKey {
 	if c.hasRuns() || c.before == nil && c.after.Len() == 0 {
 		return runKey{tag: d.Run()}
 	}
@@ -126,7 +126,7 @@ func (c *comparison) countRuns() (ordered []*run) {
 			r.redacted++
 		}
 	}
-	digester := verify.NewDigester(c.salt, c.description(), nil)
+	digester := seal.NewDigester(c.salt, c.description(), nil)
 	for _, name := range c.requested {
 		r := find(runKey{tag: digester.RunTag([]byte(name))}, 0)
 		r.name, r.requested = name, true
@@ -153,7 +153,7 @@ func (c *comparison) readErasedRuns() error {
 	c.search.packed = packedPieces{}
 	clean := make([]bool, len(c.fates))
 	for position, earlier := range c.pairs {
-		changed := c.after.record(position).digest.Differs(c.earlier[earlier-1]) &^ verify.GroupsOf(field.GroupHashes)
+		changed := c.after.record(position).digest.Differs(c.earlier[earlier-1]) &^ seal.GroupsOf(field.GroupHashes)
 		clean[earlier] = changed == 0 && !*c.search.hit.At(c.after.Index(position))
 	}
 	wanted := func(earlier int) bool {

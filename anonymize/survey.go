@@ -1,6 +1,7 @@
 package anonymize
 
 import (
+	"context"
 	"errors"
 	"slices"
 
@@ -57,7 +58,7 @@ func FindMatches(source string, options Options) (_ *Matches, err error) {
 	t.after = &export{name: source}
 	reading := options.Verify
 	reading.Extensions = slices.Concat(reading.Extensions, []verify.Extension{t.searchRecords})
-	t.after.Ledger, err = verify.Open(reading, source)
+	t.after.Ledger, err = verify.Open(context.TODO(), reading, reading.Input(source))
 	if err != nil {
 		t.after = nil
 		return nil, err

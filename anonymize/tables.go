@@ -8,10 +8,10 @@ import (
 	"ledgerproof/formats"
 	"ledgerproof/internal/compact"
 	"ledgerproof/internal/words"
-	"ledgerproof/verify"
 	"ledgerproof/verify/field"
 	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/seal"
 )
 
 // compareTables compares the tables beside the ledger, where both exports can have them.
@@ -52,7 +52,7 @@ func (c *comparison) compareTables() error {
 // alike reports whether the later export can have the tables of the earlier.
 func (c *comparison) alike() bool {
 	return c.after.Table().Name != "" &&
-		c.before.Summary.Container.IsDatabase() == c.after.Summary.Container.IsDatabase()
+		c.before.Summary.Container.Traits().WholeTables == c.after.Summary.Container.Traits().WholeTables
 }
 
 func namesake(tables []*formats.Table, t *formats.Table) *formats.Table {
@@ -86,7 +86,7 @@ func (c *comparison) judgeAdded(rows []formats.Value, table string) {
 	if len(rows) == 0 {
 		return
 	}
-	grown, digester := map[[8]byte]bool{}, verify.NewDigester(c.salt, c.description(), nil)
+	grown, digester := map[[8]byte]bool{}, seal.NewDigester(c.salt, c.description(), nil)
 	for position := 1; position <= c.after.Len(); position++ {
 		if c.origin[position] == 0 {
 			grown[c.after.record(position).digest.Run()] = true
@@ -144,7 +144,7 @@ func schemaOf(own *formats.Table) (s databaseSchema, err error) {
 
 // isInternal is true of SQLite's own counters and statistics.
 func isInternal(t *formats.Table) bool {
-	return t.Container.IsDatabase() && strings.HasPrefix(strings.ToLower(t.Name), "sqlite_")
+	return t.Container.Traits().WholeTables && strings.HasPrefix(strings.ToLower(t.Name), "sqlite_")
 }
 
 var rowSeed = maphash.MakeSeed()
@@ -153,7 +153,7 @@ var rowSeed = maphash.MakeSeed()
 func rowTag(values []formats.Value) uint64 {
 	var text []byte
 	for i := range values {
-		if canonical := verify.Canonical(nil, anyField, &values[i]); len(canonical) > 0 {
+		if canonical := seal.Canonical(nil, anyField, &values[i]); len(canonical) > 0 {
 			text = append(append(text, values[i].Name...), canonical...)
 		}
 	}
@@ -286,7 +286,7 @@ func (c *comparison) inErasedRun(row *formats.Value) bool {
 	if v.Missing() {
 		return false
 	}
-	r := c.runs[runKey{tag: verify.NewDigester(c.salt, c.description(), nil).RunTag(formats.CellText(v))}]
+	r := c.runs[runKey{tag: seal.NewDigester(c.salt, c.description(), nil).RunTag(formats.CellText(v))}]
 	return r != nil && (r.erased() && (!c.runsAreActors() || c.Subjects == nil) || r.requested)
 }
 

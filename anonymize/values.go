@@ -13,10 +13,10 @@ import (
 	"ledgerproof/internal/match"
 	"ledgerproof/internal/scratch"
 	"ledgerproof/internal/words"
-	"ledgerproof/verify"
 	"ledgerproof/verify/field"
 	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/seal"
 )
 
 // compareValues settles the pairs whose digests differ in more than redacted
@@ -143,22 +143,22 @@ func (c *comparison) comparePair(old *formats.Value, row *ledger.Row) {
 	}
 	if d.altered != nil {
 		c.blame(row.Position, "Changed, and not to the redaction marker: "+strings.Join(d.altered, ", ")+".")
-	} else if d.text && !verify.TextRedacted(row) {
+	} else if d.text && !seal.TextRedacted(row) {
 		c.blame(row.Position, "Only a part of the record's text is redacted, which can change what the rest means.")
 	}
 }
 
 // compareWithSeal has only digests, which cannot tell a redacted note from a changed one.
 func (c *comparison) compareWithSeal() error {
-	seal, d := c.Verify.Seal, c.after.Description
-	digester := verify.NewDigester(c.salt, d, nil)
-	var blind verify.Groups
+	sealed, d := c.Verify.Seal, c.after.Description
+	digester := seal.NewDigester(c.salt, d, nil)
+	var blind seal.Groups
 	for _, f := range d.Fields {
-		if c.after.has(f.Name) != slices.Contains(seal.Fields, f.Name) && f.Group != field.GroupStorage && f.Added == nil {
-			blind |= verify.GroupsOf(f.Group)
+		if c.after.has(f.Name) != slices.Contains(sealed.Fields, f.Name) && f.Group != field.GroupStorage && f.Added == nil {
+			blind |= seal.GroupsOf(f.Group)
 		}
 	}
-	text, notes, hashes := verify.GroupsOf(field.GroupText), verify.GroupsOf(field.GroupNotes), verify.GroupsOf(field.GroupHashes)
+	text, notes, hashes := seal.GroupsOf(field.GroupText), seal.GroupsOf(field.GroupNotes), seal.GroupsOf(field.GroupHashes)
 	unsure, markers := 0, markerList().NewSearcher()
 	err := c.after.Each(func(position int) bool { return c.fateOf(position)&unread != 0 }, func(row *ledger.Row, _ *ledger.Entry) error {
 		earlier, now := c.origin[row.Position], c.after.record(row.Position)

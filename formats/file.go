@@ -6,30 +6,11 @@ package formats
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"iter"
 )
-
-// Container is a way of storing records.
-type Container string
-
-// The containers.
-const (
-	JSON      Container = "json"
-	JSONLines Container = "jsonl"
-	CSV       Container = "csv"
-	SQLite    Container = "sqlite"
-	Dump      Container = "dump"
-)
-
-// IsDatabase reports whether the container claims to hold whole tables.
-func (c Container) IsDatabase() bool { return c == SQLite || c == Dump }
-
-// Title is the container's name in a sentence.
-func (c Container) Title() string {
-	return map[Container]string{JSON: "JSON", JSONLines: "JSON Lines", CSV: "CSV", SQLite: "SQLite database", Dump: "SQL dump"}[c]
-}
 
 // Options say how to open a file.
 type Options struct {
@@ -48,6 +29,8 @@ type File struct {
 	// It is complete after Finish.
 	Wrapper Value
 
+	ctx    context.Context
+	input  Input
 	reader containerReader
 	// storedSize is the size of the file as it was handed over.
 	storedSize int64
@@ -62,21 +45,29 @@ type containerReader interface {
 	tables(yield func(*Table) bool) error
 }
 
-func newFile(path string, source *Source) *File {
-	f := &File{Path: path, Source: source, storedSize: source.Size()}
-	if source.private != nil {
-		f.storedSize = source.digested
-	}
-	return f
-}
-
-// Open recognises the container of the file at path; "-" is standard input.
-func Open(path string, options Options) (*File, error) {
-	source, err := OpenSource(path, options)
+func newFile(ctx context.Context, input Input, encoding string) (*File, error) {
+	source, err := readSource(ctx, input, encoding)
 	if err != nil {
 		return nil, err
 	}
-	f := newFile(path, source)
+	f := &File{Path: input.Name(), Source: source, ctx: ctx, input: input, storedSize: source.Size()}
+	if source.private != nil {
+		f.storedSize = source.digested
+	}
+	return f, nil
+}
+
+// Open is Read for the file at a path; "-" is standard input.
+func Open(path string, options Options) (*File, error) {
+	return Read(context.Background(), InputAt(path, options.Stdin), options.Encoding)
+}
+
+// Read recognises an input's container. Every scan of the file stops when the context does.
+func Read(ctx context.Context, input Input, encoding string) (*File, error) {
+	f, err := newFile(ctx, input, encoding)
+	if err != nil {
+		return nil, err
+	}
 	if f.reader, err = f.recognise(); err != nil {
 		f.reader = nil
 		_ = f.Close()
@@ -85,15 +76,14 @@ func Open(path string, options Options) (*File, error) {
 	return f, nil
 }
 
-// OpenJSON opens a file that is known to be JSON or, if lines is set, JSON
-// Lines unless it is an array. An empty one has no records.
-func OpenJSON(path string, options Options, lines bool) (*File, error) {
-	source, err := OpenSource(path, options)
+// ReadJSON is Read for an input that is known to be JSON or, if lines is set,
+// JSON Lines unless it is an array. An empty one has no records.
+func ReadJSON(ctx context.Context, input Input, lines bool) (*File, error) {
+	f, err := newFile(ctx, input, "")
 	if err != nil {
 		return nil, err
 	}
-	f := newFile(path, source)
-	head, err := source.read(nil, 0, headSize)
+	head, err := f.Source.read(nil, 0, headSize)
 	if err != nil {
 		return nil, errors.Join(err, f.Close())
 	}

@@ -44,6 +44,12 @@ func ParseNumber(text []byte) (Value, bool) {
 	return Value{}, false
 }
 
+// IsNumeral reports whether ParseNumber reads the text.
+func IsNumeral(text []byte) bool {
+	_, isNumber := ParseNumber(text)
+	return isNumber
+}
+
 func isJSONNumber(text []byte) bool {
 	text = bytes.TrimPrefix(text, []byte("-"))
 	n := digits(text)

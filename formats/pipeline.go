@@ -1,6 +1,7 @@
 package formats
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +13,7 @@ import (
 // stages are the steps that make a batch. fill and settle run one batch at a
 // time and in order; parse runs on all cores. fill returns io.EOF at the end.
 type stages struct {
+	ctx    context.Context
 	fill   func(*Batch) error
 	parse  func(*Batch)
 	settle func(*Batch) error
@@ -105,7 +107,9 @@ func (p *pipeline) take(b *Batch) (ticket int64, err error) {
 	}
 	b.reset()
 	p.exhausted = true // stays so if fill panics
-	err = p.fill(b)
+	if err = p.ctx.Err(); err == nil {
+		err = p.fill(b)
+	}
 	p.exhausted = err != nil
 	p.tickets++
 	return p.tickets - 1, err

@@ -4,9 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"net/url"
-	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/ncruces/go-sqlite3"
 )
@@ -46,27 +44,14 @@ func FileURI(path string) string { return "file:" + url.PathEscape(filepath.ToSl
 
 func openSidecars(f *File) (map[string]*Source, error) {
 	found := map[string]*Source{}
-	if f.Path == "-" {
-		return found, nil
-	}
-	path := f.Path
-	if info, err := os.Lstat(path); err == nil && info.Mode()&fs.ModeSymlink != 0 {
-		// SQLite looks beside the file that a link leads to.
-		if target, err := filepath.EvalSymlinks(path); err == nil {
-			path = target
-		}
-	}
 	for _, suffix := range []string{"-wal", "-journal"} {
-		name := path + suffix
-		if stem, packed := strings.CutSuffix(path, ".gz"); packed {
-			name = stem + suffix + ".gz"
-		}
-		if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+		sidecar, exists := f.input.Beside(suffix)
+		if !exists {
 			continue
 		}
-		source, err := OpenSource(name, Options{})
+		source, err := readSource(f.ctx, sidecar, "")
 		if err != nil {
-			return nil, &fs.PathError{Op: "open", Path: name, Err: err}
+			return nil, &fs.PathError{Op: "open", Path: sidecar.Name(), Err: err}
 		}
 		f.Sidecars, found[suffix] = append(f.Sidecars, source), source
 		// Such a journal names another file, without which nothing shows whether to roll it back.

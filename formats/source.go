@@ -3,12 +3,14 @@ package formats
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"hash"
 	"io"
+	"io/fs"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -35,7 +37,8 @@ type Checksum struct {
 type Source struct {
 	*io.SectionReader
 	name    string
-	stored  scratch.Reader
+	file    fs.File
+	stored  io.ReaderAt // the same, if it can be read in place
 	opened  os.FileInfo
 	private *scratch.File
 	bom     int64
@@ -54,35 +57,35 @@ var (
 // OpenSource opens a file, or standard input for "-". An empty encoding means
 // UTF-8, or what a byte-order mark says.
 func OpenSource(path string, options Options) (*Source, error) {
-	s := &Source{name: path, digest: sha256.New()}
-	err := s.open(path, options)
-	if err != nil {
+	return readSource(context.Background(), InputAt(path, options.Stdin), options.Encoding)
+}
+
+func readSource(ctx context.Context, input Input, encoding string) (_ *Source, err error) {
+	s := &Source{name: input.Name(), digest: sha256.New()}
+	if s.file, err = input.Open(); err != nil {
+		return nil, err
+	}
+	if err := s.open(ctx, encoding); err != nil {
 		_ = s.Close()
 		return nil, err
 	}
 	return s, nil
 }
 
-func (s *Source) open(path string, options Options) (err error) {
-	if path == "-" {
-		if options.Stdin == nil {
-			options.Stdin = os.Stdin
-		}
-		return s.copyDecoded(options.Stdin, options.Encoding)
-	}
-	if s.stored, err = scratch.Open(path); err != nil {
-		return errors.Unwrap(err)
-	}
-	if s.opened, err = s.stored.Stat(); err != nil {
-		return err
-	}
-	if s.opened.IsDir() {
+func (s *Source) open(ctx context.Context, encoding string) error {
+	s.opened, _ = s.file.Stat() // a stream has none
+	if s.opened != nil && s.opened.IsDir() {
 		return errors.New("this is a folder, not a file")
 	}
 	head := make([]byte, len(utf8BOM))
-	_, _ = s.stored.ReadAt(head, 0) // a short file has no mark
-	if !s.opened.Mode().IsRegular() || options.Encoding != "" || bytes.HasPrefix(head, gzipMagic) || head[0] >= 0xFE {
-		return s.copyDecoded(s.stored, options.Encoding)
+	if s.isRegular() {
+		s.stored, _ = s.file.(io.ReaderAt)
+	}
+	if s.stored != nil {
+		_, _ = s.stored.ReadAt(head, 0) // a short file has no mark
+	}
+	if s.stored == nil || encoding != "" || bytes.HasPrefix(head, gzipMagic) || head[0] >= 0xFE {
+		return s.copyDecoded(contextReader{ctx, s.file}, encoding)
 	}
 	if bytes.Equal(head, utf8BOM) {
 		s.bom = int64(len(head))
@@ -111,10 +114,25 @@ func (s *Source) copyDecoded(stored io.Reader, encodingName string) (err error) 
 	out := bufio.NewWriterSize(struct{ io.Writer }{s.private}, blockSize)
 	size, err := out.ReadFrom(transform.NewReader(content, unicode.BOMOverride(charset.NewDecoder())))
 	s.SectionReader = io.NewSectionReader(s.private, 0, size)
-	if s.stored == nil || !s.opened.Mode().IsRegular() {
+	if !s.isRegular() {
 		scratch.NotePiped(s.digested, [sha256.Size]byte(s.digest.Sum(nil)))
 	}
 	return errors.Join(err, out.Flush())
+}
+
+func (s *Source) isRegular() bool { return s.opened != nil && s.opened.Mode().IsRegular() }
+
+// contextReader ends a long copy when the context does.
+type contextReader struct {
+	ctx context.Context
+	io.Reader
+}
+
+func (r contextReader) Read(p []byte) (int, error) {
+	if err := r.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return r.Reader.Read(p)
 }
 
 type digestWriter Source
@@ -186,10 +204,10 @@ var errChanged = errors.New("the file changed while it was read; check a copy th
 
 // Unchanged fails if the file changed since it was opened.
 func (s *Source) Unchanged() error {
-	if s.stored == nil || !s.opened.Mode().IsRegular() {
+	if !s.isRegular() {
 		return nil
 	}
-	now, err := s.stored.Stat()
+	now, err := s.file.Stat()
 	if err == nil && (now.Size() != s.opened.Size() || !now.ModTime().Equal(s.opened.ModTime())) {
 		return errChanged
 	}
@@ -215,9 +233,7 @@ func (s *Source) read(dst []byte, offset int64, size int) ([]byte, error) {
 
 // Close releases the file and deletes any private copy.
 func (s *Source) Close() (err error) {
-	if s.stored != nil {
-		err = s.stored.Close()
-	}
+	err = s.file.Close()
 	if s.private != nil {
 		err = errors.Join(err, s.private.Close())
 	}

@@ -178,7 +178,7 @@ func (d *database) scan(t *Table, wanted Wanted, newWorker func() Worker) error 
 	defer func() { _ = stmt.Close() }()
 	rows := &rowReader{stmt: stmt, table: t, wanted: wanted, seen: t.seen, allowance: 16*d.content.Size() + MaxRecordSize}
 	names := t.columnNames()
-	return stages{fill: rows.fill, parse: func(b *Batch) { finishRows(b, names) }, coreFree: d.digested}.run(newWorker)
+	return stages{ctx: t.File.ctx, fill: rows.fill, parse: func(b *Batch) { finishRows(b, names) }, coreFree: d.digested}.run(newWorker)
 }
 
 type rowReader struct {

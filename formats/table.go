@@ -212,7 +212,7 @@ func (t *Table) Borrow(columns []Column) (giveBack func()) {
 
 // Named reports whether the table has this name. SQL ignores case and JSON does not.
 func (t *Table) Named(name string) bool {
-	return t.Name == name || t.Container.IsDatabase() && lowerASCII(t.Name) == lowerASCII(name)
+	return t.Name == name || t.Container.Traits().WholeTables && lowerASCII(t.Name) == lowerASCII(name)
 }
 
 // HasColumn reports whether there is such a column, whatever its case and spacing.

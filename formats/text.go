@@ -53,6 +53,7 @@ func (r *textReader) scan(t *Table, wanted Wanted, newWorker func() Worker) erro
 	known, position, failure := t.spans, r.next, r.failure
 	atEnd := false
 	return stages{
+		ctx: r.file.ctx,
 		fill: func(b *Batch) (err error) {
 			for len(known) > 0 {
 				if b.span, known = known[0], known[1:]; wanted(b.first, b.count) {

@@ -8,7 +8,7 @@ func (t *Table) UniqueColumns() ([]bool, error) {
 	const indexName, isUnique, columnPlace, expression = 1, 2, 1, -2
 	unique := make([]bool, len(t.Columns))
 	d, isFile := t.File.reader.(*database)
-	all := !isFile && t.Container.IsDatabase()
+	all := !isFile && t.Container.Traits().WholeTables
 	var indexes []string
 	var err error
 	if isFile {

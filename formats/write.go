@@ -78,9 +78,6 @@ func (s gzipSink) Close() (int, error) {
 	return guarded, errors.Join(err, s.plain.Close())
 }
 
-// HasColumns reports whether every record in the container has the same members.
-func (c Container) HasColumns() bool { return c != JSON && c != JSONLines }
-
 // cellOrder puts a record's members in the order of the columns.
 type cellOrder struct {
 	columns []string

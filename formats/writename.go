@@ -45,7 +45,7 @@ func (t *Table) CheckCopyName(path string) error {
 	switch {
 	case ending == endingOf(t.File.Path):
 		return nil
-	case !promised.HasColumns() && !t.Container.HasColumns():
+	case known && !promised.Traits().Tabular && !t.Container.Traits().Tabular:
 		return nil // people call JSON Lines .json
 	case known && promised != t.Container, slices.Contains(foreignEndings, ending):
 		return fmt.Errorf("the copy keeps its ledger's form (%s), so its name cannot end in %s; choose another name",

@@ -17,6 +17,7 @@ import (
 	"ledgerproof/internal/words"
 	"ledgerproof/verify"
 	"ledgerproof/verify/finding"
+	"ledgerproof/verify/seal"
 	"ledgerproof/verify/statement"
 )
 
@@ -28,7 +29,7 @@ func crowded(t testing.TB, letter bool) *Report {
 	r := reportOn(t, Settings{Letter: letter, Command: []string{long, long}, Engagement: Engagement{ReportID: long, Addressee: awkwardText + long,
 		Purpose: strings.Repeat("A long purpose.\n", 70), Period: Days{"2001-01-01", "2001-01-09"}}}, verify.Options{}, editedSample)
 	l := r.Result.Ledgers[0]
-	l.Name, l.Head, l.Seal = long+".db", strings.Repeat("0123456789abcdef", 8), &verify.SealUse{Trusted: true, Signer: long}
+	l.Name, l.Head, l.Seal = long+".db", strings.Repeat("0123456789abcdef", 8), &seal.Use{Trusted: true, Signer: long}
 	l.Population.Runs[0].ID, l.Population.Runs[0].Cost = long, 1e200
 	for i := range 200 {
 		l.Coverage = append(l.Coverage, verify.Coverage{Field: fmt.Sprint(long[:i%60], i), Protection: "none"})

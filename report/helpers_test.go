@@ -2,6 +2,7 @@ package report
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"os/exec"
 	"strings"
@@ -127,7 +128,7 @@ func wantNone(t testing.TB, text string, unwanted ...string) {
 // eachValue visits every value of a ledger's records.
 func eachValue(t testing.TB, path string, visit func(*field.Field, *formats.Value)) {
 	t.Helper()
-	l := must(verify.Open(verify.Options{}, path))(t)
+	l := must(verify.Open(context.Background(), verify.Options{}, formats.InputAt(path, nil)))(t)
 	err := l.Each(nil, func(row *ledger.Row, _ *ledger.Entry) error {
 		row.Walk(visit)
 		return nil

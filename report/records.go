@@ -58,5 +58,5 @@ func (r *record) status() string {
 	if words != nil {
 		return strings.Join(words, ", ")
 	}
-	return either(verify.HashStatusOf(&r.entry) == verify.HashMatches, "no exception", "not confirmed")
+	return either(r.entry.Status() == ledger.Matches, "no exception", "not confirmed")
 }

@@ -8,6 +8,7 @@ import (
 
 	"ledgerproof/internal/words"
 	"ledgerproof/verify"
+	"ledgerproof/verify/erasure"
 	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
 	"ledgerproof/verify/statement"
@@ -37,7 +38,7 @@ func (r *Report) withholdEarlierDigests() {
 func (c *composer) erasures() section {
 	s := section{title: "Redactions and erasure", sheet: "Erasures"}
 	redacted, attested := 0, 0
-	var uses []verify.AttestationUse
+	var uses []erasure.Use
 	for _, l := range c.read {
 		redacted, attested, uses = redacted+l.Redacted, attested+l.Attested, append(uses, l.Attestations...)
 	}
@@ -72,7 +73,7 @@ func (c *composer) erasures() section {
 }
 
 // useOf returns what an attestation did for the check, which may be nothing.
-func (c *composer) useOf(e *Erasure) (found verify.AttestationUse) {
+func (c *composer) useOf(e *Erasure) (found erasure.Use) {
 	for _, l := range c.read {
 		for _, use := range l.Attestations {
 			if use.Fingerprint == e.Fingerprint && use.ReliedOn {
@@ -83,11 +84,11 @@ func (c *composer) useOf(e *Erasure) (found verify.AttestationUse) {
 	return found
 }
 
-func reliance(use verify.AttestationUse) string {
+func reliance(use erasure.Use) string {
 	return either(use.ReliedOn, "Relied on. It accounts for "+words.Plural(use.Lifted, "finding")+".", "Not relied on. It lifts no finding.")
 }
 
-func describeOutcome(s *section, name string, e *Erasure, use verify.AttestationUse) {
+func describeOutcome(s *section, name string, e *Erasure, use erasure.Use) {
 	a := &e.Attestation
 	mark := map[statement.Outcome]finding.Severity{statement.Upheld: sound, statement.Undecided: finding.Doubt, statement.Refuted: finding.Failure}[a.Verdict]
 	s.add(heading{text: name + string(a.Verdict), mark: mark},

@@ -177,7 +177,7 @@ func (c *composer) recordsTable(name, title string, wanted func(*record) bool) *
 			{title: "Status"}, {title: "Recomputed hash"}, {title: "Stored hash"}, {title: "Link"}},
 		count: len(chosen), row: func(i int) []any {
 			r := chosen[i]
-			hashes := verify.HashStatusOf(&r.entry).String()
+			hashes := r.entry.Status().String()
 			return []any{r.position, r.id, r.run, r.time, r.place, r.status(), hashes, digest(r.hash), digest(r.link)}
 		}}
 	return c.byLedger(t, func(i int) string { return c.Result.Ledgers[owners[i]].Name })

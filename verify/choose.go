@@ -1,11 +1,13 @@
 package verify
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
 
 	"ledgerproof/formats"
+	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
 	"ledgerproof/verify/recipe"
 )
@@ -15,8 +17,15 @@ const sampleSize = 16
 
 var errNoLedger = errors.New("no hash-chained ledger was found in this file; ask for an export that has the hash columns")
 
-// choice is a table and the writer to check it by.
+// choice is whose ledger some files hold.
 type choice struct {
+	tables []*formats.Table
+	writer ledger.Writer
+	doubts []finding.Finding
+}
+
+// candidate is a table and a writer that it may be checked by.
+type candidate struct {
 	table  *formats.Table
 	writer ledger.Writer
 	// fit is the share of the first records whose hash a recipe reproduces; 1 for any other writer.
@@ -26,26 +35,26 @@ type choice struct {
 // goodFit spares the search for a better recipe.
 const goodFit = 0.5
 
-// checkFiles decides whose ledger the files hold, and checks it.
-func checkFiles(files []*formats.File, options *Options) (*Ledger, error) {
-	chosen, err := chooseAmong(files, options)
+// chooseFor decides whose ledger the files hold, before any check.
+func chooseFor(ctx context.Context, files []*formats.File, options *Options) (choice, error) {
+	best, err := chooseAmong(ctx, files, options)
 	if err != nil {
-		return nil, err
+		return choice{}, err
 	}
-	var tables []*formats.Table
+	chosen := choice{writer: best.writer}
 	for _, f := range files {
-		t := chosen.table
+		t := best.table
 		if t == nil || t.File != f {
-			if t, err = tableOf(f, chosen.writer, options.Table); err != nil {
-				return nil, inFile(f, files, err)
+			if t, err = tableOf(f, best.writer, options.Table); err != nil {
+				return choice{}, inFile(f, files, err)
 			}
 		}
-		tables = append(tables, t)
+		chosen.tables = append(chosen.tables, t)
 	}
-	if options.Writer != nil {
-		return checkTables(files, tables, chosen.writer, options)
+	if options.Writer == nil {
+		chosen.doubts, err = resemblance(chosen)
 	}
-	return checkChosen(files, tables, chosen.writer, options)
+	return chosen, err
 }
 
 func inFile(f *formats.File, files []*formats.File, err error) error {
@@ -56,15 +65,15 @@ func inFile(f *formats.File, files []*formats.File, err error) error {
 }
 
 // chooseAmong goes by the largest of several rotated files, so that their order does not matter.
-func chooseAmong(files []*formats.File, options *Options) (choice, error) {
+func chooseAmong(ctx context.Context, files []*formats.File, options *Options) (candidate, error) {
 	if options.Writer != nil {
-		return choice{writer: options.Writer}, nil
+		return candidate{writer: options.Writer}, nil
 	}
 	if w := sealedRecipe(files[0], options); w != nil {
-		return choice{writer: w}, nil
+		return candidate{writer: w}, nil
 	}
 	largest := slices.MaxFunc(files, func(a, b *formats.File) int { return int(a.Source.Size() - b.Source.Size()) })
-	chosen, err := choose(largest, options)
+	chosen, err := choose(ctx, largest, options)
 	if err != nil {
 		return chosen, inFile(largest, files, err)
 	}
@@ -72,8 +81,8 @@ func chooseAmong(files []*formats.File, options *Options) (choice, error) {
 }
 
 // choose takes the first table that a known writer fits, or else the one that a recipe can be inferred for.
-func choose(f *formats.File, options *Options) (choice, error) {
-	var best choice
+func choose(ctx context.Context, f *formats.File, options *Options) (candidate, error) {
+	var best candidate
 	var unknown []*formats.Table
 	for t, err := range f.Tables() {
 		if err != nil {
@@ -94,22 +103,22 @@ func choose(f *formats.File, options *Options) (choice, error) {
 			unknown = append(unknown, t)
 		}
 	}
-	return infer(unknown, best, options)
+	return inferAmong(ctx, unknown, best, options)
 }
 
 // knownWriter returns the main writer of a table, or else the built-in recipe that has its fields and fits best.
-func knownWriter(t *formats.Table, options *Options) (best choice, err error) {
+func knownWriter(t *formats.Table, options *Options) (best candidate, err error) {
 	sample, err := t.Sample(sampleSize)
 	if err != nil {
 		return best, err
 	}
 	for _, w := range mainWriters {
 		if w.Recognise(t, sample) {
-			return choice{t, w, 1}, nil
+			return candidate{t, w, 1}, nil
 		}
 	}
-	if len(sample) == 0 && t.Container == formats.JSON && t.Name == "" {
-		return choice{t, nobody{}, 1}, nil
+	if len(sample) == 0 && t.Traits().Document && t.Name == "" {
+		return candidate{t, nobody{}, 1}, nil
 	}
 	for _, w := range recipe.Builtin() {
 		if options.NoBuiltinRecipes || w.FieldsFound(t, sample) < 1 {
@@ -120,7 +129,7 @@ func knownWriter(t *formats.Table, options *Options) (best choice, err error) {
 			return best, err
 		}
 		if best.writer == nil || fit > best.fit {
-			best = choice{t, w, fit}
+			best = candidate{t, w, fit}
 		}
 	}
 	if best.writer != nil {
@@ -142,7 +151,7 @@ func tableOf(f *formats.File, w ledger.Writer, name string) (*formats.Table, err
 		if err != nil {
 			return nil, err
 		}
-		if w.Recognise(t, sample) || len(sample) == 0 && t.Container == formats.JSON && t.Name == "" {
+		if w.Recognise(t, sample) || len(sample) == 0 && t.Traits().Document && t.Name == "" {
 			return preferredTable(t, w, name)
 		}
 	}
@@ -164,4 +173,29 @@ func preferredTable(found *formats.Table, w ledger.Writer, name string) (*format
 		return proper, err
 	}
 	return found, err
+}
+
+// reportOtherLedgers keeps a sound decoy from vouching for the table beside it.
+func (r *run) reportOtherLedgers() error {
+	if r.options.Table != "" {
+		return nil
+	}
+	writers := append(Writers(), r.Writer)
+	for _, part := range r.Parts {
+		for t, err := range part.Table.File.Tables() {
+			if err != nil {
+				return err
+			}
+			if t == part.Table || t.Name == "" || part.Table.Name == "" {
+				continue
+			}
+			sample, _ := t.Sample(sampleSize) // a table that cannot be read is no ledger
+			recognises := func(w ledger.Writer) bool { return w.Recognise(t, sample) }
+			if len(sample) > 0 && slices.ContainsFunc(writers, recognises) {
+				r.chain.Report(0, finding.OtherLedger, "%.60q was checked, and %.60q looks like a ledger too.",
+					part.Table.Name, t.Name)
+			}
+		}
+	}
+	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"ledgerproof/internal/casetest"
 	"ledgerproof/verify"
 	"ledgerproof/verify/finding"
+	"ledgerproof/verify/ledger"
 )
 
 func summaryOf(options verify.Options, file string) *verify.Summary {
@@ -139,13 +140,8 @@ func TestAProcedurePassesOnlyWhatItConfirmed(t *testing.T) {
 func TestEveryFindingBelongsToAProcedure(t *testing.T) {
 	content := casetest.Read(t, "samples/plain.jsonl")
 	for _, about := range append(finding.Catalogue(), finding.Code("from-a-later-release").Explain()) {
-		report := func(l *verify.Ledger) (verify.Hooks, error) {
-			return verify.Hooks{Check: func() error {
-				l.Report(0, about.Code, "A finding.")
-				return nil
-			}}, nil
-		}
-		l := summaryOf(verify.Options{Stdin: bytes.NewReader(content), Extensions: []verify.Extension{report}}, "-")
+		w := reporting{must(verify.WriterNamed("plain")), about.Code}
+		l := summaryOf(verify.Options{Stdin: bytes.NewReader(content), Writer: w}, "-")
 		at := slices.IndexFunc(l.Procedures, func(p verify.Procedure) bool {
 			return slices.Contains(p.Codes, about.Code)
 		})
@@ -159,4 +155,15 @@ func TestEveryFindingBelongsToAProcedure(t *testing.T) {
 			t.Errorf("%s could bear on any procedure: got %+v", about.Code, l.Procedures)
 		}
 	}
+}
+
+// reporting is a writer that finds one thing more.
+type reporting struct {
+	ledger.Writer
+	code finding.Code
+}
+
+func (w reporting) Start(chain *ledger.Chain, given ledger.Given) (ledger.Checker, error) {
+	chain.Report(0, w.code, "A finding.")
+	return w.Writer.Start(chain, given)
 }

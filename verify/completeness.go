@@ -45,13 +45,13 @@ type reach struct {
 
 func (r *run) completeness() Completeness {
 	switch {
-	case len(r.References) == 0:
+	case len(r.chain.References) == 0:
 		return Unpinned
-	case r.ends.reach.count:
+	case r.reach.count:
 		return Complete
 	case !r.allPinned():
 		return PinnedInPart
-	case r.ends.reach.lastHead:
+	case r.reach.lastHead:
 		return Complete
 	}
 	return PinnedEarlier
@@ -72,12 +72,12 @@ func (r *run) allPinned() bool {
 func (r *run) behindHeads() []bool {
 	behind := make([]bool, r.Len()+1)
 	byHash := r.ByHash()
-	for _, head := range r.ends.reach.heads {
+	for _, head := range r.reach.heads {
 		for position := head; position > 0 && !behind[position]; position = r.linkedFrom(position, byHash) {
 			behind[position] = true
 			// Some writers store a hash only in the next record, so the head is all that can confirm the last one.
 			confirmedByHead := position == head && r.Description.Hash != nil
-			if !confirmedByHead && !r.At(position).Has(ledger.Holds|ledger.Attested) {
+			if !confirmedByHead && r.At(position).Status() != ledger.Matches && !r.At(position).Has(ledger.Attested) {
 				break
 			}
 		}
@@ -95,24 +95,4 @@ func (r *run) linkedFrom(position int, byHash *compact.Lookup) int {
 		return position - 1
 	}
 	return byHash.First(link)
-}
-
-// Sealed reports whether every field of the record at a position was compared with a trusted seal.
-func (l *Ledger) Sealed(position int) bool {
-	if seal := l.Summary.Seal; seal == nil || !seal.Trusted || l.Comparison.Blind != 0 {
-		return false
-	}
-	match := l.Comparison.Match(l.Index(position))
-	return match.Sealed != 0 && !match.Completed && !match.Uncompared && !match.Extra
-}
-
-func (r *run) countSealed() {
-	if r.Summary.Seal == nil {
-		return
-	}
-	for position := 1; position <= r.Len(); position++ {
-		if r.Sealed(position) {
-			r.Summary.Seal.Covered++
-		}
-	}
 }

@@ -1,13 +1,11 @@
 package verify
 
 import (
-	"regexp"
-	"strings"
+	"cmp"
+	"strconv"
 
-	"ledgerproof/internal/compact"
-	"ledgerproof/internal/words"
+	"ledgerproof/formats"
 	"ledgerproof/verify/field"
-	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
 )
 
@@ -15,24 +13,22 @@ import (
 // which saves reading a database a second time.
 type ends struct {
 	first, last end
-	reach       reach
 }
 
 type end struct {
-	known          bool
-	index          int
-	seq            int64
-	id, hash, time []byte
+	known    bool
+	index    int
+	seq      int64
+	id, hash []byte
 }
 
 func (e *end) take(row *ledger.Row, entry *ledger.Entry) {
 	e.known, e.index, e.seq = true, row.Index, entry.Seq
 	e.id = append(e.id[:0], row.Role(field.RoleID).Text...)
 	e.hash = append(e.hash[:0], row.Hash()...)
-	e.time = append(e.time[:0], row.Role(field.RoleTime).Text...)
 }
 
-func (s *ends) visitor(c *ledger.Chain) func() ledger.Visitor {
+func (s *ends) visitor(c *ledger.Records) func() ledger.Visitor {
 	return func() ledger.Visitor {
 		var own ends
 		return ledger.Visitor{
@@ -59,7 +55,7 @@ func (s *ends) visitor(c *ledger.Chain) func() ledger.Visitor {
 }
 
 // complete reads the two records again if the order turned out otherwise.
-func (s *ends) complete(c *ledger.Chain) error {
+func (s *ends) complete(c *ledger.Records) error {
 	if c.Len() == 0 || c.Position(s.first.index) == 1 && c.Position(s.last.index) == c.Len() {
 		return nil
 	}
@@ -74,87 +70,8 @@ func (s *ends) complete(c *ledger.Chain) error {
 	})
 }
 
-var writersTime = regexp.MustCompile(`^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$`)
-
-var epochTime = regexp.MustCompile(`^\d{9,}(\.\d+)?$`)
-
-// respelledTime names the time column if it is not as programs write it.
-func (s *ends) respelledTime(d *ledger.Description) []string {
-	if path := d.Path(field.RoleTime); path != nil && !writersTime.Match(s.first.time) && !epochTime.Match(s.first.time) {
-		return []string{strings.Join(path, ".")}
-	}
-	return nil
+func (e *end) name(position int) string {
+	return cmp.Or(field.Identifier(&formats.Value{Kind: formats.String, Text: e.id}), strconv.Itoa(position))
 }
 
-func (r *run) judgeExpectations() {
-	o := r.options
-	tested := len(o.EarlierHeads)
-	if o.ExpectCount != nil {
-		tested++
-		r.compareCount(*o.ExpectCount)
-	}
-	if o.ExpectHead != "" {
-		tested++
-		r.compareHead(o.ExpectHead)
-	}
-	for _, head := range o.EarlierHeads {
-		r.compareEarlierHead(head)
-	}
-	p := finding.Procedure{Name: "Compare with a reference held elsewhere", Tested: tested, Codes: []finding.Code{finding.ExpectationMissed},
-		Formula: "The number of records and the last record's hash equal the expected ones; each earlier head is some record's hash."}
-	if tested == 0 {
-		p.Skipped = "No expected count or head was given."
-	}
-	r.Procedures = append(r.Procedures, p)
-}
-
-func (r *run) compareCount(expected int) {
-	found := words.Thousands(r.Len())
-	if expected != r.Len() {
-		r.Report(0, finding.ExpectationMissed, "Expected %s, found %s.", words.Plural(expected, "record"), found)
-		return
-	}
-	r.References = append(r.References, "The count equals the expected "+found+". A count pins no content.")
-	r.ends.reach.count = true
-}
-
-func (r *run) compareHead(head string) {
-	if r.Len() == 0 || r.positionOf(head) != r.Len() {
-		r.missHead(head, "The last record's hash is not the expected head.")
-		return
-	}
-	r.References = append(r.References, "The head equals the expected one. "+r.HeadCovers)
-	r.ends.reach.lastHead = true
-	r.ends.reach.heads = append(r.ends.reach.heads, r.Len())
-}
-
-func (r *run) compareEarlierHead(head string) {
-	position := r.positionOf(head)
-	if position == 0 {
-		r.missHead(head, "No record has the earlier head.")
-		return
-	}
-	r.References = append(r.References, "The earlier head "+head+" is the hash at position "+words.Thousands(position)+
-		". It pins what a head there would, and none of the "+words.Plural(r.Len()-position, "record")+" after it.")
-	r.ends.reach.heads = append(r.ends.reach.heads, position)
-}
-
-func (r *run) missHead(head, message string) {
-	f := finding.New(finding.ExpectationMissed, "%s", message)
-	if position := r.positionOf(head); position > 0 {
-		f.Message += " The record at position " + words.Thousands(position) + " has it, so the ledger has grown since."
-	}
-	f.Stored, f.Recomputed = r.ends.head(), head
-	r.Add(f)
-}
-
-// positionOf returns the last position that has the hash, as typed or in lower case.
-func (r *run) positionOf(hash string) int {
-	typed, lower := compact.TagOf([]byte(hash)), compact.TagOf([]byte(strings.ToLower(hash)))
-	for position := r.Len(); position > 0 && typed != 0; position-- {
-		if tag := r.At(position).Hash; tag == typed || tag == lower {
-			return position
-		}
-	}
-	return 0
-}
+func (s *ends) head() string { return field.Digest(&formats.Value{Text: s.last.hash}) }

@@ -1,19 +1,20 @@
 package verify
 
 import (
-	"cmp"
+	"context"
 	"slices"
 
 	"ledgerproof/formats"
+	"ledgerproof/verify/erasure"
 	"ledgerproof/verify/field"
 	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
 	"ledgerproof/verify/recipe"
 )
 
-// infer works out a recipe for the table that looks most like a chain. A
+// inferAmong works out a recipe for the table that looks most like a chain. A
 // built-in recipe that has its fields stays the choice unless that fits better.
-func infer(tables []*formats.Table, known choice, options *Options) (choice, error) {
+func inferAmong(ctx context.Context, tables []*formats.Table, known candidate, options *Options) (candidate, error) {
 	var best *recipe.Unknown
 	for _, t := range tables {
 		if known.table != nil && t != known.table {
@@ -30,7 +31,7 @@ func infer(tables []*formats.Table, known choice, options *Options) (choice, err
 	var inferred *recipe.Writer
 	var err error
 	if best != nil {
-		inferred, err = best.Infer(options.Keys, searchBudget(known, options))
+		inferred, err = best.Infer(ctx, options.Keys, searchBudget(known, options))
 	}
 	switch {
 	case err != nil:
@@ -45,11 +46,11 @@ func infer(tables []*formats.Table, known choice, options *Options) (choice, err
 			return known, err
 		}
 	}
-	return choice{best.Table, inferred, 1}, nil
+	return candidate{best.Table, inferred, 1}, nil
 }
 
 // searchBudget is small where a built-in recipe has the fields and only its key is missing.
-func searchBudget(known choice, options *Options) int {
+func searchBudget(known candidate, options *Options) int {
 	if w, isRecipe := known.writer.(*recipe.Writer); isRecipe && w.Keyed() && len(options.Keys) == 0 {
 		return recipe.QuickSearch
 	}
@@ -60,7 +61,7 @@ func searchBudget(known choice, options *Options) int {
 // Inferring again could give other words for the same rules, once the ledger has grown.
 func sealedRecipe(f *formats.File, options *Options) ledger.Writer {
 	var text string
-	attested := slices.IndexFunc(options.Attestations, func(a *Attestation) bool { return a.Trusted })
+	attested := slices.IndexFunc(options.Attestations, func(a *erasure.Attestation) bool { return a.Trusted })
 	if s := options.Seal; s != nil && s.Signature.Intact && s.Inferred {
 		text = s.Recipe
 	} else if attested >= 0 {
@@ -85,32 +86,38 @@ func sealedRecipe(f *formats.File, options *Options) ledger.Writer {
 	return w.Unconfirmed()
 }
 
-// checkChosen checks by a writer that the file itself led to. Such a file must
-// not escape a main writer's rules by hashing that writer's fields in another way.
-func checkChosen(files []*formats.File, tables []*formats.Table, w ledger.Writer, options *Options) (*Ledger, error) {
-	if _, isRecipe := w.(*recipe.Writer); isRecipe {
-		sample, err := tables[0].Sample(sampleSize)
-		if err != nil {
-			return nil, err
-		}
-		if i := slices.IndexFunc(mainWriters, func(main ledger.Writer) bool { return hasNearlyAllFields(tables[0], sample, main) }); i >= 0 {
-			options = doubtingRecipe(options, mainWriters[i])
-		}
-		return checkTables(files, tables, w, options)
+// resemblance doubts a recipe that the file itself led to, if the records are nearly a main
+// writer's. A file must not escape that writer's rules by hashing its fields in another way.
+func resemblance(chosen choice) ([]finding.Finding, error) {
+	if _, isRecipe := chosen.writer.(*recipe.Writer); !isRecipe {
+		return nil, nil
 	}
-	l, err := checkTables(files, tables, w, options)
-	if err != nil || l.Result.Verdict != finding.Failed || l.Summary.Holding > 0 || l.Count(ledger.Mismatched) == 0 {
-		return l, err
+	sample, err := chosen.tables[0].Sample(sampleSize)
+	for _, main := range mainWriters {
+		if hasNearlyAllFields(chosen.tables[0], sample, main) {
+			return foreignRecipe(main), err
+		}
 	}
-	u, err := recipe.Examine(tables[0])
+	return nil, err
+}
+
+// reconsider looks for a recipe where a main writer's hash matches in no record. It returns nil if there is none.
+func reconsider(ctx context.Context, chosen choice, l *Ledger, options *Options) (*choice, error) {
+	_, isRecipe := chosen.writer.(*recipe.Writer)
+	differing := l.CountStatus(ledger.Differs, ledger.MatchesInPart)
+	if isRecipe || l.Result.Verdict != Failed || l.Summary.Holding > 0 || differing == 0 {
+		return nil, nil
+	}
+	u, err := recipe.Examine(chosen.tables[0])
 	if err != nil {
 		return nil, err
 	}
-	other, err := u.Infer(options.Keys, recipe.QuickSearch)
-	if other == nil || !other.Complete() || !slices.Equal(other.Describe().Path(field.RoleHash), l.Description.Path(field.RoleHash)) {
-		return l, err
+	other, err := u.Infer(ctx, options.Keys, recipe.QuickSearch)
+	if other == nil || !other.Complete() ||
+		!slices.Equal(other.Describe().Path(field.RoleHash), l.Description.Path(field.RoleHash)) {
+		return nil, err
 	}
-	return checkTables(files, tables, other, doubtingRecipe(options, w))
+	return &choice{tables: chosen.tables, writer: other, doubts: foreignRecipe(chosen.writer)}, nil
 }
 
 func hasNearlyAllFields(t *formats.Table, sample []formats.Record, w ledger.Writer) bool {
@@ -123,14 +130,7 @@ func hasNearlyAllFields(t *formats.Table, sample []formats.Record, w ledger.Writ
 	return 4*ledger.CountNames(t, sample, names...) >= 3*len(names)
 }
 
-func doubtingRecipe(options *Options, resembled ledger.Writer) *Options {
-	doubting := *options
-	doubting.Extensions = append(slices.Clip(options.Extensions), func(l *Ledger) (Hooks, error) {
-		return Hooks{Check: func() error {
-			l.Report(0, finding.ForeignRecipe, "The records have nearly all the fields of %s, and are not hashed as it hashes them.",
-				cmp.Or(resembled.Describe().Title, resembled.Name()))
-			return nil
-		}}, nil
-	})
-	return &doubting
+func foreignRecipe(resembled ledger.Writer) []finding.Finding {
+	return []finding.Finding{finding.New(finding.ForeignRecipe,
+		"The records have nearly all the fields of %s, and are not hashed as it hashes them.", resembled.Describe().Title)}
 }

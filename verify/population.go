@@ -69,9 +69,9 @@ func (m *Marks) Count(e *ledger.Entry) {
 			*n++
 		}
 	}
-	status := HashStatusOf(e)
-	count(&m.Unchecked, status == HashNotRecomputed)
-	count(&m.Unmatched, (status == HashDiffers || status == HashMatchesInPart) && !e.Has(ledger.Failed))
+	status := e.Status()
+	count(&m.Unchecked, status == ledger.NotRecomputed)
+	count(&m.Unmatched, (status == ledger.Differs || status == ledger.MatchesInPart) && !e.Has(ledger.Failed))
 	count(&m.Failed, e.Has(ledger.Failed))
 	count(&m.Doubted, e.Has(ledger.Doubted))
 	count(&m.Gaps, e.Has(ledger.AfterGap))

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"ledgerproof/internal/words"
+	"ledgerproof/verify/erasure"
 	"ledgerproof/verify/field"
 	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
@@ -47,8 +48,8 @@ func comparesSeal(p *finding.Procedure) bool { return gives(p, finding.SealChang
 
 func (r *run) countProcedures(test func(*finding.Procedure) bool) int {
 	count := 0
-	for i := range r.Procedures {
-		if test(&r.Procedures[i]) {
+	for i := range r.chain.Procedures {
+		if test(&r.chain.Procedures[i]) {
 			count++
 		}
 	}
@@ -67,7 +68,7 @@ func (r *run) commonProcedures() []finding.Procedure {
 		reading.Codes = append(reading.Codes, finding.NoHashHolds)
 	}
 	procedures := []finding.Procedure{reading}
-	if r.Table().Container.IsDatabase() {
+	if r.Table().Traits().WholeTables {
 		procedures = append(procedures, finding.Procedure{
 			Name: "Check that other programs see the same rows", Tested: r.Len(),
 			Formula: "Each index agrees with the table, no trigger rewrites rows, and loading a dump stores each row as it stands.",
@@ -77,7 +78,7 @@ func (r *run) commonProcedures() []finding.Procedure {
 	if r.options.Schema != nil {
 		procedures = append(procedures, finding.Procedure{
 			Name: "Validate against the supplied schema", Tested: r.Len(),
-			Formula: "Each record, as stored, satisfies the schema given with --schema.",
+			Formula: "Each record, as stored, satisfies the schema that was supplied.",
 			Codes:   []finding.Code{finding.OwnSchemaViolation},
 		})
 	}
@@ -86,7 +87,7 @@ func (r *run) commonProcedures() []finding.Procedure {
 
 // procedures gives each procedure its result, and each finding a procedure.
 func (r *run) procedures(tallies []finding.Tally) []Procedure {
-	listed := slices.Concat(r.commonProcedures(), r.Procedures)
+	listed := slices.Concat(r.commonProcedures(), r.chain.Procedures)
 	others := finding.Procedure{
 		Name: "Other checks", Tested: r.Len(),
 		Formula: "The checks that no procedure above names. Each finding says what was compared.",
@@ -159,13 +160,13 @@ func (r *run) qualification(p *finding.Procedure, unplaced bool) string {
 			return "It rests on hashes, and those of " + words.Plural(unmatched, "record") + " were not all confirmed."
 		}
 	}
-	if linksNeedHashes && r.Count(ledger.Holds) == 0 {
+	if linksNeedHashes && r.CountStatus(ledger.Matches) == 0 {
 		return "The file lacks the links or the hashes, so no link was followed."
 	}
 	if unplaced {
 		return "A finding under “Other checks” may bear on it."
 	}
-	lifted := slices.ContainsFunc(r.Summary.Attestations, func(use AttestationUse) bool { return use.Lifted > 0 })
+	lifted := slices.ContainsFunc(r.Summary.Attestations, func(use erasure.Use) bool { return use.Lifted > 0 })
 	if lifted && (recomputesHashes(p) || followsLinks(p) || comparesSeal(p) || gives(p, finding.Gap, finding.Slice)) {
 		return "It found nothing beyond what an erasure attestation accounts for."
 	}
@@ -181,7 +182,8 @@ func (r *run) stores(role field.Role) bool {
 func (r *run) countUnmatched() int {
 	count := 0
 	for position := 1; position <= r.Len(); position++ {
-		if e := r.At(position); e.Has(ledger.Mismatched|ledger.HoldsInPart) && !e.Has(ledger.Attested) {
+		e := r.At(position)
+		if (e.Status() == ledger.Differs || e.Status() == ledger.MatchesInPart) && !e.Has(ledger.Attested) {
 			count++
 		}
 	}

@@ -5,8 +5,20 @@ import (
 
 	"ledgerproof/formats"
 	"ledgerproof/internal/words"
+	"ledgerproof/verify/erasure"
 	"ledgerproof/verify/field"
 	"ledgerproof/verify/finding"
+	"ledgerproof/verify/seal"
+)
+
+// Verdict is the outcome of a check. The zero value is no verdict.
+type Verdict = finding.Verdict
+
+// The verdicts.
+const (
+	Verified     = finding.Verified
+	Inconclusive = finding.Inconclusive
+	Failed       = finding.Failed
 )
 
 // Result is what a check found. It holds ids, places and digests, never
@@ -60,9 +72,9 @@ type Summary struct {
 	// Completeness says how far the pins reach.
 	Completeness Completeness `json:"completeness,omitempty"`
 	// Seal is set if a seal was compared.
-	Seal *SealUse `json:"seal,omitempty"`
+	Seal *seal.Use `json:"seal,omitempty"`
 	// Attestations are those that were given, relied on or not.
-	Attestations []AttestationUse `json:"attestations,omitempty"`
+	Attestations []erasure.Use `json:"attestations,omitempty"`
 
 	Coverage   []Coverage      `json:"coverage,omitempty"`
 	Procedures []Procedure     `json:"procedures,omitempty"`
@@ -82,32 +94,6 @@ type Coverage struct {
 	Sealed bool `json:"sealed,omitzero"`
 }
 
-// SealUse says what a seal showed.
-type SealUse struct {
-	Fingerprint string `json:"fingerprint"`
-	Signer      string `json:"signer"`
-	Time        string `json:"time"`
-	Trusted     bool   `json:"trusted"`
-	Sealed      int    `json:"sealed"`
-	Unchanged   int    `json:"unchanged"`
-	Changed     int    `json:"changed"`
-	Missing     int    `json:"missing"`
-	Unsealed    int    `json:"unsealed"`
-	// Covered counts the records whose every field was compared with the seal, if it is trusted.
-	Covered int `json:"covered"`
-}
-
-// AttestationUse says what an attestation did for this check.
-type AttestationUse struct {
-	Name        string `json:"name"`
-	Fingerprint string `json:"fingerprint"`
-	Signer      string `json:"signer"`
-	Time        string `json:"time"`
-	ReliedOn    bool   `json:"reliedOn"`
-	// Lifted counts the findings that it accounted for.
-	Lifted int `json:"lifted"`
-}
-
 // Uncovered lists the fields that nothing protects, and those protected only in part.
 func (s *Summary) Uncovered() (none, part []Coverage) {
 	for _, c := range s.Coverage {
@@ -120,12 +106,9 @@ func (s *Summary) Uncovered() (none, part []Coverage) {
 	return none, part
 }
 
-// Merge joins the results of several ledgers. The verdict is the worst.
-func Merge(results ...*Result) *Result {
-	if len(results) == 1 {
-		return results[0]
-	}
-	all := &Result{Inputs: []Input{}, Tallies: []finding.Tally{}, Findings: []finding.Finding{}}
+// merge joins the results of several ledgers. The verdict is the worst.
+func merge(results []*Result) *Result {
+	all := &Result{Verdict: Verified, Inputs: []Input{}, Tallies: []finding.Tally{}, Findings: []finding.Finding{}}
 	for _, r := range results {
 		all.Verdict, all.Records = all.Verdict.Worse(r.Verdict), all.Records+r.Records
 		all.Ledgers = append(all.Ledgers, r.Ledgers...)
@@ -154,9 +137,13 @@ func Merge(results ...*Result) *Result {
 
 // Meaning is that of the verdict, unless an attestation stands in for some hashes.
 func (s *Summary) Meaning() string {
-	if rest := s.Records - s.Holding; s.Verdict == finding.Verified && rest > 0 {
-		return "No inconsistency was found. The hash of " + words.Plural(rest, "record") + " could not be recomputed" +
-			map[bool]string{true: "; there the verdict relies on an erasure attestation.", false: "."}[s.Attested > 0]
+	rest := s.Records - s.Holding
+	if s.Verdict != Verified || rest == 0 {
+		return s.Verdict.Meaning()
 	}
-	return s.Verdict.Meaning()
+	meaning := "No inconsistency was found. The hash of " + words.Plural(rest, "record") + " could not be recomputed"
+	if s.Attested > 0 {
+		return meaning + "; there the verdict relies on an erasure attestation."
+	}
+	return meaning + "."
 }

@@ -11,6 +11,7 @@ import (
 	"ledgerproof/anonymize"
 	"ledgerproof/internal/casetest"
 	"ledgerproof/verify"
+	"ledgerproof/verify/erasure"
 )
 
 func TestEverydayCases(t *testing.T) { casetest.Run(t, "everyday") }
@@ -78,12 +79,12 @@ func attestDeletion(t *testing.T, trusted bool) verify.Options {
 	signer := casetest.Signer(t)
 	var envelope bytes.Buffer
 	must(anonymize.Sign(&envelope, attested, signer))
-	read := must(verify.ReadAttestation(casetest.Write(t, "attestation.json", envelope.Bytes())))
+	read := must(erasure.Read(casetest.Write(t, "attestation.json", envelope.Bytes())))
 	if !trusted {
 		signer = casetest.Signer(t)
 	}
 	read.DecideTrust(signer.Chain[0])
-	return verify.Options{Attestations: []*verify.Attestation{read}}
+	return verify.Options{Attestations: []*erasure.Attestation{read}}
 }
 
 func TestAnAttestationByAnUntrustedSignerLiftsNothing(t *testing.T) {

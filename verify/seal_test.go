@@ -13,6 +13,7 @@ import (
 	"ledgerproof/verify"
 	"ledgerproof/verify/field"
 	"ledgerproof/verify/finding"
+	"ledgerproof/verify/seal"
 	"ledgerproof/verify/statement"
 )
 
@@ -28,12 +29,12 @@ func sealBytes(t *testing.T, options verify.Options, path string) []byte {
 	return out.Bytes()
 }
 
-func openSeal(t *testing.T, content []byte) (*verify.Seal, error) {
+func openSeal(t *testing.T, content []byte) (*seal.Seal, error) {
 	path := filepath.Join(t.TempDir(), "seal")
 	if err := os.WriteFile(path, content, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	seal, err := verify.ReadSeal(path)
+	seal, err := seal.Read(path)
 	if err != nil {
 		return nil, err
 	}
@@ -161,15 +162,15 @@ func FuzzSeal(f *testing.F) {
 // These files are never made again: what users stored must open in every release.
 func TestSealsOfFormatVersion1(t *testing.T) {
 	trust := statement.Trust{Roots: must(sign.LoadCertificates(testdata("v1/seal-signer.pem")))}
-	for seal, name := range map[string]string{"meshflow.seal": "meshflow.db", "flightrecorder.seal": "flightrecorder.db",
+	for file, name := range map[string]string{"meshflow.seal": "meshflow.db", "flightrecorder.seal": "flightrecorder.db",
 		"proofchain.seal": "proofchain.json", "plain.seal": "plain.jsonl"} {
 		options := loadSample(t, "samples/"+name).options
-		options.Seal = must(verify.ReadSeal(testdata("v1/" + seal)))
+		options.Seal = must(seal.Read(testdata("v1/" + file)))
 		if err := options.Seal.DecideTrust(trust, "", time.Now()); err != nil {
 			t.Fatal(err)
 		}
 		if result := must(verify.Files(options, testdata("samples/"+name))); result.Verdict != finding.Verified || result.Ledgers[0].Seal.Unchanged != result.Records {
-			t.Errorf("%s: %v", seal, result.Findings)
+			t.Errorf("%s: %v", file, result.Findings)
 		}
 		_ = options.Seal.Close()
 	}

@@ -1,27 +1,28 @@
 // Package verify checks a hash-chained ledger: it recognises the writer,
-// validates each record, recomputes every hash and judges every link.
+// validates each record, recomputes every hash and follows every link.
 package verify
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"ledgerproof/formats"
+	"ledgerproof/internal/ask"
 	"ledgerproof/schema"
+	"ledgerproof/verify/erasure"
 	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/seal"
 )
 
 // Options say how to check. The zero value recognises everything from the content.
 type Options struct {
 	Encoding string
-	Stdin    io.Reader
+	// Stdin is what the path "-" reads; standard input if nil.
+	Stdin io.Reader
 	// Writer fixes the writer, so that the file cannot choose its own rules.
 	Writer ledger.Writer
 	// NoBuiltinRecipes leaves to inference the ledgers that a built-in recipe would take.
@@ -44,14 +45,14 @@ type Options struct {
 	ExpectHead   string
 	EarlierHeads []string
 
-	// Seal is compared with the ledger. It is untrusted unless its Judge says otherwise.
-	Seal *Seal
-	// Attestations account for erasures. They are untrusted unless their Judge says otherwise.
-	Attestations []*Attestation
+	// Seal is compared with the ledger. It is untrusted unless its DecideTrust says otherwise.
+	Seal *seal.Seal
+	// Attestations account for erasures. They are untrusted unless their DecideTrust says otherwise.
+	Attestations []*erasure.Attestation
 	// OneLedger refuses several ledgers, as a seal or an expectation does.
 	OneLedger bool
 
-	// Extensions take part in the check. They run after the seal's comparison.
+	// Extensions read along with the check.
 	Extensions []Extension
 	// Population asks for Summary.Population.
 	Population bool
@@ -61,139 +62,109 @@ type Options struct {
 	Progress func(records int, share float64)
 }
 
-// Extension joins the check of one ledger, once its writer is known. It may be
-// called again for the same file, if another writer turns out to fit better.
-type Extension func(*Ledger) (Hooks, error)
+// Input returns the file at a path, or Stdin for "-".
+func (o *Options) Input(path string) formats.Input { return formats.InputAt(path, o.Stdin) }
 
-// Hooks are an extension's parts. Any may be nil.
-type Hooks struct {
-	// Visitor makes one worker's visitor for the first pass. It sees each row after the writer has.
-	Visitor func() ledger.Visitor
-	// Check runs after the writer's, and may add findings.
-	Check func() error
-	// Finish runs once Ledger.Result is complete.
-	Finish func() error
-}
-
-// Ledger is a checked ledger whose files are still open, so that it can be read again.
-type Ledger struct {
-	*ledger.Chain
-	Writer  ledger.Writer
-	Checker ledger.Checker
-	// Comparison is set if there is a seal.
-	Comparison *Comparison
-	Summary    *Summary
-	Result     *Result
-
-	files []*formats.File
-}
-
-// Close releases the files.
-func (l *Ledger) Close() error {
-	var err error
-	for _, f := range l.files {
-		err = errors.Join(err, f.Close())
-	}
-	return err
-}
-
-// Open checks one ledger, which is one file or several rotated ones.
-func Open(options Options, paths ...string) (*Ledger, error) {
-	var files []*formats.File
-	for _, path := range paths {
-		f, err := formats.Open(path, formats.Options{Encoding: options.Encoding, Stdin: options.Stdin})
-		if err != nil {
-			return nil, errors.Join(fmt.Errorf("%s: %w", path, err), (&Ledger{files: files}).Close())
-		}
-		files = append(files, f)
-	}
-	l, err := checkFiles(files, &options)
-	if err != nil {
-		if len(paths) == 1 {
-			err = fmt.Errorf("%s: %w", paths[0], err)
-		}
-		return nil, errors.Join(err, (&Ledger{files: files}).Close())
-	}
-	return l, nil
+func (o *Options) needsOneLedger() bool {
+	return o.OneLedger || o.Seal != nil || len(o.Attestations) > 0 ||
+		o.ExpectCount != nil || o.ExpectHead != "" || len(o.EarlierHeads) > 0
 }
 
 // Files checks each file as a ledger of its own, or with Options.Rotated all as
 // one. A folder stands for the files in it. Among several ledgers, one that
 // cannot be read is a doubt and not an error.
 func Files(options Options, paths ...string) (*Result, error) {
-	paths, err := Expand(paths)
+	inputs, err := options.Expand(paths...)
 	if err != nil {
 		return nil, err
 	}
-	if len(paths) == 1 || options.Rotated {
-		return check(options, paths...)
-	}
-	if options.OneLedger || options.Seal != nil || len(options.Attestations) > 0 || options.ExpectCount != nil || options.ExpectHead != "" || len(options.EarlierHeads) > 0 {
-		return nil, errors.New("a seal, attestation, expected count or head belongs to one ledger; check the files one by one, or add --rotated if they are one chain")
+	return Check(context.Background(), options, inputs...)
+}
+
+var errSeveralLedgers = ask.For(ask.Rotated, errors.New("a seal, attestation, expected count or head belongs "+
+	"to one ledger; check the files one by one, or say that they are one rotated chain"))
+
+// Check is Files for any inputs, and stops when the context does.
+func Check(ctx context.Context, options Options, inputs ...formats.Input) (*Result, error) {
+	switch {
+	case len(inputs) == 0:
+		return nil, errors.New("no ledger was named")
+	case len(inputs) == 1 || options.Rotated:
+		return checkOne(ctx, options, inputs...)
+	case options.needsOneLedger():
+		return nil, errSeveralLedgers
 	}
 	var results []*Result
-	for _, path := range paths {
-		result, err := check(options, path)
-		if errors.Is(err, formats.ErrInternal) {
+	for _, input := range inputs {
+		result, err := checkOne(ctx, options, input)
+		if err != nil && (errors.Is(err, formats.ErrInternal) || ctx.Err() != nil) {
 			return nil, err
 		} else if err != nil {
-			result = unreadable(path, err)
+			result = unreadable(input, err)
 		}
 		results = append(results, result)
 	}
-	return Merge(results...), nil
+	return merge(results), nil
 }
 
-func check(options Options, paths ...string) (*Result, error) {
-	l, err := Open(options, paths...)
+func checkOne(ctx context.Context, options Options, inputs ...formats.Input) (*Result, error) {
+	l, err := Open(ctx, options, inputs...)
 	if err != nil {
 		return nil, err
 	}
 	return l.Result, l.Close()
 }
 
-func unreadable(path string, err error) *Result {
-	cause := strings.TrimPrefix(err.Error(), path+": ")
-	f := finding.New(finding.UnreadableFile, "%s could not be read: %s.", path, cause)
+func unreadable(input formats.Input, err error) *Result {
+	name := input.Name()
+	cause := strings.TrimPrefix(err.Error(), name+": ")
+	f := finding.New(finding.UnreadableFile, "%s could not be read: %s.", name, cause)
 	tallies := []finding.Tally{{Severity: f.Severity, Code: f.Code, Total: 1, Listed: 1}}
-	result := &Result{Verdict: finding.Inconclusive, Findings: []finding.Finding{f}, Tallies: tallies,
-		Ledgers: []*Summary{{Name: path, Verdict: finding.Inconclusive, Error: cause, Tallies: tallies}}}
-	if input, err := formats.ChecksumOf(path); err == nil {
-		result.Inputs = []Input{{input, "ledger"}}
+	result := &Result{
+		Verdict:  Inconclusive,
+		Findings: []finding.Finding{f},
+		Tallies:  tallies,
+		Ledgers:  []*Summary{{Name: name, Verdict: Inconclusive, Error: cause, Tallies: tallies}},
+	}
+	if checksum, err := formats.ChecksumOf(name); err == nil {
+		result.Inputs = []Input{{checksum, "ledger"}}
 	}
 	return result
 }
 
-// Expand replaces each folder by the files below it, less the sidecars that are read with their database.
-func Expand(paths []string) ([]string, error) {
-	var files []string
-	for _, path := range paths {
-		if info, err := os.Stat(path); err != nil || !info.IsDir() {
-			files = append(files, path)
-			continue
+// Open checks one ledger, which is one file or several rotated ones, and leaves it open to be read again.
+func Open(ctx context.Context, options Options, inputs ...formats.Input) (*Ledger, error) {
+	var files openFiles
+	for _, input := range inputs {
+		f, err := formats.Read(ctx, input, options.Encoding)
+		if err != nil {
+			return nil, errors.Join(fmt.Errorf("%s: %w", input.Name(), err), files.close())
 		}
-		before := len(files)
-		err := filepath.WalkDir(path+string(filepath.Separator), func(name string, entry fs.DirEntry, err error) error {
-			if err != nil || !entry.IsDir() {
-				files = append(files, name) // what cannot be read is listed too
-			}
-			return nil
-		})
-		if err != nil || len(files) == before {
-			return nil, errors.Join(err, fmt.Errorf("%s: the folder is empty", path))
-		}
+		files = append(files, f)
 	}
-	if len(files) == 0 {
-		return nil, errors.New("no ledger was named")
+	l, err := chooseAndCheck(ctx, files, &options)
+	if err != nil && len(inputs) == 1 {
+		err = fmt.Errorf("%s: %w", inputs[0].Name(), err)
 	}
-	named := map[string]bool{}
-	for _, file := range files {
-		named[file] = true
+	if err != nil {
+		return nil, errors.Join(err, files.close())
 	}
-	return slices.DeleteFunc(files, func(file string) bool {
-		return slices.ContainsFunc([]string{"-wal", "-shm", "-journal"}, func(suffix string) bool {
-			database, found := strings.CutSuffix(file, suffix)
-			return found && named[database]
-		})
-	}), nil
+	l.files = files
+	return l, nil
+}
+
+func chooseAndCheck(ctx context.Context, files []*formats.File, options *Options) (*Ledger, error) {
+	chosen, err := chooseFor(ctx, files, options)
+	if err != nil {
+		return nil, err
+	}
+	l, err := check(ctx, chosen, options)
+	if err != nil || options.Writer != nil {
+		return l, err
+	}
+	other, err := reconsider(ctx, chosen, l, options)
+	if other == nil {
+		return l, err
+	}
+	return check(ctx, *other, options)
 }

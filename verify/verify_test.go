@@ -2,6 +2,7 @@ package verify_test
 
 import (
 	"bytes"
+	"context"
 	"encoding/csv"
 	"encoding/json"
 	"fmt"
@@ -131,7 +132,7 @@ func loadSample(t *testing.T, name string) *sample {
 	if strings.Contains(name, "proofchain") {
 		s.options.Keys = [][]byte{keyIn("samples/proofchain.key")}
 	}
-	l := must(verify.Open(s.options, testdata(name)))
+	l := must(verify.Open(context.Background(), s.options, formats.InputAt(testdata(name), nil)))
 	defer func() { _ = l.Close() }()
 	s.description = l.Description
 	if err := l.Each(nil, func(row *ledger.Row, _ *ledger.Entry) error {
@@ -178,15 +179,15 @@ func edit(v *formats.Value) {
 }
 
 // eachEdit changes each field of each record in turn.
-func (s *sample) eachEdit(t *testing.T, check func(position int, edited *field.Field, result *verify.Result)) {
+func (s *sample) eachEdit(t *testing.T, check func(position int, changed *field.Field, result *verify.Result)) {
 	for i := range s.records {
 		for j, member := range s.records[i].Items {
-			edited := s.description.Fields[s.description.Index(string(member.Name))]
+			changed := s.description.Fields[s.description.Index(string(member.Name))]
 			edited := slices.Clone(s.records)
 			edited[i] = s.records[i].Clone()
 			edit(&edited[i].Items[j])
 			result := must(verify.Files(s.options, saveRecords(t, edited)))
-			check(i+1, field, result)
+			check(i+1, changed, result)
 		}
 	}
 }
@@ -340,22 +341,6 @@ func TestNothingHidesBesideASignature(t *testing.T) {
 		if result := must(verify.Files(options, "-")); result.Verdict != want {
 			t.Errorf("%s: got %s, %v", changed, result.Verdict, result.Findings)
 		}
-	}
-}
-
-func TestFindingsPastTheLimitAreCountedAndKeepTheVerdict(t *testing.T) {
-	s := loadSample(t, "samples/flightrecorder.db")
-	for i := range s.records {
-		edit(s.records[i].Get("agent_id"))
-	}
-	listFew := func(l *verify.Ledger) (verify.Hooks, error) {
-		l.MaxListed = 3
-		return verify.Hooks{}, nil
-	}
-	result := must(verify.Files(verify.Options{Extensions: []verify.Extension{listFew}}, saveRecords(t, s.records)))
-	want := []finding.Tally{{Severity: finding.Failure, Code: finding.HashMismatch, Total: 14, Listed: 3}}
-	if result.Verdict != finding.Failed || !slices.Equal(result.Tallies, want) || result.Ledgers[0].Failed != 14 || !slices.Equal(accused(result), s.ids[:3]) {
-		t.Errorf("got %s, %v, %v", result.Verdict, result.Tallies, accused(result))
 	}
 }
 

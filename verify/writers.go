@@ -44,6 +44,6 @@ func (nobody) Recognise(*formats.Table, []formats.Record) bool { return false }
 func (nobody) Describe() *ledger.Description {
 	return (&ledger.Description{Name: "unknown", Title: "An unknown writer"}).Prepare()
 }
-func (nobody) Start(*ledger.Chain, *ledger.Given) (ledger.Checker, error) { return nobody{}, nil }
-func (nobody) Worker() func(*ledger.Row, *ledger.Entry)                   { return nil }
-func (nobody) CheckChain() error                                          { return nil }
+func (nobody) Start(*ledger.Chain, ledger.Given) (ledger.Checker, error) { return nobody{}, nil }
+func (nobody) Worker() func(*ledger.Row, *ledger.Entry)                  { return nil }
+func (nobody) CheckChain() error                                         { return nil }

@@ -4,6 +4,7 @@
 package browse
 
 import (
+	"context"
 	"errors"
 	"slices"
 
@@ -35,11 +36,11 @@ func open(source Source, keep func(*ledger.Row) bool, extensions ...verify.Exten
 	options := source.Options
 	options.Extensions = slices.Concat(options.Extensions, extensions, []verify.Extension{func(checked *verify.Ledger) (verify.Hooks, error) {
 		err := l.closeSpools()
-		l.runs, l.kept, l.repaired = new(compact.Column[compact.Tag]), newSpool(checked.Chain), newSpool(checked.Chain)
+		l.runs, l.kept, l.repaired = new(compact.Column[compact.Tag]), newSpool(checked.Records), newSpool(checked.Records)
 		return verify.Hooks{Visitor: func() ledger.Visitor { return l.visitor(keep) }}, err
 	}})
 	var err error
-	if l.Ledger, err = verify.Open(options, source.Path); err != nil {
+	if l.Ledger, err = verify.Open(context.TODO(), options, options.Input(source.Path)); err != nil {
 		return nil, errors.Join(err, l.closeSpools())
 	}
 	return l, nil

@@ -6,9 +6,9 @@ import (
 
 	"ledgerproof/formats"
 	"ledgerproof/internal/compact"
-	"ledgerproof/verify"
 	"ledgerproof/verify/field"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/seal"
 )
 
 // ChangeKind is what became of a record or a step.
@@ -130,7 +130,7 @@ func (c *comparer) compare(p pair) (*Change, error) {
 
 // compareField goes by the seal's canonical form, so that a container's own spelling is no change.
 func (c *comparer) compareField(name string, f *field.Field, a, b *formats.Value) {
-	c.left, c.right = verify.Canonical(c.left[:0], f, a), verify.Canonical(c.right[:0], f, b)
+	c.left, c.right = seal.Canonical(c.left[:0], f, a), seal.Canonical(c.right[:0], f, b)
 	if !bytes.Equal(c.left, c.right) {
 		c.descend(name, f, a, b)
 	}
@@ -159,7 +159,7 @@ func (c *comparer) descend(path string, f *field.Field, a, b *formats.Value) {
 
 func (c *comparer) sameScalar(a, b *formats.Value) bool {
 	var plain field.Field
-	c.left, c.right = verify.Canonical(c.left[:0], &plain, a), verify.Canonical(c.right[:0], &plain, b)
+	c.left, c.right = seal.Canonical(c.left[:0], &plain, a), seal.Canonical(c.right[:0], &plain, b)
 	return bytes.Equal(c.left, c.right)
 }
 

@@ -2,6 +2,7 @@ package browse
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -90,7 +91,7 @@ func isStorage(f *field.Field) bool { return f.Group == field.GroupStorage }
 
 // attempt writes a copy, checks it, and gives it its name unless judge objects.
 func (l *Ledger) attempt(target Target, p plan, judge func(*verify.Summary) error) (*Copy, error) {
-	if p.Container.HasColumns() && l.Table().Columns == nil && len(l.Unlisted) >= ledger.MaxUnlisted {
+	if p.Container.Traits().Tabular && l.Table().Columns == nil && len(l.Unlisted) >= ledger.MaxUnlisted {
 		return nil, fmt.Errorf("%w: the records have too many different members for a table; use JSON", ErrRefused)
 	}
 	out, err := scratch.NewOutput(target.Path, target.Force, target.Inputs...)
@@ -107,7 +108,7 @@ func (l *Ledger) attempt(target Target, p plan, judge func(*verify.Summary) erro
 	if p.wanted != nil {
 		o.Attestations = nil // they speak of the whole ledger
 	}
-	checked, err := verify.Open(verify.Options{Writer: o.Writer, Keys: o.Keys, Attestations: o.Attestations, Progress: o.Progress}, out.Name())
+	checked, err := verify.Open(context.TODO(), verify.Options{Writer: o.Writer, Keys: o.Keys, Attestations: o.Attestations, Progress: o.Progress}, o.Input(out.Name()))
 	if err != nil {
 		cause := strings.TrimPrefix(err.Error(), out.Name()+": ")
 		return nil, fmt.Errorf("%w: as %s the copy cannot be read back (%s); %s", ErrRefused, p.Container.Title(), cause, l.exactForm())

@@ -12,6 +12,7 @@ import (
 	"ledgerproof/verify/field"
 	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/seal"
 )
 
 // Difference is how two runs, or two exports of one ledger, differ.
@@ -184,7 +185,7 @@ func tagContents(contents *compact.Column[compact.Tag]) verify.Extension {
 		return verify.Hooks{Visitor: func() ledger.Visitor {
 			var text []byte
 			tag := func(f *field.Field, v *formats.Value) compact.Tag {
-				if text = verify.Canonical(text[:0], f, v); len(text) == 0 || f.Group == field.GroupStorage {
+				if text = seal.Canonical(text[:0], f, v); len(text) == 0 || f.Group == field.GroupStorage {
 					return 0
 				}
 				text = append(text, v.Name...)

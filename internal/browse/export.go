@@ -75,7 +75,7 @@ func (l *Ledger) runPlans(container formats.Container, r run) []plan {
 var errBetter = fmt.Errorf("%w: the copy would get a better verdict than its source", ErrRefused)
 
 func (l *Ledger) export(target Target, plans []plan) (written *Copy, err error) {
-	if l.Description.Recipe != "" && l.Table().Container.HasColumns() && !plans[0].Container.HasColumns() {
+	if l.Description.Recipe != "" && l.Table().Container.Traits().Tabular && !plans[0].Container.Traits().Tabular {
 		// The table may itself be a copy of JSON records, whose hashes need that form back.
 		for _, p := range plans {
 			p.untabled = true
@@ -99,7 +99,7 @@ func (l *Ledger) judgeCopy(p *plan, copied *verify.Summary) error {
 			records++
 			if e.Has(ledger.Failed) {
 				failed++
-			} else if e.Has(ledger.Holds) {
+			} else if e.Status() == ledger.Matches {
 				holding++
 			}
 		}

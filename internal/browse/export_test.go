@@ -19,6 +19,7 @@ import (
 	"ledgerproof/internal/sign"
 	"ledgerproof/verify"
 	"ledgerproof/verify/finding"
+	"ledgerproof/verify/seal"
 	"ledgerproof/verify/statement"
 )
 
@@ -31,12 +32,12 @@ func seeded(count int) *quick.Config {
 	return &quick.Config{MaxCount: count, Rand: rand.New(rand.NewSource(1))}
 }
 
-func sealOf(t *testing.T, source Source) *verify.Seal {
+func sealOf(t *testing.T, source Source) *seal.Seal {
 	sealer, file := new(verify.Sealer), must(os.Create(target(t, ".seal").Path))
 	source.Options.Extensions = []verify.Extension{sealer.Extension}
 	must(verify.Files(source.Options, source.Path))
 	must(sealer.Write(file, signer, "test", time.Now()))
-	seal := must(verify.ReadSeal(file.Name()))
+	seal := must(seal.Read(file.Name()))
 	t.Cleanup(func() { _ = seal.Close() })
 	if err := errors.Join(file.Close(), sealer.Close(), seal.DecideTrust(statement.Trust{Own: signer.Chain[0]}, "", time.Now())); err != nil {
 		t.Fatal(err)
@@ -45,7 +46,7 @@ func sealOf(t *testing.T, source Source) *verify.Seal {
 }
 
 // survives exports through each container in turn, and demands the first verdict and the seal at every stop.
-func survives(t *testing.T, source Source, seal *verify.Seal, route ...string) bool {
+func survives(t *testing.T, source Source, seal *seal.Seal, route ...string) bool {
 	t.Helper()
 	for i, ending := range route {
 		written, err := Export(source, "", target(t, ending))

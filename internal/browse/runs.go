@@ -3,6 +3,7 @@ package browse
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strconv"
@@ -81,7 +82,7 @@ func (l *Ledger) runName() string { return cmp.Or(l.Description.RunName, "run") 
 // Runs lists the runs, the earliest first. A ledger without runs is one run without a name.
 func Runs(source Source) (*RunList, error) {
 	source.Options.Population = true
-	checked, err := verify.Open(source.Options, source.Path)
+	checked, err := verify.Open(context.TODO(), source.Options, source.Options.Input(source.Path))
 	if err != nil {
 		return nil, err
 	}

@@ -17,7 +17,7 @@ var spoolMemory = 1 << 20
 // spool keeps decoded rows, so that they can be read in any order, in small
 // memory and without a second pass, whatever the order of the file.
 type spool struct {
-	chain   *ledger.Chain
+	chain   *ledger.Records
 	places  compact.Column[place] // by index
 	file    *scratch.File
 	written int64
@@ -29,7 +29,7 @@ type place struct {
 	size   int
 }
 
-func newSpool(chain *ledger.Chain) *spool { return &spool{chain: chain} }
+func newSpool(chain *ledger.Records) *spool { return &spool{chain: chain} }
 
 func (s *spool) close() error {
 	if s == nil || s.file == nil {

@@ -9,6 +9,7 @@ import (
 	"ledgerproof/internal/sign"
 	"ledgerproof/verify"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/seal"
 	"ledgerproof/verify/statement"
 )
 
@@ -20,17 +21,17 @@ func Signer(t testing.TB) ledger.Signer {
 }
 
 // TrustedSeal seals a ledger under the identity of whoever checks it later.
-func TrustedSeal(t testing.TB, options verify.Options, file string) *verify.Seal {
+func TrustedSeal(t testing.TB, options verify.Options, file string) *seal.Seal {
 	signer := Signer(t)
-	return seal(t, options, file, signer, signer)
+	return sealAs(t, options, file, signer, signer)
 }
 
 // UntrustedSeal seals a ledger under an identity that whoever checks it later does not know.
-func UntrustedSeal(t testing.TB, options verify.Options, file string) *verify.Seal {
-	return seal(t, options, file, Signer(t), Signer(t))
+func UntrustedSeal(t testing.TB, options verify.Options, file string) *seal.Seal {
+	return sealAs(t, options, file, Signer(t), Signer(t))
 }
 
-func seal(t testing.TB, options verify.Options, file string, signer, checker ledger.Signer) *verify.Seal {
+func sealAs(t testing.TB, options verify.Options, file string, signer, checker ledger.Signer) *seal.Seal {
 	t.Helper()
 	sealer := new(verify.Sealer)
 	options.Extensions = []verify.Extension{sealer.Extension}
@@ -39,7 +40,7 @@ func seal(t testing.TB, options verify.Options, file string, signer, checker led
 	var written bytes.Buffer
 	_, err = sealer.Write(&written, signer, "test", time.Now())
 	check(t, errors.Join(err, sealer.Close()))
-	read, err := verify.ReadSeal(Write(t, "ledger.seal", written.Bytes()))
+	read, err := seal.Read(Write(t, "ledger.seal", written.Bytes()))
 	check(t, err)
 	t.Cleanup(func() { check(t, read.Close()) })
 	check(t, read.DecideTrust(statement.Trust{Own: checker.Chain[0]}, "", time.Now()))

@@ -12,9 +12,11 @@ import (
 	"ledgerproof/anonymize"
 	"ledgerproof/internal/scratch"
 	"ledgerproof/verify"
+	"ledgerproof/verify/erasure"
 	"ledgerproof/verify/field"
 	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/seal"
 	"ledgerproof/verify/statement"
 )
 
@@ -75,7 +77,7 @@ func (s *session) anonymize(c *cli.Context, options anonymize.Options) error {
 	result := &erasureResult{Attestation: attestation, StillHolding: stillHolding(attestation)}
 	fingerprints := []string{"", signed.Fingerprint, ""}
 	fingerprints[2], err = sealCopy(outputs[0].Name(), outputs[2], signed, signer, options.Verify)
-	if errors.Is(err, verify.ErrFailedLedger) {
+	if errors.Is(err, seal.ErrFailedLedger) {
 		result.Unsealed = "No seal was written: with its old hashes the copy fails, and only an upheld attestation accounts for that."
 		outputs, err = outputs[:2], nil
 	}
@@ -89,7 +91,7 @@ func (s *session) anonymize(c *cli.Context, options anonymize.Options) error {
 		kind := []string{"copy", "attestation", "seal"}[i]
 		result.Written = append(result.Written, writtenFile{kind, options.Subjects.Hide(output.Path, "output %d", i+1), fingerprints[i]})
 	}
-	s.conclude(verify.OutcomeVerdict(attestation.Verdict))
+	s.conclude(erasure.OutcomeVerdict(attestation.Verdict))
 	return s.printErasure(c, result)
 }
 
@@ -136,7 +138,7 @@ func erasureOutputs(c *cli.Context) (outputs []*scratch.Output, err error) {
 }
 
 // sealCopy seals the copy as verify sees it with its attestations.
-func sealCopy(path string, out *scratch.Output, signed *verify.Attestation, signer ledger.Signer, read verify.Options) (fingerprint string, err error) {
+func sealCopy(path string, out *scratch.Output, signed *erasure.Attestation, signer ledger.Signer, read verify.Options) (fingerprint string, err error) {
 	sealer := new(verify.Sealer)
 	defer func() { _ = sealer.Close() }()
 	_, err = verify.Files(verify.Options{Writer: read.Writer, Table: read.Table, Keys: read.Keys,

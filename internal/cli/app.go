@@ -67,7 +67,7 @@ func Main() int {
 	delayCollection()
 	jxerrors.DisableTrace() // the tokeniser would take a stack trace for each level of each broken text
 	cleanUpOnSignal()
-	s := &session{out: bufio.NewWriterSize(os.Stdout, 64<<10), colour: wantsColour()}
+	s := &session{out: bufio.NewWriterSize(os.Stdout, 64<<10), colour: wantsColour(), verdict: finding.Verified}
 	err := s.run(os.Args)
 	if flushed := s.out.Flush(); err == nil && flushed != nil {
 		err = fmt.Errorf("cannot write to standard output: %w", flushed)
@@ -76,14 +76,17 @@ func Main() int {
 	case errors.Is(err, syscall.EPIPE):
 		return exitError // the reader has left, and wants no message
 	case err != nil:
-		s.warn("ledgerproof: %v", err)
+		s.warn("ledgerproof: %s", withFlag(err))
 		return exitError
 	case s.verdict == finding.Failed:
 		return exitFailed
 	case s.verdict == finding.Inconclusive:
 		return exitInconclusive
+	case s.verdict == finding.Verified:
+		return exitVerified
 	}
-	return exitVerified
+	s.warn("ledgerproof: internal error: a check gave no verdict; please report this")
+	return exitError
 }
 
 func (s *session) run(args []string) (err error) {

@@ -10,7 +10,7 @@ import (
 
 	"ledgerproof/anonymize"
 	"ledgerproof/internal/scratch"
-	"ledgerproof/verify"
+	"ledgerproof/verify/erasure"
 )
 
 const outcomeCodesHelp = "Exit code: 0 upheld, 1 refuted, 3 inconclusive, 2 the test could not run."
@@ -98,7 +98,7 @@ func (s *session) attest(c *cli.Context, options anonymize.Options) error {
 	if err != nil {
 		return err
 	}
-	s.conclude(verify.OutcomeVerdict(attestation.Verdict))
+	s.conclude(erasure.OutcomeVerdict(attestation.Verdict))
 	return s.printErasure(c, &erasureResult{Attestation: attestation,
 		Written: []writtenFile{{"attestation", options.Subjects.Hide(out.Path, "--out"), signed.Fingerprint}}})
 }

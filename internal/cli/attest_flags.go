@@ -7,6 +7,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"ledgerproof/verify"
+	"ledgerproof/verify/erasure"
 )
 
 // attestationFlags let attestations account for erasures.
@@ -35,7 +36,7 @@ func addAttestations(c *cli.Context, options *verify.Options) error {
 	}
 	attesters = append(attesters, trust.Own)
 	for _, path := range c.StringSlice("attestation") {
-		a, err := verify.ReadAttestation(path)
+		a, err := erasure.Read(path)
 		if err != nil {
 			return fmt.Errorf("--attestation %w", err)
 		}

@@ -8,7 +8,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"ledgerproof/internal/words"
-	"ledgerproof/verify"
+	"ledgerproof/verify/erasure"
 	"ledgerproof/verify/statement"
 )
 
@@ -37,7 +37,7 @@ func (s *session) printErasure(c *cli.Context, r *erasureResult) error {
 	if r.DryRun {
 		s.heading("", "DRY RUN  Nothing was written. This is what the erasure would give.")
 	}
-	s.heading(verify.OutcomeVerdict(a.Verdict), "%s  the erasure in %s", strings.ToUpper(string(a.Verdict)), a.After.Name)
+	s.heading(erasure.OutcomeVerdict(a.Verdict), "%s  the erasure in %s", strings.ToUpper(string(a.Verdict)), a.After.Name)
 	s.paragraph("", a.Verdict.Meaning())
 	s.line("")
 	for _, fact := range erasureFacts(&a) {

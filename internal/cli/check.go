@@ -14,6 +14,7 @@ import (
 	"ledgerproof/report"
 	"ledgerproof/verify"
 	"ledgerproof/verify/finding"
+	"ledgerproof/verify/seal"
 	"ledgerproof/verify/statement"
 )
 
@@ -51,7 +52,7 @@ func (s *session) check(c *cli.Context) error {
 	if c.Bool("signature-only") && c.IsSet("ledger") {
 		return errors.New("--signature-only leaves no use for --ledger; give one of them")
 	}
-	if verify.IsSeal(path) {
+	if seal.IsFile(path) {
 		return s.checkSeal(c, path)
 	}
 	file, err := readSigned(path)

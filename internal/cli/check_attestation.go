@@ -10,7 +10,7 @@ import (
 	"ledgerproof/anonymize"
 	"ledgerproof/internal/sign"
 	"ledgerproof/internal/words"
-	"ledgerproof/verify"
+	"ledgerproof/verify/erasure"
 	"ledgerproof/verify/statement"
 )
 
@@ -21,7 +21,7 @@ func recheckFlags() []cli.Flag {
 
 func (s *session) checkAttestation(c *cli.Context, path string, file *sign.File) error {
 	return withSubjects(func(c *cli.Context, options anonymize.Options) error {
-		a, err := verify.DecodeAttestation(file.Payload, file.Signature)
+		a, err := erasure.Decode(file.Payload, file.Signature)
 		if err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}
@@ -44,7 +44,7 @@ func (s *session) checkAttestation(c *cli.Context, path string, file *sign.File)
 	})(c)
 }
 
-func claimOfAttestation(a *verify.Attestation, onTrust bool) *signedClaim {
+func claimOfAttestation(a *erasure.Attestation, onTrust bool) *signedClaim {
 	lines := []string{a.Verdict.Meaning()}
 	for _, fact := range erasureFacts(&a.Attestation) {
 		lines = append(lines, strings.TrimPrefix(fact[0]+": "+fact[1], ": "))
@@ -63,7 +63,7 @@ func claimOfAttestation(a *verify.Attestation, onTrust bool) *signedClaim {
 		details.Basis = anonymize.OnTrust(a)
 	}
 	lines = append(append(lines, claimLines(details.Basis)...), "Fingerprint "+a.Fingerprint)
-	return &signedClaim{Verdict: string(a.Verdict), Weight: verify.OutcomeVerdict(a.Verdict), Lines: lines, Details: details}
+	return &signedClaim{Verdict: string(a.Verdict), Weight: erasure.OutcomeVerdict(a.Verdict), Lines: lines, Details: details}
 }
 
 func claimLines(claims []anonymize.RecheckedClaim) (lines []string) {
@@ -77,7 +77,7 @@ func claimLines(claims []anonymize.RecheckedClaim) (lines []string) {
 	return lines
 }
 
-func recheck(c *cli.Context, a *verify.Attestation, options anonymize.Options) (*redoneWork, error) {
+func recheck(c *cli.Context, a *erasure.Attestation, options anonymize.Options) (*redoneWork, error) {
 	ledgers := c.StringSlice("ledger")
 	switch {
 	case len(ledgers) == 0 && (c.IsSet("subjects-file") || c.IsSet("before") || c.IsSet("seal")):

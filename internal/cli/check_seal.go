@@ -8,6 +8,7 @@ import (
 	"ledgerproof/internal/words"
 	"ledgerproof/verify"
 	"ledgerproof/verify/finding"
+	"ledgerproof/verify/seal"
 )
 
 func (s *session) checkSeal(c *cli.Context, path string) error {
@@ -33,7 +34,7 @@ func (s *session) checkSeal(c *cli.Context, path string) error {
 	return s.printSigned(c, signed)
 }
 
-func claimOfSeal(seal *verify.Seal) *signedClaim {
+func claimOfSeal(seal *seal.Seal) *signedClaim {
 	lines := []string{fmt.Sprintf("Seal of %s by the writer %s.", words.Plural(seal.Records, "record"), seal.Writer)}
 	for _, subject := range seal.Subject {
 		lines = append(lines, fmt.Sprintf("Sealed %s, SHA-256 %s", subject.Name, subject.Digest["sha256"]))
@@ -46,7 +47,7 @@ func claimOfSeal(seal *verify.Seal) *signedClaim {
 			"subject": seal.Subject, "doubts": seal.Doubts}}
 }
 
-func redoSeal(c *cli.Context, seal *verify.Seal) (*redoneWork, error) {
+func redoSeal(c *cli.Context, seal *seal.Seal) (*redoneWork, error) {
 	options, err := verifyOptions(c)
 	if err != nil {
 		return nil, err

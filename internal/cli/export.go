@@ -63,7 +63,7 @@ func (s *session) printCopy(c *cli.Context, written *browse.Copy, remark string)
 		s.paragraph("  - ", "An apostrophe was put before "+words.Plural(written.Guarded, "cell")+
 			" that a spreadsheet would run as a formula, so a seal will see those as changed. JSON is the exact form.")
 	}
-	if source := written.Ledger; source.Holding == 0 && source.Records > 0 && (source.Container.HasColumns() || copied.Container.HasColumns()) {
+	if source := written.Ledger; source.Holding == 0 && source.Records > 0 && (source.Container.Traits().Tabular || copied.Container.Traits().Tabular) {
 		s.paragraph("  - ", "No hash could be recomputed, so nothing shows that the copy kept all that they need. Keep the original.")
 	}
 	if copied.Container == formats.SQLite && copied.Verdict != written.Verdict {

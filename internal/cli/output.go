@@ -28,8 +28,10 @@ func inputPaths(c *cli.Context) []string {
 	}
 	paths := ownIdentityPaths()
 	for _, name := range named {
-		files, _ := verify.Expand([]string{name}) // the check reports what is wrong with a folder
-		paths = append(paths, files...)
+		files, _ := new(verify.Options).Expand(name) // the check reports what is wrong with a folder
+		for _, file := range files {
+			paths = append(paths, file.Name())
+		}
 	}
 	return paths
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -92,7 +93,7 @@ func (s *session) openByRecipe(c *cli.Context) (*verify.Ledger, error) {
 		return nil, err
 	}
 	options.NoBuiltinRecipes = c.Bool("no-builtin")
-	l, err := verify.Open(options, path)
+	l, err := verify.Open(context.TODO(), options, options.Input(path))
 	if err != nil {
 		return nil, err
 	}

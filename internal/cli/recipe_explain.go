@@ -80,7 +80,7 @@ func (s *session) explainRecord(c *cli.Context) error {
 }
 
 func positionToExplain(c *cli.Context, l *verify.Ledger) (int, error) {
-	wanted := func(e *ledger.Entry) bool { return e.Has(ledger.Mismatched) }
+	wanted := func(e *ledger.Entry) bool { return e.Status() == ledger.Differs }
 	number := cmp.Or(c.String("position"), c.String("record"))
 	if c.IsSet("record") && l.Description.Path(field.RoleID) != nil {
 		id := compact.TagOf([]byte(c.String("record")))

@@ -13,6 +13,7 @@ import (
 	"ledgerproof/verify"
 	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/seal"
 )
 
 func sealCommand(s *session) *cli.Command {
@@ -45,7 +46,7 @@ func (s *session) seal(c *cli.Context) error {
 		return err
 	}
 	if result.Verdict == finding.Failed {
-		s.warn("ledgerproof: no seal was written: %v", verify.ErrFailedLedger)
+		s.warn("ledgerproof: no seal was written: %v", seal.ErrFailedLedger)
 		return s.printResult(c, result)
 	}
 	fingerprint, err := sealer.Write(out, signer, version(), time.Now())
@@ -100,12 +101,12 @@ func sealFlags() []cli.Flag {
 }
 
 // openSeal reads a seal and decides whether it is trusted. It stays open until the program ends.
-func openSeal(c *cli.Context, path string) (*verify.Seal, error) {
+func openSeal(c *cli.Context, path string) (*seal.Seal, error) {
 	trust, err := trustOf(c)
 	if err != nil {
 		return nil, err
 	}
-	seal, err := verify.ReadSeal(path)
+	seal, err := seal.Read(path)
 	if err != nil {
 		return nil, err
 	}

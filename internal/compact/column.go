@@ -1,3 +1,4 @@
+// Package compact keeps a few bytes for each of many millions of records, and finds them again.
 package compact
 
 import (

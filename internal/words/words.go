@@ -1,6 +1,10 @@
+// Package words spells counts and sentences alike everywhere.
 package words
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // Plural words a count, as in "1 record" and "12,000 records".
 func Plural[N int | int64](count N, noun string) string {
@@ -16,4 +20,9 @@ func Thousands[N int | int64](count N) string {
 		return fmt.Sprint(count)
 	}
 	return fmt.Sprintf("%s,%03d", Thousands(count/1000), count%1000)
+}
+
+// Capital starts a sentence with an ASCII word.
+func Capital(text string) string {
+	return strings.ToUpper(text[:min(1, len(text))]) + text[min(1, len(text)):]
 }

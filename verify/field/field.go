@@ -1,3 +1,4 @@
+// Package field says what the members of a record mean, which hash covers each, and which may be shown.
 package field
 
 import (

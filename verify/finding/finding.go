@@ -1,3 +1,4 @@
+// Package finding is the catalogue of all that a check can find, and the one way from findings to a verdict.
 package finding
 
 import (

@@ -1,3 +1,4 @@
+// Package hashing computes the SHA-256 and HMAC digests that writers store, in their hex form.
 package hashing
 
 import (

@@ -6,11 +6,12 @@ import (
 	"ledgerproof/formats"
 	"ledgerproof/internal/compact"
 	"ledgerproof/verify/finding"
+	"ledgerproof/verify/resave"
 )
 
-// Chain is one ledger: its files, a summary of each record, and what was found.
-// Positions count from 1 in chain order.
-type Chain struct {
+// Records is one ledger as anyone may read it: its files, a summary of each record, and
+// what was found. Positions count from 1 in chain order, and indexes from 0 in file order.
+type Records struct {
 	Description *Description
 	// Parts are the tables that hold the records: one, unless the files were rotated.
 	Parts []*Part
@@ -19,25 +20,29 @@ type Chain struct {
 	// Unlisted names the members that records have beyond the description's fields.
 	Unlisted []string
 
-	// The writer's Judge fills these in.
-	Procedures []finding.Procedure
-	// HeadCovers says which records and fields the last hash really fixes.
-	HeadCovers string
-	// References are the things outside the file that agree with it.
-	References []string
-
-	// Lift, if set, may excuse a finding before it counts. The entry is nil for the whole file.
-	Lift func(*finding.Finding, *Entry) bool
-	// MaxListed is how many findings of one code are kept. All are counted.
-	MaxListed int
-
+	chain     *Chain
 	entries   compact.Column[Entry]
 	read      int
 	order     []uint32 // index by position; nil while the two agree
 	positions []uint32 // position by index
 	present   []int    // for each field, how many records have it
 	findings  map[finding.Code]*findingList
-	repaired  [respellingCount]int
+}
+
+// Chain is Records during the check, when findings can be added and withdrawn.
+type Chain struct {
+	*Records
+	// The writer's CheckChain fills these in.
+	Procedures []finding.Procedure
+	// HeadCovers says which records and fields the last hash really fixes.
+	HeadCovers string
+	// References word the things outside the file that agree with it.
+	References []string
+
+	// Lift, if set, may excuse a finding before it counts. The entry is nil for the whole file.
+	Lift func(*finding.Finding, *Entry) bool
+
+	repaired [resave.Count]int
 }
 
 // Part is a table of records, and the indexes that they have in the chain.
@@ -46,12 +51,10 @@ type Part struct {
 	First, Count int
 }
 
-// DefaultMaxListed keeps every finding of a large ledger in which every record fails.
-const DefaultMaxListed = 250_000
-
 // NewChain claims the tables for a description.
 func NewChain(d *Description, tables ...*formats.Table) *Chain {
-	c := &Chain{Description: d, MaxListed: DefaultMaxListed, present: make([]int, len(d.Fields)), findings: map[finding.Code]*findingList{}}
+	c := &Chain{Records: &Records{Description: d, present: make([]int, len(d.Fields))}}
+	c.chain, c.findings = c, map[finding.Code]*findingList{}
 	for _, t := range tables {
 		t.Claim(d.Columns())
 		c.Parts = append(c.Parts, &Part{Table: t})
@@ -60,10 +63,10 @@ func NewChain(d *Description, tables ...*formats.Table) *Chain {
 }
 
 // Table returns the first part's table.
-func (c *Chain) Table() *formats.Table { return c.Parts[0].Table }
+func (c *Records) Table() *formats.Table { return c.Parts[0].Table }
 
 // Len is the number of records.
-func (c *Chain) Len() int {
+func (c *Records) Len() int {
 	if c.order != nil {
 		return len(c.order)
 	}
@@ -71,7 +74,7 @@ func (c *Chain) Len() int {
 }
 
 // Index returns the index in file order of the record at a position.
-func (c *Chain) Index(position int) int {
+func (c *Records) Index(position int) int {
 	if c.order != nil {
 		return int(c.order[position-1])
 	}
@@ -79,7 +82,7 @@ func (c *Chain) Index(position int) int {
 }
 
 // Position returns the position of the record with an index; 0 if it is Skipped.
-func (c *Chain) Position(index int) int {
+func (c *Records) Position(index int) int {
 	if c.order != nil {
 		return int(c.positions[index])
 	}
@@ -87,16 +90,16 @@ func (c *Chain) Position(index int) int {
 }
 
 // InFileOrder reports whether the file lists the records in chain order.
-func (c *Chain) InFileOrder() bool { return slices.IsSorted(c.order) }
+func (c *Records) InFileOrder() bool { return slices.IsSorted(c.order) }
 
 // At returns the entry at a position.
-func (c *Chain) At(position int) *Entry { return c.entries.Filled(c.Index(position)) }
+func (c *Records) At(position int) *Entry { return c.entries.Filled(c.Index(position)) }
 
 // AtIndex returns the entry with an index.
-func (c *Chain) AtIndex(index int) *Entry { return c.entries.At(index) }
+func (c *Records) AtIndex(index int) *Entry { return c.entries.At(index) }
 
 // Count returns how many records have any of the flags.
-func (c *Chain) Count(flags Flags) int {
+func (c *Records) Count(flags Flags) int {
 	count := 0
 	for page := range c.entries.Pages(c.read) {
 		for i := range page {
@@ -108,13 +111,25 @@ func (c *Chain) Count(flags Flags) int {
 	return count
 }
 
+// CountStatus returns how many records have any of the statuses.
+func (c *Records) CountStatus(statuses ...HashStatus) (count int) {
+	for page := range c.entries.Pages(c.read) {
+		for i := range page {
+			if slices.Contains(statuses, page[i].Status()) && !page[i].Has(Skipped) {
+				count++
+			}
+		}
+	}
+	return count
+}
+
 // Present returns how many records have the top-level field.
-func (c *Chain) Present(name string) int { return c.present[c.Description.Index(name)] }
+func (c *Records) Present(name string) int { return c.present[c.Description.Index(name)] }
 
 // Sequence returns the highest id that a database says it ever gave to the table.
-func (c *Chain) Sequence() (highest int64, known bool, err error) {
+func (c *Records) Sequence() (highest int64, known bool, err error) {
 	t := c.Table()
-	if !t.Container.IsDatabase() {
+	if !t.Traits().WholeTables {
 		return 0, false, nil
 	}
 	sequence, err := t.File.Table("sqlite_sequence")

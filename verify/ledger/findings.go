@@ -10,6 +10,9 @@ import (
 	"ledgerproof/verify/finding"
 )
 
+// maxListed is how many findings of one code are kept. All are counted.
+var maxListed = 250_000
+
 type findingList struct {
 	severity finding.Severity
 	listed   []*finding.Finding // pointers, as growing a list of whole findings leaves much garbage
@@ -34,11 +37,10 @@ func (c *Chain) AddAt(position int, f finding.Finding) {
 	if position > 0 {
 		f = f.About(c.Index(position))
 	}
-	c.Add(f)
+	c.add(f)
 }
 
-// Add adds a finding.
-func (c *Chain) Add(f finding.Finding) {
+func (c *Chain) add(f finding.Finding) {
 	var e *Entry
 	if f.Index() >= 0 {
 		e = c.AtIndex(f.Index())
@@ -51,7 +53,7 @@ func (c *Chain) Add(f finding.Finding) {
 		list = &findingList{severity: f.Code.Explain().Severity}
 		c.findings[f.Code] = list
 	}
-	if list.total++; len(list.listed) < c.MaxListed {
+	if list.total++; len(list.listed) < maxListed {
 		if n := len(list.listed); n > 0 && list.listed[n-1].Message == f.Message {
 			f.Message = list.listed[n-1].Message // one copy serves
 		}
@@ -67,7 +69,7 @@ func (c *Chain) Add(f finding.Finding) {
 }
 
 // Total returns how many findings have any of the codes.
-func (c *Chain) Total(codes ...finding.Code) int {
+func (c *Records) Total(codes ...finding.Code) int {
 	total := 0
 	for _, code := range codes {
 		if list := c.findings[code]; list != nil {
@@ -86,7 +88,7 @@ func (c *Chain) Listed(code finding.Code) []*finding.Finding {
 }
 
 // Names reports whether a finding of the code names the record with an index.
-func (c *Chain) Names(code finding.Code, index int) bool {
+func (c *Records) Names(code finding.Code, index int) bool {
 	list := c.findings[code]
 	return list != nil && index/64 < len(list.records) && list.records[index/64]>>(index%64)&1 == 1
 }

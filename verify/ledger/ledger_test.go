@@ -17,6 +17,7 @@ import (
 	"ledgerproof/verify/field"
 	"ledgerproof/verify/finding"
 	"ledgerproof/verify/hashing"
+	"ledgerproof/verify/ledger"
 )
 
 func TestSumAndPrefixAgreeWithSHA256(t *testing.T) {
@@ -123,4 +124,15 @@ func TestANumberOccursOnce(t *testing.T) {
 	last := len(records)
 	records[last-1]["id"] = last - 1
 	casetest.Want(t, verify.Options{}, casetest.WriteJSON(t, records), fmt.Sprint("duplicate-record@", last))
+}
+
+func TestFindingsPastTheLimitAreCountedAndKeepTheVerdict(t *testing.T) {
+	usual := *ledger.MaxListed
+	defer func() { *ledger.MaxListed = usual }()
+	*ledger.MaxListed = 3
+	file := casetest.AfterSQL(t, "samples/flightrecorder.db", "UPDATE audit_log SET agent_id = 'x'")
+	result := casetest.Want(t, verify.Options{}, file, "hash-mismatch@1", "hash-mismatch@2", "hash-mismatch@3")
+	if tally := result.Tallies[0]; tally.Total != 14 || tally.Listed != 3 || result.Ledgers[0].Failed != 14 {
+		t.Errorf("got %v, and %d failed", tally, result.Ledgers[0].Failed)
+	}
 }

@@ -13,7 +13,7 @@ import (
 
 // Gaps yields the holes in a numbering that should run from 1, each with the
 // position after it. The chain is ordered by sequence.
-func (c *Chain) Gaps() iter.Seq2[int, finding.Range] {
+func (c *Records) Gaps() iter.Seq2[int, finding.Range] {
 	return func(yield func(int, finding.Range) bool) {
 		next := int64(1)
 		for position := 1; position <= c.Len(); position++ {
@@ -89,7 +89,7 @@ func (c *Chain) ReportOmitted(names []string) {
 }
 
 // ByHash finds records by their stored hash.
-func (c *Chain) ByHash() *compact.Lookup {
+func (c *Records) ByHash() *compact.Lookup {
 	return compact.NewLookup(c.Len(), func(position int) compact.Tag { return c.At(position).Hash })
 }
 
@@ -98,7 +98,7 @@ func IDText(row *Row) []byte { return row.Role(field.RoleID).Text }
 
 // PlausibleReuses is how many records the writer may have lost to an id that it drew twice:
 // the most for which the odds are still one in ten thousand.
-func (c *Chain) PlausibleReuses() (count int) {
+func (c *Records) PlausibleReuses() (count int) {
 	if c.Description.RandomIDBits == 0 || c.Len() == 0 {
 		return 0
 	}

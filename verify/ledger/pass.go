@@ -34,10 +34,11 @@ func (c *Chain) Read(visitors ...func() Visitor) error {
 			return c.inPart(part, err)
 		}
 	}
+	c.reportRepairs()
 	return nil
 }
 
-func (c *Chain) inPart(part *Part, err error) error {
+func (c *Records) inPart(part *Part, err error) error {
 	if len(c.Parts) > 1 {
 		return fmt.Errorf("%s: %w", part.Table.File.Path, err)
 	}
@@ -46,7 +47,7 @@ func (c *Chain) inPart(part *Part, err error) error {
 
 // Revisit reads the wanted records again, on all cores and in file order.
 // With a nil wanted it reads all. Stretches with none are passed over.
-func (c *Chain) Revisit(wanted func(position int) bool, visitors ...func() Visitor) error {
+func (c *Records) Revisit(wanted func(position int) bool, visitors ...func() Visitor) error {
 	wantedIndex := func(index int) bool {
 		position := c.Position(index)
 		return position > 0 && (wanted == nil || wanted(position))
@@ -73,35 +74,6 @@ func (c *Chain) Revisit(wanted func(position int) bool, visitors ...func() Visit
 	return nil
 }
 
-// Each is Revisit for one function, which sees one row at a time, in file order.
-func (c *Chain) Each(wanted func(position int) bool, visit func(*Row, *Entry) error) error {
-	return c.Revisit(wanted, func() Visitor {
-		var rows []*Row
-		count := 0
-		return Visitor{
-			Row: func(row *Row, _ *Entry) {
-				if count == len(rows) {
-					rows = append(rows, NewRow(c.Description, row.Table))
-				}
-				// The decoded values move to a row that lasts until the commit.
-				*rows[count], *row = *row, *rows[count]
-				row.base, row.findings, row.err = rows[count].base, rows[count].findings, rows[count].err
-				rows[count].findings = nil
-				count++
-			},
-			Commit: func() error {
-				defer func() { count = 0 }()
-				for _, row := range rows[:count] {
-					if err := errors.Join(visit(row, c.AtIndex(row.Index)), c.collect(row)); err != nil {
-						return err
-					}
-				}
-				return nil
-			},
-		}
-	})
-}
-
 type worker struct {
 	chain    *Chain
 	part     *Part
@@ -111,8 +83,8 @@ type worker struct {
 	unlisted []string
 }
 
-func (c *Chain) newWorker(part *Part, visitors []func() Visitor) *worker {
-	w := &worker{chain: c, part: part, row: NewRow(c.Description, part.Table), present: make([]int, len(c.present))}
+func (c *Records) newWorker(part *Part, visitors []func() Visitor) *worker {
+	w := &worker{chain: c.chain, part: part, row: NewRow(c.Description, part.Table), present: make([]int, len(c.present))}
 	w.row.base, w.row.tabular = part.First, part.Table.Columns != nil
 	for _, visitor := range visitors {
 		w.visitors = append(w.visitors, visitor())
@@ -204,7 +176,7 @@ func (w *worker) commitFirst(b *formats.Batch) error {
 		if f.Message = fmt.Sprintf("Line %d is no record: %v.", broken.Line, broken.Cause); broken.Torn {
 			f.Code, f.Message = finding.TornLine, fmt.Sprintf("The last line (%d) is cut short.", broken.Line)
 		}
-		c.Add(f)
+		c.add(f)
 	}
 	return w.commit(b)
 }
@@ -223,9 +195,9 @@ func (w *worker) commit(*formats.Batch) error {
 	return nil
 }
 
-func (c *Chain) collect(row *Row) error {
+func (c *Records) collect(row *Row) error {
 	for _, f := range row.findings {
-		c.Add(f)
+		c.chain.add(f)
 	}
 	row.findings = row.findings[:0]
 	return row.err

@@ -8,20 +8,8 @@ import (
 	"ledgerproof/internal/words"
 	"ledgerproof/verify/field"
 	"ledgerproof/verify/finding"
+	"ledgerproof/verify/resave"
 )
-
-// A respelling is something that another program does to values when it saves a ledger again.
-// Undoing it proves nothing by itself: only a hash that then matches does.
-type respelling struct {
-	// what completes the sentence "The hash matches once ...".
-	what string
-	// doubtful is set where an editor's change to one value would look the same, and matter.
-	doubtful bool
-	// wholesale is set where a program does this to every value, so that it comes together with others.
-	wholesale bool
-	// originals returns what a value may have been, the likeliest first.
-	originals func(*Row, *field.Field, *formats.Value) []formats.Value
-}
 
 // site is a value that a respelling may have touched.
 type site struct {
@@ -29,18 +17,15 @@ type site struct {
 	originals []formats.Value
 }
 
-// The search is counted in hashes, so that every machine gets the same result.
-const (
-	triesPerRespelling = 2048
-	// After so many records of a batch that nothing repaired, only what has worked in that batch is searched for.
-	patience = 24
-)
+// After so many records of a batch that nothing repaired, only what has worked in that batch
+// is searched for. The search is counted and not timed, so that every machine gets the same result.
+const patience = 24
 
 // repairs is the state of a worker's search.
 type repairs struct {
 	fruitless int
 	proved    uint32 // a bit for each respelling
-	counts    [respellingCount]int
+	counts    [resave.Count]int
 	// excused are the top-level values of the present record that an export has damaged for good.
 	excused []*formats.Value
 }
@@ -65,13 +50,11 @@ func (r *Row) RepairSilently(matches func() bool) bool {
 func isHashed(f *field.Field) bool { return f.Cover != field.CoverNone && f.Cover != field.CoverDigest }
 
 func (r *Row) reportRepair(used uint32) bool {
-	for i, kind := range respellings {
+	for i, kind := range resave.All {
 		switch {
 		case used>>i&1 == 0:
-		case i == guards:
-			r.Report(finding.FormulaGuard, "The hash matches only once %s.", kind.what)
-		case kind.doubtful:
-			r.Report(finding.ExportAltered, "The hash matches only once %s.", kind.what)
+		case kind.Code != finding.Restored:
+			r.Report(kind.Code, "The hash matches only once %s.", kind.What)
 		case r.entry != nil:
 			r.repairs.counts[i]++
 		}
@@ -88,12 +71,12 @@ func (r *Row) reportRepair(used uint32) bool {
 // search returns a bit for each respelling that it undid, or 0.
 func (r *Row) search(wanted func(*field.Field) bool, matches func() bool) (used uint32) {
 	used = r.searchEach(wanted, matches, 0)
-	for i := 0; used == 0 && i < len(respellings); i++ {
-		if !respellings[i].wholesale {
+	for i := 0; used == 0 && i < resave.Count; i++ {
+		if !resave.All[i].Wholesale {
 			continue
 		}
 		mark := r.Mark()
-		if sites := r.sites(&respellings[i], wanted); len(sites) > 0 {
+		if sites := r.sites(&resave.All[i], wanted); len(sites) > 0 {
 			r.undoAll(sites)
 			used = r.searchEach(wanted, matches, i+1)
 		}
@@ -111,12 +94,12 @@ func (r *Row) search(wanted func(*field.Field) bool, matches func() bool) (used 
 }
 
 func (r *Row) searchEach(wanted func(*field.Field) bool, matches func() bool, from int) (used uint32) {
-	for i := from; i < len(respellings); i++ {
+	for i := from; i < resave.Count; i++ {
 		impatient := r.repairs.fruitless >= patience && r.repairs.proved>>i&1 == 0
-		if impatient && !respellings[i].wholesale {
+		if impatient && !resave.All[i].Wholesale {
 			continue
 		}
-		t := trial{row: r, sites: r.sites(&respellings[i], wanted), matches: matches, left: triesPerRespelling}
+		t := trial{row: r, sites: r.sites(&resave.All[i], wanted), matches: matches, left: resave.Tries}
 		if impatient {
 			t.left = 1
 		}
@@ -128,8 +111,9 @@ func (r *Row) searchEach(wanted func(*field.Field) bool, matches func() bool, fr
 }
 
 // sites lists inner values before the one around them, which a repair may copy.
-func (r *Row) sites(kind *respelling, wanted func(*field.Field) bool) (sites []site) {
+func (r *Row) sites(kind *resave.Respelling, wanted func(*field.Field) bool) (sites []site) {
 	const most = 64
+	record := r.resaved()
 	var visit func(f *field.Field, v *formats.Value)
 	visit = func(f *field.Field, v *formats.Value) {
 		for i := range v.Items {
@@ -140,7 +124,7 @@ func (r *Row) sites(kind *respelling, wanted func(*field.Field) bool) (sites []s
 			visit(inner, &v.Items[i])
 		}
 		if len(sites) < most && wanted(f) {
-			if originals := kind.originals(r, f, v); len(originals) > 0 {
+			if originals := kind.Originals(record, f, v); len(originals) > 0 {
 				sites = append(sites, site{v, originals})
 			}
 		}
@@ -154,6 +138,11 @@ func (r *Row) sites(kind *respelling, wanted func(*field.Field) bool) (sites []s
 		visit(&r.Description.Others, other)
 	}
 	return sites
+}
+
+func (r *Row) resaved() *resave.Record {
+	d := r.Description
+	return &resave.Record{Record: r.Record, Table: r.Table, OrderHashed: d.OrderHashed, Names: d.Names, ByRecipe: d.Recipe != ""}
 }
 
 func (r *Row) undoAll(sites []site) {
@@ -220,7 +209,7 @@ func (r *Row) Excuse() bool {
 		if !isHashed(f) {
 			continue
 		}
-		cause := r.lossIn(f, v)
+		cause := r.resaved().Loss(f, v)
 		if cause == "" {
 			continue
 		}
@@ -253,11 +242,11 @@ func (r *Row) fieldOf(member *formats.Value) *field.Field {
 	return &r.Description.Others
 }
 
-// ReportRepairs says how many records each harmless repair made match.
-func (c *Chain) ReportRepairs() {
+// reportRepairs says how many records each harmless repair made match.
+func (c *Chain) reportRepairs() {
 	for i, count := range c.repaired {
 		if count > 0 {
-			c.Report(0, finding.Restored, "The hashes of %s match once %s.", words.Plural(count, "record"), respellings[i].what)
+			c.Report(0, finding.Restored, "The hashes of %s match once %s.", words.Plural(count, "record"), resave.All[i].What)
 		}
 	}
 }

@@ -1,9 +1,11 @@
 // Package ledger is what the engine and every writer share: a writer's
-// description, the rows and summaries that it works on, the catalogue of
-// findings, and the types of the signed statements.
+// description, the rows of stage one, and the chain of stage two.
 package ledger
 
-import "ledgerproof/formats"
+import (
+	"ledgerproof/formats"
+	"ledgerproof/internal/ask"
+)
 
 // Writer is a program that writes ledgers, as far as a verifier must know it.
 type Writer interface {
@@ -13,7 +15,7 @@ type Writer interface {
 	// Describe returns the description, which the caller must not change.
 	Describe() *Description
 	// Start begins the check of one ledger.
-	Start(chain *Chain, given *Given) (Checker, error)
+	Start(chain *Chain, given Given) (Checker, error)
 }
 
 // Forker is a Writer that can start a run from copies of another run's steps.
@@ -32,32 +34,30 @@ type Checker interface {
 	CheckChain() error
 }
 
-// Given is what the user supplies beside the ledger. A checker takes what it
-// uses; what none takes becomes a doubt.
-type Given struct {
-	Keys      Evidence[[][]byte]
-	AnchorKey Evidence[[]byte]
-	Events    Evidence[*formats.File]
-	Anchors   Evidence[*formats.File]
+// Evidence is a key or a file that the user supplies beside the ledger.
+type Evidence struct {
+	Kind ask.Option
+	Keys [][]byte
+	File *formats.File
+	used bool
 }
 
-// Evidence is a thing that may have been given.
-type Evidence[T any] struct {
-	value       T
-	given, used bool
+// Used reports whether a checker has taken the evidence. What none takes becomes a doubt.
+func (e *Evidence) Used() bool { return e.used }
+
+// Given is all the evidence for one ledger.
+type Given []*Evidence
+
+// Take returns the evidence of a kind, which is empty if none was given, and notes that it is used.
+func (g Given) Take(kind ask.Option) Evidence {
+	for _, e := range g {
+		if e.Kind == kind {
+			e.used = true
+			return *e
+		}
+	}
+	return Evidence{}
 }
-
-// Give supplies the thing.
-func (e *Evidence[T]) Give(value T) { e.value, e.given = value, true }
-
-// Take returns the thing, if it was given, and notes that it is used.
-func (e *Evidence[T]) Take() (T, bool) {
-	e.used = true
-	return e.value, e.given
-}
-
-// Unused reports whether the thing was given and never taken.
-func (e *Evidence[T]) Unused() bool { return e.given && !e.used }
 
 // CountNames counts the names that the table's columns or sampled records have.
 func CountNames(t *formats.Table, sample []formats.Record, names ...string) int {

@@ -1,3 +1,4 @@
+// Package rechain is how a writer recomputes its chain after an erasure. No verdict rests on it.
 package rechain
 
 import (

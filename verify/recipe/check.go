@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"ledgerproof/formats"
+	"ledgerproof/internal/ask"
 	"ledgerproof/internal/compact"
 	"ledgerproof/verify/field"
 	"ledgerproof/verify/hashing"
@@ -35,20 +36,22 @@ const (
 	unchained                                 // it has neither hash nor link
 	unlikeHash                                // its link has not the form of a hash
 	excused                                   // its hash fails, and an export has damaged it
-	alsoHolds                                 // this bit and the next are those of Also[0], and so on
+	ownMatches                                // the chain's own hash matches
+	ownFails
+	alsoHolds // this bit and the next are those of Also[0], and so on
 	alsoFails
 )
 
 func alsoFlag(flag ledger.Flags, i int) ledger.Flags { return flag << (2 * i) }
 
 // Start begins a check.
-func (w *Writer) Start(chain *ledger.Chain, given *ledger.Given) (ledger.Checker, error) {
+func (w *Writer) Start(chain *ledger.Chain, given ledger.Given) (ledger.Checker, error) {
 	r := w.recipe
 	c := &checker{Recipe: r, Chain: chain, implied: r.Link == ""}
 	chain.BySequence = r.Order != ""
 	c.anyGenesis = r.AnyGenesis && !w.unconfirmed
 	if slices.ContainsFunc(r.hashes(), (*Hash).keyed) {
-		c.keys, _ = given.Keys.Take()
+		c.keys = given.Take(ask.Key).Keys
 	}
 	if r.ChainPer != "" {
 		c.chains = new(compact.Column[compact.Tag])
@@ -154,7 +157,7 @@ func (c *checker) isHeader(row *ledger.Row) bool {
 
 // recompute sets the flags that say which of a record's hashes hold.
 func (c *checker) recompute(all []*hasher, row *ledger.Row, link *formats.Value, e *ledger.Entry) {
-	e.Flags &^= ledger.Holds | ledger.Mismatched | ^(alsoHolds - 1)
+	e.Flags &^= ownMatches | ownFails | ^(alsoHolds - 1)
 	// With an implied link, stage one may have guessed the parent wrongly.
 	guessed := c.implied && row.Position == 0
 	for i, h := range all {
@@ -170,9 +173,9 @@ func (c *checker) recompute(all []*hasher, row *ledger.Row, link *formats.Value,
 			e.Set(alsoFlag(alsoHolds, i-1), holds)
 			e.Set(alsoFlag(alsoFails, i-1), !holds)
 		case holds:
-			e.Flags |= ledger.Holds
+			e.Flags |= ownMatches
 		default:
-			e.Flags, e.Own = e.Flags|ledger.Mismatched, uint32(compact.TagOf(h.compute(c.linked(row, link))))
+			e.Flags, e.Own = e.Flags|ownFails, uint32(compact.TagOf(h.compute(c.linked(row, link))))
 		}
 	}
 }

@@ -54,7 +54,7 @@ func (c *checker) explain(row *ledger.Row) (workings []Working) {
 		case h.Field != "" && h.holds(s):
 			w.Recomputed, w.Holds = w.Stored, true
 		default:
-			w.Recomputed, w.Holds = string(h.compute(s)), h.Field == "" && c.AtIndex(row.Index).Has(ledger.Holds)
+			w.Recomputed, w.Holds = string(h.compute(s)), h.Field == "" && c.AtIndex(row.Index).Has(ownMatches)
 		}
 		w.Preimage = h.preimage
 		workings = append(workings, w)

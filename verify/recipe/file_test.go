@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"ledgerproof/formats"
 	"ledgerproof/verify"
 	"ledgerproof/verify/dialect"
 	"ledgerproof/verify/recipe"
@@ -52,8 +53,8 @@ func TestPreimages(t *testing.T) {
 		`{"field":"o","convert":"sha256"}`:                                                           sha(`{"z":1,"a":null}`),
 		`{"when":{"f":"2"},"field":"t"},"alternatives":[{"when":{"f":"1"},"field":"a"}]`:             "é",
 	} {
-		l := must(verify.Open(verify.Options{Writer: must(recipe.Parse([]byte(strings.Replace(withPreimage(preimage), `"link"`, `"fields":{"gone":"any?"},"link"`, 1))))},
-			save(t, `{`+record+`,"hash":"`+sha(want)+`"}`)))
+		l := must(verify.Open(t.Context(), verify.Options{Writer: must(recipe.Parse([]byte(strings.Replace(withPreimage(preimage), `"link"`, `"fields":{"gone":"any?"},"link"`, 1))))},
+			formats.InputAt(save(t, `{`+record+`,"hash":"`+sha(want)+`"}`), nil)))
 		if w := must(recipe.Explain(l.Checker, 1))[0]; string(w.Preimage) != want || !w.Holds {
 			t.Errorf("%s: got %q, want %q", preimage, w.Preimage, want)
 		}

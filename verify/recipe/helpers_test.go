@@ -1,6 +1,7 @@
 package recipe_test
 
 import (
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"os"
@@ -53,10 +54,10 @@ func save(t *testing.T, lines ...string) string {
 
 // linesOf returns a ledger's records as JSON Lines, and the description that they were read by.
 func linesOf(path string, options verify.Options) (lines []string, d *ledger.Description) {
-	l := must(verify.Open(options, path))
+	l := must(verify.Open(context.Background(), options, formats.InputAt(path, nil)))
 	defer func() { _ = l.Close() }()
 	d = must(l.Description, l.Each(nil, func(row *ledger.Row, _ *ledger.Entry) error {
-		if row.Table.Container == formats.JSONLines {
+		if row.Table.Traits().RawLines {
 			lines = append(lines, string(row.Raw))
 		} else {
 			lines = append(lines, string(formats.AppendJSON(nil, &row.Value)))

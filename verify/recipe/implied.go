@@ -17,7 +17,7 @@ func (c *checker) settleImplied() error {
 	unsettled, needed := make([]bool, c.Len()+1), make([]bool, c.Len()+1)
 	for position := 1; position <= c.Len(); position++ {
 		e, parent := c.At(position), c.parent(position)
-		if e.Has(unchained) || e.Has(ledger.Holds) && parent > 0 && e.Link == c.At(parent).Hash {
+		if e.Has(unchained) || e.Has(ownMatches) && parent > 0 && e.Link == c.At(parent).Hash {
 			continue
 		}
 		unsettled[position] = true

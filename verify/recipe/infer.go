@@ -2,6 +2,7 @@ package recipe
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"ledgerproof/formats"
@@ -65,9 +66,9 @@ func Examine(t *formats.Table) (*Unknown, error) {
 // Infer works out the recipe within a budget. If it finds no preimage the
 // recipe checks the links alone, and is not Complete. It is nil if nothing
 // shows that the table is a hash chain at all.
-func (u *Unknown) Infer(keys [][]byte, budget int) (*Writer, error) {
-	if u.Evidence == NoHashes {
-		return nil, nil
+func (u *Unknown) Infer(ctx context.Context, keys [][]byte, budget int) (*Writer, error) {
+	if u.Evidence == NoHashes || ctx.Err() != nil {
+		return nil, ctx.Err()
 	}
 	if u.keys, u.budget = keys, budget; u.Evidence == UnnamedDigests {
 		u.budget = min(budget, QuickSearch)

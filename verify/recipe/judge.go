@@ -39,16 +39,35 @@ func (c *checker) CheckChain() (err error) {
 			return err
 		}
 	}
-	if c.Count(ledger.Holds) > 0 && !c.hashesLink() {
+	if c.Count(ownMatches) > 0 && !c.hashesLink() {
 		c.Report(0, finding.Unchained, "The link does not go into the hash.")
 	}
+	c.setStatuses()
 	c.describeWork()
 	return c.judgeSummaries()
 }
 
+// setStatuses says that a record matches only if each of its hashes does.
+func (c *checker) setStatuses() {
+	all := ownMatches
+	for i := range c.Also {
+		all |= alsoFlag(alsoHolds, i)
+	}
+	for position := 1; position <= c.Len(); position++ {
+		switch e := c.At(position); {
+		case e.Flags&all == all:
+			e.SetStatus(ledger.Matches)
+		case e.Has(ownMatches):
+			e.SetStatus(ledger.MatchesInPart)
+		case e.Has(ownFails):
+			e.SetStatus(ledger.Differs)
+		}
+	}
+}
+
 // judgeHash reports on the hash with that place in hashers.
 func (c *checker) judgeHash(i int, h *hasher) error {
-	holds, fails, name := ledger.Holds, ledger.Mismatched, cmp.Or(h.Field, c.Link)
+	holds, fails, name := ownMatches, ownFails, cmp.Or(h.Field, c.Link)
 	if i > 0 {
 		holds, fails = alsoFlag(alsoHolds, i-1), alsoFlag(alsoFails, i-1)
 	}
@@ -90,7 +109,7 @@ func (c *checker) accuse(i int, holds, fails ledger.Flags) error {
 	}
 	return c.Revisit(func(position int) bool {
 		// One failure is enough for a record.
-		return c.At(position).Has(fails) && (i == 0 || !c.At(position).Has(ledger.Mismatched))
+		return c.At(position).Has(fails) && (i == 0 || !c.At(position).Has(ownFails))
 	}, func() ledger.Visitor {
 		all := c.hashers()
 		return ledger.Visitor{Row: func(row *ledger.Row, e *ledger.Entry) {
@@ -130,7 +149,7 @@ func (h *Hash) formula(link string) string {
 func (c *checker) describeWork() {
 	for i, h := range c.hashers() {
 		p := finding.Procedure{Name: "Recompute " + cmp.Or(h.Field, "the hash") + " of each record", Formula: h.formula(c.Link),
-			Tested: c.Count(ledger.Holds | ledger.Mismatched),
+			Tested: c.Count(ownMatches | ownFails),
 			Codes: []finding.Code{finding.HashMismatch, finding.SignatureMismatch, finding.HashMissing, finding.Unhashed, finding.NoHashHolds,
 				finding.FormulaGuard, finding.ExportAltered, finding.ColumnMissing, finding.KeyMissing, finding.RecipeUnknown,
 				finding.RecipeMisfit, finding.ExtraMember}}
@@ -147,18 +166,18 @@ func (c *checker) describeWork() {
 	links := finding.Procedure{Name: "Follow each link", Tested: c.Len(),
 		Formula: "Each record links to the hash of the one before it, the first to the genesis, and none occurs twice.",
 		Codes:   []finding.Code{finding.BrokenLink, finding.MissingParent, finding.Fork, finding.Restart, finding.Slice, finding.DuplicateRecord, finding.Unchained, finding.NewestFirst, finding.Resorted}}
-	if c.implied && c.Count(ledger.Holds) == 0 {
+	if c.implied && c.Count(ownMatches) == 0 {
 		links.Tested, links.Skipped = 0, "No link is stored, and no hash was reproduced."
 	}
 	c.Procedures, c.HeadCovers = append(c.Procedures, links), c.headPins()
 }
 
 func (c *checker) headPins() string {
-	if c.Count(ledger.Holds) == 0 && c.Hash.Field != "" {
+	if c.Count(ownMatches) == 0 && c.Hash.Field != "" {
 		return "No hash was reproduced, so a head pins no content."
 	}
 	pinned, chained := 0, c.hashesLink()
-	for position := c.Len(); position > 0 && !c.At(position).Has(ledger.Mismatched); position = c.parent(position) {
+	for position := c.Len(); position > 0 && !c.At(position).Has(ownFails); position = c.parent(position) {
 		if pinned++; !c.follows(position) || !chained {
 			break
 		}

@@ -43,7 +43,7 @@ func (c *checker) follows(position int) bool {
 		return false
 	}
 	link, before := c.At(position).Link, c.At(parent)
-	return link == before.Hash && link != 0 || before.Has(ledger.Mismatched) && uint32(link) == before.Own
+	return link == before.Hash && link != 0 || before.Has(ownFails) && uint32(link) == before.Own
 }
 
 // judgeLinks applies the rules for links that all recipes share.
@@ -54,7 +54,7 @@ func (c *checker) judgeLinks() {
 		switch {
 		case e.Has(unchained):
 			c.Report(position, finding.Unhashed, "The record has neither a hash nor a link.")
-		case c.follows(position), first && e.Has(fromGenesis), c.implied && !e.Has(ledger.Holds):
+		case c.follows(position), first && e.Has(fromGenesis), c.implied && !e.Has(ownMatches):
 		default:
 			bent = true
 			c.judgeBentLink(position, byHash)
@@ -76,7 +76,7 @@ func (c *checker) judgeBentLink(position int, byHash *compact.Lookup) {
 		broken = finding.MissingParent // without a recipe, nothing proves that this field is the link
 	}
 	switch target := byHash.First(e.Link); {
-	case e.Has(fromGenesis), parent > 0 && e.Has(unlikeHash) && e.Has(ledger.Holds),
+	case e.Has(fromGenesis), parent > 0 && e.Has(unlikeHash) && e.Has(ownMatches),
 		target == 0 && parent > 0 && (c.AnyGenesis || c.Inferred) && e.Link == c.At(1).Link:
 		c.Report(position, finding.Restart, "The link is the genesis again.")
 	case target >= position:
@@ -108,9 +108,9 @@ func (c *checker) linkOnlyHashes() (bool, error) {
 	for position := 1; position <= c.Len(); position++ {
 		e, parent := c.At(position), c.parent(position)
 		if c.follows(position) {
-			c.At(parent).Flags |= ledger.Holds
+			c.At(parent).Flags |= ownMatches
 		} else if target := byHash.First(e.Link); target > 0 {
-			c.At(target).Flags |= ledger.Holds
+			c.At(target).Flags |= ownMatches
 		} else if parent > 0 && !e.Has(fromGenesis) {
 			wanted[parent] = e.Link
 		}
@@ -125,14 +125,14 @@ func (c *checker) linkOnlyHashes() (bool, error) {
 			anyEmpty := func() bool { return holds() || row.Table.Columns != nil && varyEmptyCells(row, holds) }
 			if anyEmpty() || row.RepairSilently(anyEmpty) {
 				row.Report(finding.ExportAltered, "The next link holds only once this record is spelled as the writer spells it.")
-				e.Flags, e.Hash = e.Flags|ledger.Holds, wanted[row.Position]
+				e.Flags, e.Hash = e.Flags|ownMatches, wanted[row.Position]
 			} else if row.Excuse() {
 				e.Hash = wanted[row.Position]
 			} else {
-				e.Flags |= ledger.Mismatched
+				e.Flags |= ownFails
 			}
 			row.Raw = raw
 		}}
 	})
-	return c.Count(ledger.Holds) > 0 || len(wanted) == 0, err
+	return c.Count(ownMatches) > 0 || len(wanted) == 0, err
 }

@@ -135,7 +135,7 @@ func (n *node) standIn(v *formats.Value) *formats.Value {
 
 // line returns a record's bytes, rebuilt if its container does not keep them.
 func (n *node) line(row *ledger.Row) []byte {
-	if row.Table.Container == formats.JSONLines && row.Raw != nil {
+	if row.Table.Traits().RawLines && row.Raw != nil {
 		return row.Raw
 	}
 	record := row.Value

@@ -99,7 +99,7 @@ func (r *rehasher) stampLine(row *ledger.Row, link []byte) []byte {
 	}
 	stored := row.Raw
 	defer func() { row.Raw = stored }()
-	if row.Table.Container == formats.JSONLines {
+	if row.Table.Traits().RawLines {
 		row.Raw = r.Text(row)
 	}
 	return row.Hash()

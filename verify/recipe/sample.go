@@ -85,7 +85,7 @@ func (r reading) typeOf(name string, records []*formats.Value, t *formats.Table)
 	counts, total, bits := map[string]int{}, 0, 0
 	for _, record := range records {
 		if v := record.Get(name); !v.Empty() {
-			counts[r.typeOfValue(v, t.Container == formats.CSV)]++
+			counts[r.typeOfValue(v, t.Traits().Tabular && !t.Traits().WholeTables)]++
 			if total++; string(v.Text) == "0" || string(v.Text) == "1" {
 				bits++
 			}

@@ -1,3 +1,4 @@
+// Package statement holds the signed types that users store. Each must open in every later release.
 package statement
 
 import (

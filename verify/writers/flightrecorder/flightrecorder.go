@@ -66,7 +66,7 @@ func (Writer) Describe() *ledger.Description { return description() }
 
 // Recognise goes by the columns, as other writers call their table audit_log too.
 func (Writer) Recognise(t *formats.Table, sample []formats.Record) bool {
-	if t.Container.IsDatabase() && !t.Named("audit_log") {
+	if t.Traits().WholeTables && !t.Named("audit_log") {
 		if proper, _ := t.File.Table("audit_log"); proper != nil && proper.Computed {
 			return false // the view is what the application reads
 		}
@@ -77,7 +77,7 @@ func (Writer) Recognise(t *formats.Table, sample []formats.Record) bool {
 }
 
 // Start begins a check.
-func (Writer) Start(chain *ledger.Chain, _ *ledger.Given) (ledger.Checker, error) {
+func (Writer) Start(chain *ledger.Chain, _ ledger.Given) (ledger.Checker, error) {
 	chain.BySequence = true
 	return &checker{chain}, nil
 }

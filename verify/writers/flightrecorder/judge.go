@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"ledgerproof/formats"
 	"ledgerproof/internal/compact"
 	"ledgerproof/internal/words"
 	"ledgerproof/verify/finding"
@@ -50,12 +49,14 @@ type judge struct {
 // fail are cut to about one length, and each that still matches is shorter. Entry.Own has the length.
 func (j *judge) judgeRounding() error {
 	const unrounded, finelyRounded = 16, 10
-	rounded := func(e *ledger.Entry) bool { return e.Has(timed) && e.Has(contentFails) && e.Has(ledger.HoldsInPart) }
+	rounded := func(e *ledger.Entry) bool {
+		return e.Has(timed) && e.Has(contentFails) && e.Status() == ledger.MatchesInPart
+	}
 	var count, longestFailing, longestMatching uint32
 	for position := 1; position <= j.Len() && j.Table().Untyped; position++ {
 		if e := j.At(position); rounded(e) {
 			count, longestFailing = count+1, max(longestFailing, e.Own)
-		} else if e.Has(timed) && e.Has(ledger.Holds) {
+		} else if e.Has(timed) && e.Status() == ledger.Matches {
 			longestMatching = max(longestMatching, e.Own)
 		}
 	}
@@ -84,7 +85,7 @@ func (j *judge) judgeColumns() error {
 	} else {
 		// A column of NULLs may be left out harmlessly, so these count only where a hash fails.
 		for _, name := range []string{"tool_args", "previous_hash", "violation_reason", "result", "execution_time_ms"} {
-			if absent(name) && j.Count(ledger.Mismatched) > 0 && j.explainsMismatch(name) {
+			if absent(name) && j.explainsMismatch(name) {
 				omitted = append(omitted, name)
 			}
 		}
@@ -156,7 +157,7 @@ func (j *judge) judgeIDs() error {
 	switch {
 	case known && sequence != highest && len(j.Parts) == 1:
 		j.Report(0, finding.CounterMismatch, "sqlite_sequence says that the last id given out was %d, and the highest in the table is %d.", sequence, highest)
-	case known || j.Len() == 0 || j.Table().Container != formats.SQLite:
+	case known || j.Len() == 0 || !j.Table().Traits().Pages:
 	case j.Table().AutoIncrement:
 		j.Report(0, finding.CounterMismatch, "sqlite_sequence has no entry for the table, though it has rows.")
 	default:
@@ -193,7 +194,7 @@ func (j *judge) judgeLinks() error {
 }
 
 func (j *judge) describeWork() {
-	hashed := j.Count(ledger.Holds | ledger.Mismatched)
+	hashed := j.CountStatus(ledger.Matches, ledger.MatchesInPart, ledger.Differs)
 	procedures := []finding.Procedure{{
 		Name: "Recompute both hashes of each row", Tested: hashed,
 		Formula: "entry_hash is the SHA-256 of previous_hash, trace_id, timestamp, agent_id, tool_name, tool_args and \"pending\", joined by colons. " +

@@ -34,7 +34,7 @@ func (r *rehash) stamp(row *ledger.Row, e *ledger.Entry, link []byte) (hash []by
 	var entryHeld, contentHeld bool
 	holds := func() bool {
 		entryHeld, contentHeld = r.entryHolds(row), r.contentHolds(row)
-		return !e.Has(ledger.Holds) || entryHeld && (contentHeld || e.Has(noContentHash))
+		return e.Status() != ledger.Matches || entryHeld && (contentHeld || e.Has(noContentHash))
 	}
 	row.AsHashed(holds, func() {
 		staleLink, stale := r.staleLink(row)

@@ -7,6 +7,7 @@ import (
 	"ledgerproof/verify/field"
 	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/resave"
 )
 
 // Worker returns stage one.
@@ -34,20 +35,20 @@ func (h *hasher) checkHashes(row *ledger.Row, e *ledger.Entry) {
 	f := row.Fields
 	contentMatches := func() bool { return e.Has(noContentHash) || h.contentHolds(row) }
 	entryOK, contentOK := h.entryHolds(row), contentMatches()
-	caret := func(a, b int) bool { return ledger.HasCaret(f[a].Text) || ledger.HasCaret(f[b].Text) }
+	caret := func(a, b int) bool { return resave.HasCaret(f[a].Text) || resave.HasCaret(f[b].Text) }
 	switch {
 	case (!entryOK || !contentOK) && row.Table.Untyped && (caret(agentID, toolName) || entryOK && caret(reason, result)):
 		row.Report(finding.ExportAltered, "A hash fails, and a text has a caret as sqlite3 3.53 prints control characters in CSV.")
 		return
 	case entryOK && contentOK, row.Repair(func() bool { return contentMatches() && h.entryHolds(row) }):
-		e.Flags |= ledger.Holds
+		e.SetStatus(ledger.Matches)
 		if f[duration].Kind == formats.String && f[verdict].Is("allowed") {
 			row.Report(finding.LeftoverOutcome, "execution_time_ms is text. A caller can pass that, "+
 				"and so can the end of result be moved there unnoticed.").Field = "execution_time_ms"
 		}
 		return
 	case entryOK && h.stillPending(row):
-		e.Flags |= ledger.HoldsInPart
+		e.SetStatus(ledger.MatchesInPart)
 		row.Report(finding.OutcomeUnhashed, "content_hash is still that of the pending row, as when an older version writes the outcome.")
 		return
 	case !entryOK && !contentOK && row.Repair(contentMatches):
@@ -58,8 +59,12 @@ func (h *hasher) checkHashes(row *ledger.Row, e *ledger.Entry) {
 	// A failing entry_hash alone may be a race between threads, which takes the links to judge.
 	e.Set(entryFails, !entryOK)
 	e.Set(contentFails, !contentOK)
-	e.Set(ledger.HoldsInPart, entryOK)
-	if e.Flags |= ledger.Mismatched; !contentOK {
+	if entryOK {
+		e.SetStatus(ledger.MatchesInPart)
+	} else {
+		e.SetStatus(ledger.Differs)
+	}
+	if !contentOK {
 		h.reportContent(row)
 	}
 }

@@ -144,7 +144,7 @@ func (j *judge) judgeOrphans() error {
 		undecided := batches[head] == nil && !failed
 		for _, position := range batches[head] {
 			batch = append(batch, &rows[position].preimage)
-			undecided = undecided || !j.At(position).Has(ledger.Holds|ledger.Mismatched)
+			undecided = undecided || j.At(position).Status() == ledger.NotRecomputed
 		}
 		retried := batch != nil && isRetry(batch, rows[head-1].hash, j.At(head).Link, &budget)
 		if retried || undecided || budget <= 0 && !failed {

@@ -117,7 +117,7 @@ func (j *judge) lowerIDMissing(position int) bool {
 }
 
 func (j *judge) describeWork() {
-	hashed, inBatches := j.Count(ledger.Holds|ledger.Mismatched), j.Count(batched)
+	hashed, inBatches := j.CountStatus(ledger.Matches, ledger.MatchesInPart, ledger.Differs), j.Count(batched)
 	procedures := []finding.Procedure{{
 		Name: "Recompute each entry_hash", Tested: hashed,
 		Formula: "SHA-256 of the sorted JSON of blocked, input_task[:200], node_id, output_content[:200], prev_hash, run_id, step_id, timestamp and verdict.",
@@ -148,7 +148,7 @@ func (j *judge) describeWork() {
 
 func (j *judge) pinnedByHead() int {
 	count := 0
-	for position := j.Len(); position > 0 && j.At(position).Has(ledger.Holds); {
+	for position := j.Len(); position > 0 && j.At(position).Status() == ledger.Matches; {
 		count++
 		parent := j.parent(position, position-1)
 		if parent >= position {

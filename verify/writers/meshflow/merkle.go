@@ -53,7 +53,7 @@ func (w *worker) checkProof(row *ledger.Row, e *ledger.Entry, s *step, proof *fo
 		return // the schema reports it
 	}
 	e.Flags, e.Own, s.index = e.Flags|rooted, w.last.index, uint32(index)
-	if !e.Has(ledger.Holds) {
+	if e.Status() != ledger.Matches {
 		return
 	}
 	leaf, goesOn := w.digest.Finish(w.preimage.text[w.preimage.linkEnd:]), false

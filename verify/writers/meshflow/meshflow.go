@@ -77,22 +77,22 @@ func (Writer) Describe() *ledger.Description { return description() }
 
 // Recognise knows the table, the run exports, and the export that has summaries only.
 func (Writer) Recognise(t *formats.Table, sample []formats.Record) bool {
-	return t.Named("step_records") || t.Name == "steps" && len(sample) == 0 && t.Container == formats.JSON || onlySummaries(t, sample) ||
+	return t.Named("step_records") || t.Name == "steps" && len(sample) == 0 && t.Traits().Document || onlySummaries(t, sample) ||
 		ledger.CountNames(t, sample, "run_id", "step_id", "node_id", "node_kind", "input_task", "output_content",
 			"verdict", "blocked", "block_reason", "uncertainty", "carbon_gco2") >= 7
 }
 
 func onlySummaries(t *formats.Table, sample []formats.Record) bool {
-	return t.Name == "runs" && t.Container == formats.JSON &&
+	return t.Name == "runs" && t.Traits().Document &&
 		(len(sample) == 0 || ledger.CountNames(t, sample, "run_id", "steps", "nodes", "verdicts") == 4)
 }
 
 // Start begins a check.
-func (Writer) Start(chain *ledger.Chain, _ *ledger.Given) (ledger.Checker, error) {
+func (Writer) Start(chain *ledger.Chain, _ ledger.Given) (ledger.Checker, error) {
 	t := chain.Table()
 	sample, err := t.Sample(16)
 	// Only the table itself has output_compressed. A run export is checked in file order.
-	chain.BySequence = t.Container.IsDatabase() || ledger.CountNames(t, sample, "output_compressed") == 1
+	chain.BySequence = t.Traits().WholeTables || ledger.CountNames(t, sample, "output_compressed") == 1
 	return &checker{Chain: chain, summaries: onlySummaries(t, sample)}, err
 }
 

@@ -63,7 +63,7 @@ func (r *rehash) stamp(row *ledger.Row, e *ledger.Entry, link []byte) (hash []by
 	holds := func() bool {
 		r.preimage.build(row)
 		digest = hashing.Sum(r.preimage.text)
-		return !e.Has(ledger.Holds) || digest.Is(f[entryHash].Text)
+		return e.Status() != ledger.Matches || digest.Is(f[entryHash].Text)
 	}
 	row.AsHashed(holds, func() {
 		r.oldLeaf = r.preimage.withLink(r.oldLeaf[:0], nil)

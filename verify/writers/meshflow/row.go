@@ -110,18 +110,18 @@ func (w *worker) check(row *ledger.Row, e *ledger.Entry) {
 	case e.Hash == 0:
 		e.Flags |= legacy
 	case hashable && w.holds(row):
-		e.Flags |= ledger.Holds
+		e.SetStatus(ledger.Matches)
 	case copiedStep(row) != nil:
 		e.Flags |= forkCopy
 	case redacted, !hashable:
 	case row.Repair(func() bool { return w.holds(row) }):
-		e.Flags |= ledger.Holds
+		e.SetStatus(ledger.Matches)
 	case row.Excuse():
 	default:
 		w.preimage.build(row)
 		recomputed := hashing.Sum(w.preimage.text)
 		row.Mismatch(finding.HashMismatch, f[entryHash], recomputed[:])
-		e.Flags |= ledger.Mismatched
+		e.SetStatus(ledger.Differs)
 	}
 
 	s := w.steps.At(row.Index)

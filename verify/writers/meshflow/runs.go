@@ -93,7 +93,7 @@ func (j *judge) judgeKind(position int, r *run, paused bool) {
 		j.Report(position, finding.ForkCopy, "The record is a copy made by a fork into a run that existed already, and keeps its source's hash.")
 	case e.Has(forkCopy):
 		j.Report(position, finding.ForkCopy, "The record is a fork's copy and keeps its source's hash.")
-	case e.Has(ledger.Holds) || !e.Has(ledger.IsRedacted):
+	case e.Status() == ledger.Matches || !e.Has(ledger.IsRedacted):
 	case r.unredacted:
 		j.Report(position, finding.RedactionOutOfPlace, "The record is redacted, and follows a record of its run that is not.")
 	default:

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"ledgerproof/formats"
+	"ledgerproof/internal/ask"
 	"ledgerproof/internal/compact"
 	"ledgerproof/internal/words"
 	"ledgerproof/verify/dialect"
@@ -84,15 +85,12 @@ func (c *checker) judgeAnchors() error {
 	p := finding.Procedure{Name: "Check the truth anchors", Codes: []finding.Code{finding.AnchorMismatch, finding.AnchorUnchecked},
 		Formula: "An anchor's signature is HMAC-SHA256(anchor key, its members joined by |). A pin that is not superseded is some envelope's contentHash."}
 	defer func() { c.Procedures = append(c.Procedures, p) }()
-	file, given := c.given.Anchors.Take()
-	if !given {
-		p.Skipped = "No anchors were given with --anchors."
+	file := c.given.Take(ask.Anchors).File
+	if file == nil {
+		p.Skipped = "No anchors were given."
 		return nil
 	}
-	var keys [][]byte
-	if key, given := c.given.AnchorKey.Take(); given {
-		keys = append(keys, key)
-	}
+	keys := c.given.Take(ask.AnchorKey).Keys
 	var anchors []anchor
 	keyring := hashing.NewKeyring(keys)
 	for t, err := range file.Tables() {
@@ -104,7 +102,7 @@ func (c *checker) judgeAnchors() error {
 			})
 		}
 		if err != nil {
-			return fmt.Errorf("--anchors %s: %w", file.Path, err)
+			return fmt.Errorf("the anchors in %s: %w", file.Path, err)
 		}
 	}
 	if !slices.ContainsFunc(anchors, func(a anchor) bool { return a.holds }) {

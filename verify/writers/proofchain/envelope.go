@@ -39,19 +39,19 @@ func (s *signer) check(row *ledger.Row, e *ledger.Entry) {
 	holds := func() bool { return s.holds(row) }
 	anyType := func() bool { return holds() || retyped(row, holds) }
 	if s.holdsAsStored(row) || anyType() || row.Repair(anyType) {
-		e.Flags |= ledger.Holds
+		e.SetStatus(ledger.Matches)
 		return
 	}
 	switch calls := reorderable(row); {
 	case len(calls) > maxReordered:
 		row.Report(finding.ExportAltered, "The signature fails, and the signed order of its %d call ids may have been lost by sorting.", len(calls))
 	case len(calls) > 1 && anyOrder(calls, holds):
-		e.Flags |= ledger.Holds
+		e.SetStatus(ledger.Matches)
 	case row.Excuse():
 	default:
 		// The right signature would be a forgery, so it is not shown.
 		row.Mismatch(finding.SignatureMismatch, row.Fields[signature], nil)
-		e.Flags |= ledger.Mismatched
+		e.SetStatus(ledger.Differs)
 	}
 }
 

@@ -102,7 +102,7 @@ func (c *checker) readEvents() (events []event, err error) {
 			})
 		}
 		if err != nil {
-			return nil, fmt.Errorf("--events %s: %w", c.events.Path, err)
+			return nil, fmt.Errorf("the events in %s: %w", c.events.Path, err)
 		}
 	}
 	return events, nil
@@ -114,7 +114,7 @@ func (c *checker) judgeEvents() error {
 		Formula: "contentHash = SHA-256(the event as JavaScript's JSON, keeping at every depth only its sorted top-level names)."}
 	defer func() { c.Procedures = append(c.Procedures, p) }()
 	if c.events == nil {
-		p.Skipped = "No events were given with --events, so contentHash was not recomputed."
+		p.Skipped = "No events were given, so contentHash was not recomputed."
 		return nil
 	}
 	events, err := c.readEvents()

@@ -18,6 +18,7 @@ import (
 	"sync"
 
 	"ledgerproof/formats"
+	"ledgerproof/internal/ask"
 	"ledgerproof/internal/compact"
 	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
@@ -46,7 +47,7 @@ var description = sync.OnceValue(func() *ledger.Description {
 			"Whoever has the key to verify can also sign, and can rebuild envelopes while count, head, events and anchors still match.",
 			"Envelopes cut from between two equal contentHash values leave no trace.",
 			"Tool calls are stored only as hashes, which cannot be recomputed from an export.",
-			"contentHash is recomputed only with --events, and covers nothing inside an event's diffSummary, testResults or violations.",
+			"contentHash is recomputed only if the run events are given, and covers nothing inside an event's diffSummary, testResults or violations.",
 		},
 	}).FromSchema()
 })
@@ -64,19 +65,18 @@ func (Writer) Recognise(t *formats.Table, sample []formats.Record) bool {
 }
 
 // isExport tells the writer's own export, which holds the whole chain, from what an application saved.
-func isExport(t *formats.Table) bool { return t.Container == formats.JSON && t.Name == "envelopes" }
+func isExport(t *formats.Table) bool { return t.Traits().Document && t.Name == "envelopes" }
 
 // Start begins a check.
-func (Writer) Start(chain *ledger.Chain, given *ledger.Given) (ledger.Checker, error) {
+func (Writer) Start(chain *ledger.Chain, given ledger.Given) (ledger.Checker, error) {
 	c := &checker{Chain: chain, given: given}
-	c.keys, _ = given.Keys.Take()
-	c.events, _ = given.Events.Take()
+	c.keys, c.events = given.Take(ask.Key).Keys, given.Take(ask.Events).File
 	return c, nil
 }
 
 type checker struct {
 	*ledger.Chain
-	given  *ledger.Given
+	given  ledger.Given
 	keys   [][]byte
 	events *formats.File
 	names  compact.Column[eventName] // filled only with events
@@ -105,7 +105,7 @@ func (c *checker) CheckChain() error {
 }
 
 func (c *checker) judgeSignatures() {
-	p := finding.Procedure{Name: "Recompute each signature", Tested: c.Count(ledger.Holds | ledger.Mismatched),
+	p := finding.Procedure{Name: "Recompute each signature", Tested: c.CountStatus(ledger.Matches, ledger.MatchesInPart, ledger.Differs),
 		Formula: "signature = HMAC-SHA256(key, the envelope without its signature, as JavaScript's JSON).",
 		Codes:   []finding.Code{finding.SignatureMismatch, finding.KeyMissing, finding.NoHashHolds, finding.ExportAltered, finding.FormulaGuard}}
 	switch {
@@ -113,7 +113,7 @@ func (c *checker) judgeSignatures() {
 	case c.keys == nil:
 		p.Skipped = "No key was given."
 		c.Report(0, finding.KeyMissing, "The envelopes are signed with a key, and none was given.")
-	case c.Count(ledger.Holds) == 0:
+	case c.CountStatus(ledger.Matches) == 0:
 		c.Withdraw(finding.SignatureMismatch, finding.ExportAltered)
 		c.Report(0, finding.NoHashHolds, "No signature holds under the given key: it is the wrong key, or every envelope was edited.")
 	}

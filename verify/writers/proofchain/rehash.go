@@ -11,7 +11,7 @@ import (
 func (c *checker) Rehash(erasure rechain.Erasure) (func(*ledger.Row), error) {
 	s := &signer{keys: hashing.NewKeyring(c.keys)}
 	return func(row *ledger.Row) {
-		if !c.AtIndex(row.Index).Has(ledger.Holds) {
+		if c.AtIndex(row.Index).Status() != ledger.Matches {
 			erasure.Erase(row)
 			return
 		}

@@ -1,26 +1,25 @@
-package verify
+package erasure
 
 import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
-	"slices"
 
-	"ledgerproof/internal/compact"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/seal"
 	"ledgerproof/verify/statement"
 )
 
 // pin is an entry of ledger.ErasurePins.Redacted: a record as an erasure left it.
 type pin struct {
-	digest   *Digest
+	digest   *seal.Digest
 	position int
 	// erased are the groups that the erasure changed.
-	erased Groups
+	erased seal.Groups
 }
 
 // AppendPin appends an entry of ledger.ErasurePins.Redacted.
-func AppendPin(pins []byte, d *Digest, position int, changed Groups) []byte {
+func AppendPin(pins []byte, d *seal.Digest, position int, changed seal.Groups) []byte {
 	pins = append(pins, d[:]...)
 	pins = binary.BigEndian.AppendUint32(pins, uint32(position))
 	return append(pins, byte(changed&erasable))
@@ -28,27 +27,27 @@ func AppendPin(pins []byte, d *Digest, position int, changed Groups) []byte {
 
 func (a *Attestation) pinSize() int {
 	if a.version1 {
-		return DigestSize + 4
+		return seal.DigestSize + 4
 	}
-	return DigestSize + 5
+	return seal.DigestSize + 5
 }
 
 func (a *Attestation) pin(i int) pin {
 	entry := a.Pins.Redacted[i*a.pinSize():][:a.pinSize()]
-	p := pin{(*Digest)(entry), int(binary.BigEndian.Uint32(entry[DigestSize:])), erasable}
+	p := pin{(*seal.Digest)(entry), int(binary.BigEndian.Uint32(entry[seal.DigestSize:])), erasable}
 	if !a.version1 {
-		p.erased &= Groups(entry[DigestSize+4])
+		p.erased &= seal.Groups(entry[seal.DigestSize+4])
 	}
 	return p
 }
 
 // FixState sets the pins' State and IDs from the digests of a ledger's records, under the pins' salt.
-func FixState(pins *statement.ErasureDigests, records int, digestAt func(position int) *Digest) {
+func FixState(pins *statement.ErasureDigests, records int, digestAt func(position int) *seal.Digest) {
 	pins.State = sumOfDigests(records, digestAt)
-	pins.IDs = sumOfIDs(records, func(position int) IDTag { return digestAt(position).ID() })
+	pins.IDs = sumOfIDs(records, func(position int) seal.IDTag { return digestAt(position).ID() })
 }
 
-func sumOfDigests(records int, digestAt func(position int) *Digest) []byte {
+func sumOfDigests(records int, digestAt func(position int) *seal.Digest) []byte {
 	sum := sha256.New()
 	for position := 1; position <= records; position++ {
 		sum.Write(digestAt(position)[:])
@@ -56,7 +55,7 @@ func sumOfDigests(records int, digestAt func(position int) *Digest) []byte {
 	return sum.Sum(nil)
 }
 
-func sumOfIDs(records int, idAt func(position int) IDTag) []byte {
+func sumOfIDs(records int, idAt func(position int) seal.IDTag) []byte {
 	sum := sha256.New()
 	for position := 1; position <= records; position++ {
 		id := idAt(position)
@@ -65,30 +64,18 @@ func sumOfIDs(records int, idAt func(position int) IDTag) []byte {
 	return sum.Sum(nil)
 }
 
-// Digests reads the ledger again, for the digest of each record under a salt.
-func (l *Ledger) Digests(salt []byte) (digestAt func(position int) *Digest, err error) {
-	digests := new(compact.Column[Digest])
-	err = l.Revisit(nil, func() ledger.Visitor {
-		digester := NewDigester(salt, l.Description, nil)
-		return ledger.Visitor{Row: func(row *ledger.Row, _ *ledger.Entry) {
-			*digests.At(row.Position) = digester.Digest(row)
-		}}
-	})
-	return digests.At, err
-}
-
 // Left reports whether a checked ledger starts with the records that this erasure left, in every field.
-func (a *Attestation) Left(l *Ledger) (bool, error) {
+func (a *Attestation) Left(l *ledger.Records) (bool, error) {
 	if a.version1 {
 		// It has no digest of its records, so only the very file will do.
-		inputs := l.Result.Inputs
-		hasSidecar := slices.ContainsFunc(inputs, func(input Input) bool { return input.Kind == "sidecar" })
-		return !hasSidecar && a.attestsFile(inputs[0].SHA256), nil
+		file := l.Table().File
+		checksum, err := file.Source.Checksum()
+		return len(file.Sidecars) == 0 && a.attestsFile(checksum.SHA256), err
 	}
 	if l.Len() < a.After.Records {
 		return false, nil
 	}
-	digestAt, err := l.Digests(a.Pins.Salt)
+	digestAt, err := seal.Digests(l, a.Pins.Salt)
 	if err != nil {
 		return false, err
 	}

@@ -1,10 +1,8 @@
-package verify
+// Package erasure reads erasure attestations, and lifts the findings that they account for.
+package erasure
 
 import (
-	"crypto/hmac"
-	"crypto/sha256"
 	"crypto/x509"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -14,6 +12,7 @@ import (
 	"ledgerproof/formats"
 	"ledgerproof/internal/sign"
 	"ledgerproof/verify/finding"
+	"ledgerproof/verify/seal"
 	"ledgerproof/verify/statement"
 )
 
@@ -30,9 +29,9 @@ type Attestation struct {
 	version1 bool
 }
 
-// ReadAttestation reads an attestation and checks its signature. An altered one
+// Read reads an attestation and checks its signature. An altered one
 // is no error: its Signature says what is wrong.
-func ReadAttestation(path string) (a *Attestation, err error) {
+func Read(path string) (a *Attestation, err error) {
 	defer func() {
 		if err != nil {
 			err = fmt.Errorf("%s: %w", path, err)
@@ -52,14 +51,14 @@ func ReadAttestation(path string) (a *Attestation, err error) {
 	if err != nil || file.Format != sign.DSSE {
 		return nil, errors.New("this is not an attestation; `ledgerproof attest` makes one")
 	}
-	if a, err = DecodeAttestation(file.Payload, file.Signature); err == nil {
+	if a, err = Decode(file.Payload, file.Signature); err == nil {
 		a.Checksum, err = source.Checksum()
 	}
 	return a, err
 }
 
-// DecodeAttestation reads the payload of an envelope whose signature has been checked.
-func DecodeAttestation(payload []byte, signature *statement.Signature) (*Attestation, error) {
+// Decode reads the payload of an envelope whose signature has been checked.
+func Decode(payload []byte, signature *statement.Signature) (*Attestation, error) {
 	a := &Attestation{Signature: signature}
 	if !signature.Intact {
 		return a, nil
@@ -72,7 +71,7 @@ func DecodeAttestation(payload []byte, signature *statement.Signature) (*Attesta
 	a.version1 = signed.PredicateType == statement.AttestationTypeV1
 	signature.ClaimedTime, err = time.Parse(time.RFC3339, a.Time)
 	if err != nil || a.Pins == nil || a.Verdict.Meaning() == "" ||
-		len(a.Pins.Redacted)%a.pinSize() != 0 || len(a.Pins.Deleted)%idTagSize != 0 {
+		len(a.Pins.Redacted)%a.pinSize() != 0 || len(a.Pins.Deleted)%seal.IdTagSize != 0 {
 		return nil, errors.New("the attestation is malformed")
 	}
 	return a, nil
@@ -103,21 +102,11 @@ func (a *Attestation) Digest(kind string) string {
 	return ""
 }
 
-// reference names a signed file to those who hold it. Without the file's salt, no guess can rebuild it.
-func reference(salt []byte, fingerprint string) string {
-	mac := hmac.New(sha256.New, salt)
-	mac.Write([]byte(fingerprint))
-	return hex.EncodeToString(mac.Sum(nil))
-}
-
-// Reference is how an attestation names this seal.
-func (s *Seal) Reference() string { return reference(s.Salt, s.Fingerprint) }
-
 // Reference is how a later attestation names this one, which must be intact.
-func (a *Attestation) Reference() string { return reference(a.Pins.Salt, a.Fingerprint) }
+func (a *Attestation) Reference() string { return seal.Reference(a.Pins.Salt, a.Fingerprint) }
 
 // MadeAgainst reports whether the attestation names the seal.
-func (a *Attestation) MadeAgainst(s *Seal) bool {
+func (a *Attestation) MadeAgainst(s *seal.Seal) bool {
 	if a.version1 {
 		return a.Seal == s.Fingerprint
 	}

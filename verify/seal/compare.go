@@ -1,4 +1,4 @@
-package verify
+package seal
 
 import (
 	"fmt"
@@ -13,15 +13,17 @@ import (
 	"ledgerproof/verify/ledger"
 )
 
-// Comparison is how a ledger compares with Options.Seal.
+// Comparison is how a ledger compares with a seal.
 type Comparison struct {
+	// Use is complete after Check.
+	Use Use
 	// Compared is set once the records were compared: the seal is intact, and for this writer.
 	Compared bool
 	// Blind are the groups that could not be compared, as the export leaves a column out.
 	Blind Groups
 
 	seal    *Seal
-	ledger  *Ledger
+	ledger  *ledger.Chain
 	matches *compact.Column[Match]
 	found   []bool // by sealed position
 	names   [1 << groupCount]string
@@ -33,23 +35,64 @@ func (c *Comparison) Match(index int) Match { return *c.matches.At(index) }
 // Found reports whether the sealed record at a position is in the ledger.
 func (c *Comparison) Found(sealed int) bool { return c.found[sealed] }
 
-func (s *Seal) compare(l *Ledger) (Hooks, error) {
-	c := &Comparison{seal: s, ledger: l, matches: new(compact.Column[Match])}
-	l.Comparison = c
-	hooks := Hooks{Check: c.judge, Finish: c.finish}
-	if c.Compared = c.seal.Signature.Intact && c.seal.Writer == l.Description.Name && c.seal.Recipe == l.Description.Recipe; c.Compared {
-		hooks.Visitor = c.visitor
-	}
-	return hooks, nil
+// Covers reports whether every field of the record at a position was compared with a trusted seal.
+func (c *Comparison) Covers(position int) bool {
+	m := c.matches.At(c.ledger.Index(position))
+	return c.Use.Trusted && c.Blind == 0 && m.Sealed != 0 && !m.Completed && !m.Uncompared && !m.Extra
 }
 
-func (c *Comparison) judge() error {
-	l, s := c.ledger, c.seal
-	use := &SealUse{Fingerprint: s.Fingerprint, Signer: s.Signer(), Trusted: s.Trusted && c.Compared, Sealed: s.Records}
-	l.Summary.Seal = use
-	p := finding.Procedure{Name: "Compare each record with the seal",
+// Seal returns the seal that is compared.
+func (c *Comparison) Seal() *Seal { return c.seal }
+
+// Compare starts a comparison. Its Visitor takes part in the first pass, and its Check follows the writer's.
+func Compare(chain *ledger.Chain, s *Seal) *Comparison {
+	d := chain.Description
+	return &Comparison{
+		Compared: s.Signature.Intact && s.Writer == d.Name && s.Recipe == d.Recipe,
+		seal:     s,
+		ledger:   chain,
+		matches:  new(compact.Column[Match]),
+	}
+}
+
+// Check reports how the ledger differs from the seal.
+func (c *Comparison) Check() error {
+	l, s, use := c.ledger, c.seal, &c.Use
+	*use = Use{Fingerprint: s.Fingerprint, Signer: s.Signer(), Trusted: s.Trusted && c.Compared, Sealed: s.Records}
+	if s.Signature.Intact {
+		use.Time = s.Time.Format(time.RFC3339)
+	}
+	c.checkTrust()
+	p := finding.Procedure{
+		Name:    "Compare each record with the seal",
 		Formula: "Each sealed record is in the file, and the salted digests of all its fields equal the sealed ones.",
-		Codes:   []finding.Code{finding.SealChanged, finding.SealMissing, finding.SealRedacted, finding.SealUntrusted, finding.WriterChanged, finding.NotYetSealed, finding.IDReused}}
+		Codes: []finding.Code{finding.SealChanged, finding.SealMissing, finding.SealRedacted, finding.SealUntrusted,
+			finding.WriterChanged, finding.NotYetSealed, finding.IDReused},
+	}
+	if c.Compared {
+		c.judgeColumns()
+		c.judgeRecords(use)
+		c.judgeMissing(use)
+		p.Tested = use.Unchanged + use.Changed
+	} else {
+		p.Skipped = "The seal is altered, or is for another writer."
+	}
+	l.Procedures = append(l.Procedures, p)
+	for position := 1; position <= l.Len(); position++ {
+		if c.Covers(position) {
+			use.Covered++
+		}
+	}
+	if use.Trusted && l.Total(finding.SealChanged, finding.SealMissing) == 0 && use.Unchanged > 0 && c.Blind == 0 {
+		l.References = append(l.References, fmt.Sprintf(
+			"%s unchanged since %s, sealed by %s. Nothing is shown about changes before that time.",
+			words.Plural(use.Unchanged, "record"), use.Time, use.Signer))
+	}
+	return s.source.Unchanged()
+}
+
+func (c *Comparison) checkTrust() {
+	l, s := c.ledger, c.seal
 	switch {
 	case !s.Signature.Intact:
 		l.Report(0, finding.SealUntrusted, "The seal was altered, and was not used: %s.", s.Reason)
@@ -58,36 +101,23 @@ func (c *Comparison) judge() error {
 	case !s.Trusted:
 		l.Report(0, finding.SealUntrusted, "The seal is intact, and its signer %q is not trusted.", s.Signer())
 	}
-	if s.Signature.Intact {
-		if use.Time = s.Time.Format(time.RFC3339); !c.Compared {
-			l.Report(0, finding.WriterChanged, "The seal was made under the rules of %.60q, and this file was read by those of %q, or by another recipe.", s.Writer, l.Description.Name)
-		}
+	if s.Signature.Intact && !c.Compared {
+		l.Report(0, finding.WriterChanged,
+			"The seal was made under the rules of %.60q, and this file was read by those of %q, or by another recipe.",
+			s.Writer, l.Description.Name)
 	}
-	if p.Skipped = "The seal is altered, or is for another writer."; c.Compared {
-		c.judgeColumns()
-		c.judgeRecords(use)
-		c.judgeMissing(use)
-		p.Tested, p.Skipped = use.Unchanged+use.Changed, ""
-	}
-	if use.Trusted && l.Total(finding.SealChanged, finding.SealMissing) == 0 && use.Unchanged > 0 && c.Blind == 0 {
-		l.References = append(l.References, fmt.Sprintf("%s unchanged since %s, sealed by %s. Nothing is shown about changes before that time.",
-			words.Plural(use.Unchanged, "record"), use.Time, use.Signer))
-	}
-	l.Procedures = append(l.Procedures, p)
-	return nil
 }
 
-func (c *Comparison) finish() error {
-	l := c.ledger
-	l.Result.Inputs = append(l.Result.Inputs, Input{c.seal.Checksum, "seal"})
-	if use := l.Summary.Seal; use.Trusted {
-		limit := "The seal shows nothing about changes before " + use.Time
-		if use.Unsealed > 0 {
-			limit += ", or about the " + words.Plural(use.Unsealed, "record") + " not yet sealed"
-		}
-		l.Summary.Limits = slices.Insert(l.Summary.Limits, 0, limit+". For those, the writer's own limits apply.")
+// Limits says what a trusted seal does not show.
+func (c *Comparison) Limits() []string {
+	if !c.Use.Trusted {
+		return nil
 	}
-	return c.seal.source.Unchanged()
+	limit := "The seal shows nothing about changes before " + c.Use.Time
+	if c.Use.Unsealed > 0 {
+		limit += ", or about the " + words.Plural(c.Use.Unsealed, "record") + " not yet sealed"
+	}
+	return []string{limit + ". For those, the writer's own limits apply."}
 }
 
 // judgeColumns finds the groups that differ only because this export leaves a column out.
@@ -128,7 +158,7 @@ func (c *Comparison) judgeColumns() {
 	}
 }
 
-func (c *Comparison) judgeRecords(use *SealUse) {
+func (c *Comparison) judgeRecords(use *Use) {
 	l := c.ledger
 	c.found = make([]bool, c.seal.Records+1)
 	// Without sequence numbers, only the seal says where a record belongs.
@@ -227,7 +257,7 @@ func (c *Comparison) name(set Groups) string {
 
 // judgeMissing counts each stretch of sealed records that is gone. Finding.Missing
 // holds their sealed positions. Where no id says so, the record after them gives the place.
-func (c *Comparison) judgeMissing(use *SealUse) {
+func (c *Comparison) judgeMissing(use *Use) {
 	l, after := c.ledger, map[uint32]int{}
 	if slices.Contains(c.found[1:], false) && l.Count(ledger.HasSeq) == 0 {
 		for position := l.Len(); position >= 1; position-- {

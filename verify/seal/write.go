@@ -1,4 +1,5 @@
-package verify
+// Package seal writes, reads and compares seals, which fix every field of every record.
+package seal
 
 import (
 	"bufio"
@@ -24,41 +25,50 @@ import (
 // ErrFailedLedger is why a seal is refused.
 var ErrFailedLedger = errors.New("a ledger that has failed is not sealed")
 
-// Sealer makes a seal. Add its Extension to the options of a check, and then call Write.
-type Sealer struct {
-	ledger *Ledger
+// Draft collects a ledger's digests while it is checked.
+type Draft struct {
+	ledger *ledger.Records
 	salt   []byte
 	spool  *scratch.File // the digests, in file order
 }
 
-// Extension collects the digests.
-func (s *Sealer) Extension(l *Ledger) (_ Hooks, err error) {
-	if err := s.Close(); err != nil {
-		return Hooks{}, err
+// NewDraft starts a seal.
+func NewDraft(records *ledger.Records) (*Draft, error) {
+	spool, err := scratch.NewFile()
+	if err != nil {
+		return nil, err
 	}
-	s.ledger, s.salt = l, make([]byte, 16)
-	_, _ = rand.Read(s.salt) // never fails
-	if s.spool, err = scratch.NewFile(); err != nil {
-		return Hooks{}, err
-	}
-	return Hooks{Visitor: func() ledger.Visitor {
-		digester := NewDigester(s.salt, l.Description, nil)
-		var batch []byte
-		first := 0
-		return ledger.Visitor{Row: func(row *ledger.Row, _ *ledger.Entry) {
-			if len(batch) == 0 {
-				first = row.Index
-			}
-			// A line that is no record still has an index.
-			batch = append(batch, make([]byte, (row.Index-first)*encodedSize-len(batch))...)
-			digest := digester.Digest(row)
-			batch = base64.StdEncoding.AppendEncode(batch, digest[:])
-		}, Commit: func() error {
-			_, err := s.spool.WriteAt(batch, int64(first)*encodedSize)
-			batch = batch[:0]
-			return err
-		}}
-	}}, nil
+	salt := make([]byte, 16)
+	_, _ = rand.Read(salt) // never fails
+	return &Draft{ledger: records, salt: salt, spool: spool}, nil
+}
+
+// Checked is what the check of the ledger found.
+type Checked struct {
+	Verdict finding.Verdict
+	Tallies []finding.Tally
+	Head    string
+	Files   []formats.Checksum
+}
+
+// Visitor makes one worker's visitor for the first pass.
+func (s *Draft) Visitor() ledger.Visitor {
+	digester := NewDigester(s.salt, s.ledger.Description, nil)
+	var batch []byte
+	first := 0
+	return ledger.Visitor{Row: func(row *ledger.Row, _ *ledger.Entry) {
+		if len(batch) == 0 {
+			first = row.Index
+		}
+		// A line that is no record still has an index.
+		batch = append(batch, make([]byte, (row.Index-first)*encodedSize-len(batch))...)
+		digest := digester.Digest(row)
+		batch = base64.StdEncoding.AppendEncode(batch, digest[:])
+	}, Commit: func() error {
+		_, err := s.spool.WriteAt(batch, int64(first)*encodedSize)
+		batch = batch[:0]
+		return err
+	}}
 }
 
 // encodedSize is the room that one record takes in a seal.
@@ -67,24 +77,17 @@ const encodedSize = 4 * 30
 var _ = [1]struct{}{}[encodedSize/4*3-DigestSize] // the two sizes must agree
 
 // Write signs the seal and writes it. It returns the seal's fingerprint.
-func (s *Sealer) Write(w io.Writer, signer ledger.Signer, program string, now time.Time) (fingerprint string, err error) {
-	if s.ledger.Result.Verdict == finding.Failed {
+func (s *Draft) Write(w io.Writer, c Checked, signer ledger.Signer, program string, now time.Time) (string, error) {
+	if c.Verdict == finding.Failed {
 		return "", ErrFailedLedger
 	}
 	tableDigest := sha256.New()
 	if err := s.writeTable(tableDigest); err != nil {
 		return "", err
 	}
-	sealed := s.statement(program, now)
+	sealed := s.statement(c, program, now)
 	sealed.Table = hex.EncodeToString(tableDigest.Sum(nil))
-	var about []formats.Checksum
-	for _, input := range s.ledger.Result.Inputs {
-		if input.Kind == "ledger" || input.Kind == "sidecar" {
-			// A file's name may be personal data, and a seal outlives an erasure.
-			about = append(about, formats.Checksum{Name: input.Kind, SHA256: input.SHA256})
-		}
-	}
-	payload, err := statement.Encode(statement.SealType, sealed, about...)
+	payload, err := statement.Encode(statement.SealType, sealed, c.Files...)
 	if err != nil {
 		return "", err
 	}
@@ -103,31 +106,42 @@ func (s *Sealer) Write(w io.Writer, signer ledger.Signer, program string, now ti
 	return statement.Fingerprint(payload), errors.Join(err, out.Flush())
 }
 
-func (s *Sealer) statement(program string, now time.Time) *statement.Sealed {
+func (s *Draft) statement(c Checked, program string, now time.Time) *statement.Sealed {
 	l, d := s.ledger, s.ledger.Description
-	statement := &statement.Sealed{Time: now.UTC().Truncate(time.Second), Program: program, Writer: d.Name, Recipe: d.Recipe, Inferred: d.Inferred,
-		Container: l.Summary.Container, Verdict: l.Result.Verdict, Records: l.Len(), Head: l.Summary.Head, Salt: s.salt,
-		OthersCapped: len(l.Unlisted) == ledger.MaxUnlisted}
-	statement.Doubts = slices.DeleteFunc(slices.Clone(l.Result.Tallies), func(t finding.Tally) bool { return t.Severity != finding.Doubt })
+	isNoDoubt := func(t finding.Tally) bool { return t.Severity != finding.Doubt }
+	sealed := &statement.Sealed{
+		Time:         now.UTC().Truncate(time.Second),
+		Program:      program,
+		Writer:       d.Name,
+		Recipe:       d.Recipe,
+		Inferred:     d.Inferred,
+		Container:    l.Table().Container,
+		Verdict:      c.Verdict,
+		Doubts:       slices.DeleteFunc(slices.Clone(c.Tallies), isNoDoubt),
+		Records:      l.Len(),
+		Head:         c.Head,
+		Salt:         s.salt,
+		OthersCapped: len(l.Unlisted) == ledger.MaxUnlisted,
+	}
 	for _, f := range d.Fields {
 		if l.Present(f.Name) > 0 && f.Group != field.GroupStorage {
-			statement.Fields = append(statement.Fields, f.Name)
+			sealed.Fields = append(sealed.Fields, f.Name)
 		}
 	}
 	digester := NewDigester(s.salt, d, nil)
 	for _, name := range l.Unlisted {
-		statement.Others = append(statement.Others, digester.nameTag([]byte(name)))
+		sealed.Others = append(sealed.Others, digester.nameTag([]byte(name)))
 	}
-	return statement
+	return sealed
 }
 
 func (g *Digester) nameTag(name []byte) string {
 	tag := g.Tag('n', name)
-	return hex.EncodeToString(tag[:idTagSize])
+	return hex.EncodeToString(tag[:IdTagSize])
 }
 
 // writeTable writes the digests in chain order.
-func (s *Sealer) writeTable(w io.Writer) error {
+func (s *Draft) writeTable(w io.Writer) error {
 	if l := s.ledger; l.Len() == 0 || l.InFileOrder() && l.Index(l.Len()) == l.Len()-1 {
 		_, err := io.CopyN(w, io.NewSectionReader(s.spool, 0, math.MaxInt64), int64(l.Len())*encodedSize)
 		return err
@@ -146,13 +160,7 @@ func (s *Sealer) writeTable(w io.Writer) error {
 }
 
 // Close removes the temporary file.
-func (s *Sealer) Close() error {
-	if s.spool == nil {
-		return nil
-	}
-	defer func() { s.spool = nil }()
-	return s.spool.Close()
-}
+func (s *Draft) Close() error { return s.spool.Close() }
 
 // tableReader reads rows of a table of digests through a window, in either direction.
 type tableReader struct {

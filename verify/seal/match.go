@@ -1,4 +1,4 @@
-package verify
+package seal
 
 import (
 	"math"
@@ -36,7 +36,11 @@ type matcher struct {
 	shift int
 }
 
-func (c *Comparison) visitor() ledger.Visitor {
+// Visitor makes one worker's visitor for the first pass.
+func (c *Comparison) Visitor() ledger.Visitor {
+	if !c.Compared {
+		return ledger.Visitor{}
+	}
 	m := &matcher{Comparison: c, rows: tableReader{source: c.seal.table}, omitted: map[string]bool{}}
 	omitted := m.isOmitted
 	if c.seal.OthersCapped {
@@ -60,7 +64,7 @@ func (m *matcher) isOmitted(name []byte) bool {
 		omitted = !slices.Contains(m.seal.Others, m.digester.nameTag(name))
 	} else {
 		// A table without a column is from before a migration, whose default the rows must still have.
-		migrated := m.seal.Container.IsDatabase() && m.ledger.Description.Fields[i].Added != nil
+		migrated := m.seal.Container.Traits().WholeTables && m.ledger.Description.Fields[i].Added != nil
 		omitted = !migrated && !slices.Contains(m.seal.Fields, string(name))
 	}
 	if len(m.omitted) < 10*ledger.MaxUnlisted {
@@ -104,7 +108,7 @@ func (m *matcher) match(row *ledger.Row, result *Match) error {
 // roundedOtherwise tries each long number with its 15th digit one off: the
 // sqlite3 shell's CSV does not round a tie as C does.
 func (m *matcher) roundedOtherwise(row *ledger.Row, equal func() bool) bool {
-	if row.Table.Container == formats.SQLite && !row.Table.Untyped && m.seal.Container == formats.SQLite {
+	if row.Table.Traits().Pages && !row.Table.Untyped && m.seal.Container.Traits().Pages {
 		return false
 	}
 	for i := range row.Items {
@@ -137,7 +141,7 @@ func (m *matcher) find(likely int, own *Digest) (position int, sealed Digest, er
 	}
 	index, err := m.seal.index()
 	const maxTwins = 16
-	for at, tries := index.byID.First(compact.TagOf(own[:idTagSize])), 0; at != 0 && tries < maxTwins && err == nil; at, tries = index.next[at], tries+1 {
+	for at, tries := index.byID.First(compact.TagOf(own[:IdTagSize])), 0; at != 0 && tries < maxTwins && err == nil; at, tries = index.next[at], tries+1 {
 		var other Digest
 		if other, err = m.rows.digest(at - 1); other == *own {
 			return at, other, err

@@ -1,4 +1,4 @@
-package verify
+package seal
 
 import (
 	"bytes"
@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"ledgerproof/formats"
+	"ledgerproof/internal/compact"
 	"ledgerproof/verify/dialect"
 	"ledgerproof/verify/field"
 	"ledgerproof/verify/ledger"
@@ -17,27 +18,27 @@ import (
 
 // The layout of a Digest, which docs/seals.md describes. Stored seals depend on it.
 const (
-	idTagSize, runTagSize, groupSize = 12, 8, 14
+	IdTagSize, runTagSize, groupSize = 12, 8, 14
 	groupCount                       = int(field.GroupStorage)
 	// DigestSize is a multiple of three, so that each record has its own base64.
-	DigestSize = idTagSize + runTagSize + groupCount*groupSize
+	DigestSize = IdTagSize + runTagSize + groupCount*groupSize
 )
 
 // Digest stands for a record: tags of its id and run, and a digest of each group of fields.
 type Digest [DigestSize]byte
 
 // IDTag is a salted tag of a record's id or, where the writer has none, of its fixed fields.
-type IDTag [idTagSize]byte
+type IDTag [IdTagSize]byte
 
 // ID returns the id's tag.
-func (d *Digest) ID() IDTag { return IDTag(d[:idTagSize]) }
+func (d *Digest) ID() IDTag { return IDTag(d[:IdTagSize]) }
 
 // Run returns the run's tag.
-func (d *Digest) Run() [runTagSize]byte { return [runTagSize]byte(d[idTagSize:]) }
+func (d *Digest) Run() [runTagSize]byte { return [runTagSize]byte(d[IdTagSize:]) }
 
 // Group returns one group's digest.
 func (d *Digest) Group(g field.Group) []byte {
-	return d[idTagSize+runTagSize+int(g)*groupSize:][:groupSize]
+	return d[IdTagSize+runTagSize+int(g)*groupSize:][:groupSize]
 }
 
 // Groups is a set of groups.
@@ -120,14 +121,14 @@ func (g *Digester) RunTag(run []byte) [runTagSize]byte {
 
 // Digest returns a row's digest.
 func (g *Digester) Digest(row *ledger.Row) (d Digest) {
-	id, header := row.Role(field.RoleID), len(g.salt)+1+idTagSize
+	id, header := row.Role(field.RoleID), len(g.salt)+1+IdTagSize
 	if id != formats.None {
 		tag := g.Tag('i', id.Text)
-		copy(d[:idTagSize], tag[:])
+		copy(d[:IdTagSize], tag[:])
 	}
 	for i := range g.groups {
 		// The id's tag keeps equal values in two records from showing as equal.
-		g.groups[i] = append(append(append(g.groups[i][:0], g.salt...), byte('0'+i)), d[:idTagSize]...)
+		g.groups[i] = append(append(append(g.groups[i][:0], g.salt...), byte('0'+i)), d[:IdTagSize]...)
 	}
 	g.Omitted = false
 	for _, i := range g.sorted {
@@ -144,14 +145,14 @@ func (g *Digester) Digest(row *ledger.Row) (d Digest) {
 		}
 	}
 	if id == formats.None {
-		copy(d[:idTagSize], d.Group(field.GroupFixed))
+		copy(d[:IdTagSize], d.Group(field.GroupFixed))
 	}
 	run := row.Run()
 	recent := &g.recent[int(formats.Sketch(run))%len(g.recent)]
 	if !bytes.Equal(run, recent.name) {
 		recent.name, recent.tag = append(recent.name[:0], run...), g.RunTag(run)
 	}
-	copy(d[idTagSize:], recent.tag[:])
+	copy(d[IdTagSize:], recent.tag[:])
 	return d
 }
 
@@ -296,4 +297,16 @@ func canonicalNumber(room []byte, v *formats.Value) []byte {
 		return strconv.AppendFloat(room, rounded, 'f', -1, 64)
 	}
 	return text
+}
+
+// Digests reads a ledger again, for the digest of each record under a salt.
+func Digests(l *ledger.Records, salt []byte) (digestAt func(position int) *Digest, err error) {
+	digests := new(compact.Column[Digest])
+	err = l.Revisit(nil, func() ledger.Visitor {
+		digester := NewDigester(salt, l.Description, nil)
+		return ledger.Visitor{Row: func(row *ledger.Row, _ *ledger.Entry) {
+			*digests.At(row.Position) = digester.Digest(row)
+		}}
+	})
+	return digests.At, err
 }

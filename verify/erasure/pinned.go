@@ -1,4 +1,4 @@
-package verify
+package erasure
 
 import (
 	"bytes"
@@ -10,26 +10,27 @@ import (
 	"ledgerproof/verify/field"
 	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/seal"
 	"ledgerproof/verify/statement"
 )
 
 // pinned compares a ledger with what one trusted attestation fixes.
 type pinned struct {
 	*Attestation
-	use       *AttestationUse
+	use       *Use
 	reference string
-	exact     map[Digest]int
-	byID      map[IDTag]bool
-	deleted   map[IDTag]bool
+	exact     map[seal.Digest]int
+	byID      map[seal.IDTag]bool
+	deleted   map[seal.IDTag]bool
 
 	// matched has, by index, one more than the pin that a record equals; found counts those.
 	matched compact.Column[uint32]
 	found   int
 	// near holds the records that have only a pin's id: each as it is, and then as it was while pending.
-	near     map[int][]Digest
+	near     map[int][]seal.Digest
 	returned []int
 	// ids has each record's id tag by index, if the erasure deleted any.
-	ids compact.Column[IDTag]
+	ids compact.Column[seal.IDTag]
 
 	// locate fills these in. strays are the pins that no record equals, and strayAt those of them that have a record.
 	strays  []stray
@@ -48,18 +49,18 @@ type pinned struct {
 type stray struct {
 	pin
 	index   int
-	changed Groups
+	changed seal.Groups
 }
 
-func newPinned(a *Attestation, use *AttestationUse) *pinned {
-	p := &pinned{Attestation: a, use: use, reference: a.Reference(), byID: map[IDTag]bool{}, deleted: map[IDTag]bool{},
-		exact: map[Digest]int{}, near: map[int][]Digest{}, strayAt: map[int]stray{}}
+func newPinned(a *Attestation, use *Use) *pinned {
+	p := &pinned{Attestation: a, use: use, reference: a.Reference(), byID: map[seal.IDTag]bool{}, deleted: map[seal.IDTag]bool{},
+		exact: map[seal.Digest]int{}, near: map[int][]seal.Digest{}, strayAt: map[int]stray{}}
 	for i := range p.count() {
 		d := a.pin(i).digest
 		p.exact[*d], p.byID[d.ID()] = i, true
 	}
-	for id := range slices.Chunk(a.Pins.Deleted, idTagSize) {
-		p.deleted[IDTag(id)] = true
+	for id := range slices.Chunk(a.Pins.Deleted, seal.IdTagSize) {
+		p.deleted[seal.IDTag(id)] = true
 	}
 	return p
 }
@@ -69,7 +70,7 @@ func (p *pinned) count() int { return len(p.Pins.Redacted) / p.pinSize() }
 func (p *pinned) matches(index int) bool { return *p.matched.At(index) != 0 }
 
 // fixesLink reports whether a record and the one before it are both as pinned, and were neighbours then.
-func (p *pinned) fixesLink(l *Ledger, index int) bool {
+func (p *pinned) fixesLink(l *ledger.Chain, index int) bool {
 	pinnedAt := func(index int) int { return p.pin(int(*p.matched.At(index)) - 1).position }
 	previous := l.Index(max(1, l.Position(index)-1))
 	return p.matches(index) && p.matches(previous) && pinnedAt(previous)+1 == pinnedAt(index)
@@ -78,18 +79,18 @@ func (p *pinned) fixesLink(l *Ledger, index int) bool {
 func (p *pinned) upheld() bool { return p.Verdict == statement.Upheld }
 
 func (p *pinned) visitor(d *ledger.Description) ledger.Visitor {
-	digester := NewDigester(p.Pins.Salt, d, func(name []byte) bool { return slices.Contains(p.Pins.Omitted, d.Index(string(name))) })
+	digester := seal.NewDigester(p.Pins.Salt, d, func(name []byte) bool { return slices.Contains(p.Pins.Omitted, d.Index(string(name))) })
 	var notes []func() // the maps are shared, so they wait for the commit
 	countOne := func() { p.found++ }
 	return ledger.Visitor{Row: func(row *ledger.Row, e *ledger.Entry) {
 		index := row.Index
 		if id := row.Role(field.RoleID); id != formats.None {
 			tag := digester.Tag('i', id.Text)
-			p.noteID(index, IDTag(tag[:]))
-			if p.deleted[IDTag(tag[:])] {
+			p.noteID(index, seal.IDTag(tag[:]))
+			if p.deleted[seal.IDTag(tag[:])] {
 				notes = append(notes, func() { p.returned = append(p.returned, index) })
 			}
-			if !p.byID[IDTag(tag[:])] {
+			if !p.byID[seal.IDTag(tag[:])] {
 				return
 			}
 		}
@@ -99,7 +100,7 @@ func (p *pinned) visitor(d *ledger.Description) ledger.Visitor {
 			e.Set(ledger.Attested, p.upheld())
 			*p.matched.At(index), notes = uint32(pin+1), append(notes, countOne)
 		} else if p.byID[own.ID()] {
-			forms := append([]Digest{own}, pendingForms(row, digester)...)
+			forms := append([]seal.Digest{own}, pendingForms(row, digester)...)
 			notes = append(notes, func() { p.near[index] = forms })
 		}
 	}, Commit: func() error {
@@ -111,14 +112,14 @@ func (p *pinned) visitor(d *ledger.Description) ledger.Visitor {
 	}}
 }
 
-func (p *pinned) noteID(index int, id IDTag) {
+func (p *pinned) noteID(index int, id seal.IDTag) {
 	if p.Changes.Deleted > 0 {
 		*p.ids.At(index) = id
 	}
 }
 
 // pendingForms returns the digests that a row may have had before the writer filled in its outcome.
-func pendingForms(row *ledger.Row, digester *Digester) (forms []Digest) {
+func pendingForms(row *ledger.Row, digester *seal.Digester) (forms []seal.Digest) {
 	mark := row.Mark()
 	for form := 0; row.Description.Rewind != nil && row.Description.Rewind(row, form); form++ {
 		forms = append(forms, digester.Digest(row))
@@ -128,7 +129,7 @@ func pendingForms(row *ledger.Row, digester *Digester) (forms []Digest) {
 }
 
 // find returns the pin that a row equals, or that it equalled before the writer filled in its outcome.
-func (p *pinned) find(row *ledger.Row, digester *Digester, own *Digest) (pin int, found bool) {
+func (p *pinned) find(row *ledger.Row, digester *seal.Digester, own *seal.Digest) (pin int, found bool) {
 	if pin, found = p.exact[*own]; found {
 		return pin, true
 	}
@@ -151,10 +152,10 @@ func (p *pinned) find(row *ledger.Row, digester *Digester, own *Digest) (pin int
 }
 
 // leastChange returns how the first form with the wanted outcome differs, or else how the first of all does.
-func leastChange(forms []Digest, wanted *Digest) Groups {
+func leastChange(forms []seal.Digest, wanted *seal.Digest) seal.Groups {
 	for _, form := range forms {
 		changed := form.Differs(wanted)
-		if changed&GroupsOf(field.GroupOutcome) == 0 {
+		if changed&seal.GroupsOf(field.GroupOutcome) == 0 {
 			return changed
 		}
 	}
@@ -163,7 +164,7 @@ func leastChange(forms []Digest, wanted *Digest) Groups {
 
 // settle decides, once the records are in order, whether the attestation is about
 // this ledger and what has changed since. It returns the findings by position.
-func (p *pinned) settle(l *Ledger, all []*pinned) (findings []placedFinding) {
+func (p *pinned) settle(l *ledger.Chain, all []*pinned) (findings []placedFinding) {
 	report := func(position int, code finding.Code, format string, args ...any) {
 		findings = append(findings, placedFinding{position, finding.New(code, format, args...)})
 	}
@@ -177,10 +178,10 @@ func (p *pinned) settle(l *Ledger, all []*pinned) (findings []placedFinding) {
 	}
 	// A narrower kind of export may lack records honestly.
 	absent := finding.ErasureChanged
-	if p.After.Container.IsDatabase() && !l.Table().Container.IsDatabase() {
+	if p.After.Container.Traits().WholeTables && !l.Table().Traits().WholeTables {
 		absent = finding.AttestationMisfit
 	}
-	var lost []IDTag
+	var lost []seal.IDTag
 	blind := p.blind(l)
 	for _, s := range p.strays {
 		if s.index < 0 {
@@ -232,7 +233,7 @@ func (p *pinned) settle(l *Ledger, all []*pinned) (findings []placedFinding) {
 }
 
 // comeBack returns the indexes of the deleted records that are in the ledger.
-func (p *pinned) comeBack(l *Ledger, later *steps) (indexes []int) {
+func (p *pinned) comeBack(l *ledger.Chain, later *steps) (indexes []int) {
 	if p.version1 {
 		return p.returned
 	}
@@ -257,8 +258,8 @@ type placedFinding struct {
 }
 
 // locate finds, once the records are in order, what became of those that the attestation fixes.
-func (p *pinned) locate(l *Ledger) {
-	seen, withID := make([]bool, p.count()+1), map[IDTag]int{}
+func (p *pinned) locate(l *ledger.Chain) {
+	seen, withID := make([]bool, p.count()+1), map[seal.IDTag]int{}
 	for position := 1; position <= l.Len(); position++ {
 		seen[*p.matched.At(l.Index(position))] = true
 	}
@@ -285,7 +286,7 @@ func (p *pinned) locate(l *Ledger) {
 		p.strays = append(p.strays, s)
 	}
 	if p.Changes.Deleted > 0 && p.After.Records <= l.Len() {
-		ids := sumOfIDs(p.After.Records, func(position int) IDTag { return *p.ids.At(l.Index(position)) })
+		ids := sumOfIDs(p.After.Records, func(position int) seal.IDTag { return *p.ids.At(l.Index(position)) })
 		p.idsHold = bytes.Equal(ids, p.Pins.IDs)
 	}
 }
@@ -300,12 +301,12 @@ func (p *pinned) pinOf(index int) (_ stray, found bool) {
 }
 
 // blind returns the groups of the fields that the attested export had and this one lacks.
-func (p *pinned) blind(l *Ledger) (set Groups) {
+func (p *pinned) blind(l *ledger.Chain) (set seal.Groups) {
 	for i, f := range l.Description.Fields {
-		if l.Present(f.Name) == 0 && !slices.Contains(p.Pins.Omitted, i) && !l.Table().Container.IsDatabase() {
-			set |= GroupsOf(f.Group)
+		if l.Present(f.Name) == 0 && !slices.Contains(p.Pins.Omitted, i) && !l.Table().Traits().WholeTables {
+			set |= seal.GroupsOf(f.Group)
 			for _, part := range f.Parts {
-				set |= GroupsOf(part.Group)
+				set |= seal.GroupsOf(part.Group)
 			}
 		}
 	}

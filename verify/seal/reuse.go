@@ -1,4 +1,4 @@
-package verify
+package seal
 
 import (
 	"ledgerproof/verify/field"
@@ -20,7 +20,7 @@ func (c *Comparison) findReusedIDs() (takers map[int]bool) {
 			continue
 		}
 		isNew := e.Has(ledger.HasSeq) && e.Seq > int64(c.seal.Records)
-		if !isNew || !e.Has(ledger.Holds) || m.Changed&GroupsOf(field.GroupHashes) == 0 {
+		if !isNew || e.Status() != ledger.Matches || m.Changed&GroupsOf(field.GroupHashes) == 0 {
 			break
 		}
 		takers[position], lost = true, append(lost, m.Sealed)

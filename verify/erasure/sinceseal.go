@@ -1,4 +1,4 @@
-package verify
+package erasure
 
 import (
 	"math"
@@ -8,12 +8,13 @@ import (
 	"ledgerproof/internal/words"
 	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/seal"
 )
 
 // sinceSeal accounts for the differences from a seal. It lifts one only where
 // each step from the seal was compared; if erasures merely fit it, it becomes a doubt.
 type sinceSeal struct {
-	*reliance
+	*Reliance
 	steps
 	// moved has the indexes of the records that are out of their sealed order, which no erasure explains.
 	moved map[int]bool
@@ -26,14 +27,14 @@ type sinceSeal struct {
 
 // rewindToSeal takes a record that was completed since the seal in its pending form,
 // as an erasure may have come on top.
-func (r *reliance) rewindToSeal() ledger.Visitor {
-	digester, rows := NewDigester(r.seal.Salt, r.Description, nil), &tableReader{source: r.seal.table}
+func (r *Reliance) rewindToSeal() ledger.Visitor {
+	digester, readSealed := seal.NewDigester(r.seal.Salt, r.Description, nil), r.seal.Reader()
 	return ledger.Visitor{Row: func(row *ledger.Row, _ *ledger.Entry) {
-		m := r.Comparison.Match(row.Index)
+		m := r.comparison.Match(row.Index)
 		if m.Sealed == 0 || m.Changed&^erasable == 0 {
 			return
 		}
-		sealed, err := rows.digest(int(m.Sealed) - 1)
+		sealed, err := readSealed(int(m.Sealed))
 		if err != nil {
 			row.Abort(err)
 		}
@@ -44,9 +45,9 @@ func (r *reliance) rewindToSeal() ledger.Visitor {
 	}}
 }
 
-func (r *reliance) traceSeal() *sinceSeal {
+func (r *Reliance) traceSeal() *sinceSeal {
 	r.settled()
-	s := &sinceSeal{reliance: r, steps: steps{ledger: r.Ledger, confirmed: map[*pinned]int{}}, moved: map[int]bool{}}
+	s := &sinceSeal{Reliance: r, steps: steps{ledger: r.Chain, confirmed: map[*pinned]int{}}, moved: map[int]bool{}}
 	var sealed []*pinned // those whose result the seal is of
 	for _, p := range r.pinned {
 		if len(r.seal.Subject) == 1 && p.attestsFile(r.seal.Subject[0].Digest["sha256"]) {
@@ -63,7 +64,7 @@ func (r *reliance) traceSeal() *sinceSeal {
 	s.confirm(s.comparedWithSeal)
 	placed, previous := r.Count(ledger.HasSeq) == 0, uint32(0)
 	for position := 1; position <= r.Len(); position++ {
-		sealed := r.Comparison.Match(r.Index(position)).Sealed
+		sealed := r.comparison.Match(r.Index(position)).Sealed
 		if sealed == 0 {
 			continue
 		}
@@ -99,9 +100,9 @@ func (s *sinceSeal) comparedWithSeal(p *pinned) bool {
 }
 
 func (s *sinceSeal) findLoss() (by *pinned, confirmed bool) {
-	var lost []IDTag
-	s.err = s.seal.Each(func(position int, d *Digest) {
-		if !s.Comparison.Found(position) {
+	var lost []seal.IDTag
+	s.err = s.seal.Each(func(position int, d *seal.Digest) {
+		if !s.comparison.Found(position) {
 			lost = append(lost, d.ID())
 		}
 	})
@@ -114,7 +115,7 @@ func (s *sinceSeal) accountForChange(f *finding.Finding) *pinned {
 	if index < 0 {
 		return nil
 	}
-	m := s.Comparison.Match(index)
+	m := s.comparison.Match(index)
 	if m.Sealed == 0 && s.Position(index) > s.lastSealed {
 		// It was appended where deleted records stood. Their loss has a finding of its own.
 		by, _ := s.loss()

@@ -1,10 +1,12 @@
-package verify
+package audit
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
 	"ledgerproof/formats"
+	"ledgerproof/verify/field"
 	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
 )
@@ -34,9 +36,9 @@ func (r *run) reportOddities() error {
 // excuseRespelledColumns knows a table that a spreadsheet has re-saved: the links
 // hold and no hash does. That is one doubt, which accuses no record.
 func (r *run) excuseRespelledColumns() {
-	unmatched := r.Count(ledger.Mismatched) + r.Total(finding.ExportAltered)
+	unmatched := r.CountStatus(ledger.Differs) + r.Total(finding.ExportAltered)
 	broken := r.Total(finding.BrokenLink, finding.RecordsMissing, finding.MissingParent, finding.DuplicateRecord)
-	if !r.Table().Untyped || unmatched == 0 || r.Count(ledger.Holds|ledger.HoldsInPart) > 0 || broken > 0 {
+	if !r.Table().Untyped || unmatched == 0 || r.CountStatus(ledger.Matches, ledger.MatchesInPart) > 0 || broken > 0 {
 		return
 	}
 	var columns []string
@@ -49,7 +51,7 @@ func (r *run) excuseRespelledColumns() {
 		return
 	}
 	if columns == nil {
-		columns = r.ends.respelledTime(r.Description)
+		columns = r.respelledTime()
 	}
 	r.Withdraw(finding.HashMismatch, finding.SignatureMismatch, finding.ProofMismatch, finding.SchemaViolation,
 		finding.CopyDiffers, finding.ExportAltered, finding.NoHashHolds)
@@ -59,4 +61,21 @@ func (r *run) excuseRespelledColumns() {
 	}
 	r.Report(0, finding.NoHashHolds, "The links hold and no hash does: the column %s has lost the writer's form, as when a spreadsheet saves it.",
 		strings.Join(columns[:min(len(columns), 5)], ", "))
+}
+
+// programsTime matches a time as programs write it: ISO 8601 with its zone, or a count since 1970.
+var programsTime = regexp.MustCompile(`^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$|^\d{9,}(\.\d+)?$`)
+
+// respelledTime names the time column if it is not as programs write it.
+func (r *run) respelledTime() []string {
+	path, start := r.Description.Path(field.RoleTime), r.Table().Start
+	if path == nil || len(start) == 0 {
+		return nil
+	}
+	row := ledger.NewRow(r.Description, r.Table())
+	row.Load(&formats.Record{Value: start[0].Clone()})
+	if programsTime.Match(row.Role(field.RoleTime).Text) {
+		return nil
+	}
+	return []string{strings.Join(path, ".")}
 }

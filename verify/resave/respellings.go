@@ -1,4 +1,5 @@
-package ledger
+// Package resave knows what other programs do to values when they save a ledger again.
+package resave
 
 import (
 	"bytes"
@@ -13,25 +14,50 @@ import (
 	"ledgerproof/formats"
 	"ledgerproof/verify/dialect"
 	"ledgerproof/verify/field"
+	"ledgerproof/verify/finding"
 )
 
-// guards is the place of the one respelling that has a finding of its own.
-const guards = 2
+// Record is a record whose hash does not match, with what is known of its writer.
+type Record struct {
+	*formats.Record
+	Table *formats.Table
+	// OrderHashed is set if a hash depends on the order of an object's members.
+	OrderHashed bool
+	// Names are the writer's fields, in its order. ByRecipe is set if nothing more is known of their form.
+	Names    func() []string
+	ByRecipe bool
+}
 
-const respellingCount = 11
+// A Respelling is something that another program does to values when it saves a ledger again.
+// Undoing it proves nothing by itself: only a hash that then matches does.
+type Respelling struct {
+	// Code is a doubt where an editor's change to one value would look the same, and matter.
+	Code finding.Code
+	// Wholesale is set where a program does this to every value, so that it comes together with others.
+	Wholesale bool
+	// Originals returns what a value may have been, the likeliest first.
+	Originals func(*Record, *field.Field, *formats.Value) []formats.Value
+	// What completes the sentence "The hash matches once ...".
+	What string
+}
 
-var respellings = [respellingCount]respelling{
-	{what: "the line ends, which were converted in the whole file, are turned back", wholesale: true, originals: lineFeeds},
-	{what: "line ends are read as CR LF or CR, which the file has nowhere", doubtful: true, wholesale: true, originals: carriageReturns},
-	guards: {what: "an apostrophe before = + - or @ is removed", doubtful: true, wholesale: true, originals: unguarded},
-	{what: "^ and a letter are read as a control character, as sqlite3 prints it in CSV", wholesale: true, originals: uncareted},
-	{what: "a word such as NULL is read as a null", doubtful: true, wholesale: true, originals: nulls},
-	{what: "the export's word for a null is read as text", originals: nullWords},
-	{what: "the digits are put back that an export rounded off after the fifteenth", originals: unrounded},
-	{what: "numbers are spelled as the writer spells them", wholesale: true, originals: respelledNumbers},
-	{what: "members that an export sorted are put back in their order", originals: unsorted},
-	{what: "a time is spelled as the writer spells it", doubtful: true, originals: respelledTimes},
-	{what: "a cell that a spreadsheet took for a number or for true or false is spelled as text", doubtful: true, originals: respelledCells},
+// Count is the number of respellings, and Tries the most originals that are tried for one in a record.
+const Count, Tries = 11, 2048
+
+// All lists the respellings.
+var All = [Count]Respelling{
+	{finding.Restored, true, lineFeeds, "the line ends, which were converted in the whole file, are turned back"},
+	{finding.ExportAltered, true, carriageReturns, "line ends are read as CR LF or CR, which the file has nowhere"},
+	{finding.FormulaGuard, true, unguarded, "an apostrophe before = + - or @ is removed"},
+	{finding.Restored, true, uncareted, "^ and a letter are read as a control character, as sqlite3 prints it in CSV"},
+	{finding.ExportAltered, true, nulls, "a word such as NULL is read as a null"},
+	{finding.Restored, false, nullWords, "the export's word for a null is read as text"},
+	{finding.Restored, false, unrounded, "the digits are put back that an export rounded off after the fifteenth"},
+	{finding.Restored, true, respelledNumbers, "numbers are spelled as the writer spells them"},
+	{finding.Restored, false, unsorted, "members that an export sorted are put back in their order"},
+	{finding.ExportAltered, false, respelledTimes, "a time is spelled as the writer spells it"},
+	{finding.ExportAltered, false, respelledCells,
+		"a cell that a spreadsheet took for a number or for true or false is spelled as text"},
 }
 
 func texts(all ...string) []formats.Value {
@@ -43,21 +69,21 @@ func texts(all ...string) []formats.Value {
 }
 
 // convertedLineEnd returns the file's only line end, if a value has it too and may have been converted with it.
-func convertedLineEnd(r *Row, v *formats.Value) string {
+func convertedLineEnd(r *Record, v *formats.Value) string {
 	if v.Kind != formats.String || r.Table.Columns == nil || !bytes.ContainsAny(v.Text, "\r\n") || !bytes.ContainsAny(r.Raw, "\r\n") {
 		return ""
 	}
 	return r.Table.File.LineEnd()
 }
 
-func lineFeeds(r *Row, _ *field.Field, v *formats.Value) []formats.Value {
+func lineFeeds(r *Record, _ *field.Field, v *formats.Value) []formats.Value {
 	if end := convertedLineEnd(r, v); end != "" && end != "\n" {
 		return withLineEnds(v.Text, end, "\n")
 	}
 	return nil
 }
 
-func carriageReturns(r *Row, _ *field.Field, v *formats.Value) []formats.Value {
+func carriageReturns(r *Record, _ *field.Field, v *formats.Value) []formats.Value {
 	if end := convertedLineEnd(r, v); end != "" && end != "\r\n" {
 		return withLineEnds(v.Text, end, "\r\n", "\r")
 	}
@@ -91,7 +117,7 @@ func withLineEnds(text []byte, stored string, originals ...string) []formats.Val
 }
 
 // unguarded drops the apostrophe that exporters put before cells that a spreadsheet would run.
-func unguarded(r *Row, _ *field.Field, v *formats.Value) []formats.Value {
+func unguarded(r *Record, _ *field.Field, v *formats.Value) []formats.Value {
 	if !r.Table.Untyped || v.Kind != formats.String || len(v.Text) < 2 || v.Text[0] != '\'' {
 		return nil
 	}
@@ -107,7 +133,7 @@ var caret = regexp.MustCompile(`\^[@-_]`)
 // HasCaret reports whether text has a control character as sqlite3 3.53 prints it in CSV.
 func HasCaret(text []byte) bool { return caret.Match(text) }
 
-func uncareted(r *Row, _ *field.Field, v *formats.Value) []formats.Value {
+func uncareted(r *Record, _ *field.Field, v *formats.Value) []formats.Value {
 	if !r.Table.Untyped || v.Kind != formats.String || !caret.Match(v.Text) {
 		return nil
 	}
@@ -115,14 +141,14 @@ func uncareted(r *Row, _ *field.Field, v *formats.Value) []formats.Value {
 	return []formats.Value{{Kind: formats.String, Text: plain}}
 }
 
-func nulls(r *Row, _ *field.Field, v *formats.Value) []formats.Value {
+func nulls(r *Record, _ *field.Field, v *formats.Value) []formats.Value {
 	if !r.Table.Untyped || !formats.IsNullWord(v) {
 		return nil
 	}
 	return []formats.Value{{Kind: formats.Null}, formats.Text("")}
 }
 
-func nullWords(r *Row, _ *field.Field, v *formats.Value) []formats.Value {
+func nullWords(r *Record, _ *field.Field, v *formats.Value) []formats.Value {
 	if r.Table.NullWord == "" || v.Kind != formats.Null {
 		return nil
 	}
@@ -131,9 +157,9 @@ func nullWords(r *Row, _ *field.Field, v *formats.Value) []formats.Value {
 
 // unrounded returns the doubles that print as this number does with 15 digits, the nearest first.
 // SQLite before 3.52 prints so in CSV and json_object(), and rounds ties its own way.
-func unrounded(r *Row, _ *field.Field, v *formats.Value) (doubles []formats.Value) {
+func unrounded(r *Record, _ *field.Field, v *formats.Value) (doubles []formats.Value) {
 	f, isNumber := v.Float()
-	if !isNumber || r.Table.Container == formats.SQLite && !r.Table.Untyped || f == 0 || math.IsInf(f, 0) || math.IsNaN(f) {
+	if !isNumber || r.Table.Traits().Pages && !r.Table.Untyped || f == 0 || math.IsInf(f, 0) || math.IsNaN(f) {
 		return nil
 	}
 	if rounded, _ := strconv.ParseFloat(strconv.FormatFloat(f, 'e', 14, 64), 64); rounded != f {
@@ -153,7 +179,7 @@ func unrounded(r *Row, _ *field.Field, v *formats.Value) (doubles []formats.Valu
 func number(text []byte) formats.Value { return formats.Value{Kind: formats.Number, Text: text} }
 
 // respelledNumbers returns the other spellings of the same number: jq 1.6 writes 250.0 as 250, and 0.00001 as 1e-05.
-func respelledNumbers(_ *Row, f *field.Field, v *formats.Value) (others []formats.Value) {
+func respelledNumbers(_ *Record, f *field.Field, v *formats.Value) (others []formats.Value) {
 	value, isNumber := v.Float()
 	if !isNumber || math.IsNaN(value) || slices.Contains(f.Roles, field.RoleSequence) {
 		return nil
@@ -187,8 +213,8 @@ func byName(a, b formats.Value) int { return bytes.Compare(a.Name, b.Name) }
 // byLength is the order of PostgreSQL's jsonb and MySQL's json.
 func byLength(a, b formats.Value) int { return cmp.Or(len(a.Name)-len(b.Name), byName(a, b)) }
 
-func unsorted(r *Row, _ *field.Field, v *formats.Value) (orders []formats.Value) {
-	if !r.Description.OrderHashed || v.Kind != formats.Object || len(v.Items) > mostReordered ||
+func unsorted(r *Record, _ *field.Field, v *formats.Value) (orders []formats.Value) {
+	if !r.OrderHashed || v.Kind != formats.Object || len(v.Items) > mostReordered ||
 		!slices.IsSortedFunc(v.Items, byName) && !slices.IsSortedFunc(v.Items, byLength) {
 		return nil
 	}
@@ -210,7 +236,7 @@ func unsorted(r *Row, _ *field.Field, v *formats.Value) (orders []formats.Value)
 var isoTime = regexp.MustCompile(`^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)(?:\.(\d*?)0*)?(Z|[+-]\d\d(?::\d\d)?)?$`)
 
 // respelledTimes returns the other spellings of the same moment.
-func respelledTimes(r *Row, _ *field.Field, v *formats.Value) (others []formats.Value) {
+func respelledTimes(r *Record, _ *field.Field, v *formats.Value) (others []formats.Value) {
 	if v.Kind != formats.String || len(v.Text) < len("2006-01-02T15:04:05") || v.Text[4] != '-' {
 		return nil
 	}
@@ -243,7 +269,7 @@ func respelledTimes(r *Row, _ *field.Field, v *formats.Value) (others []formats.
 }
 
 // isUsualTime reports whether the first records spell this time alike. Only a spreadsheet respells some rows and not others.
-func (r *Row) isUsualTime(v *formats.Value) bool {
+func (r *Record) isUsualTime(v *formats.Value) bool {
 	const date = len("2006-01-02")
 	zone := isoTime.FindSubmatch(v.Text)[4]
 	return !slices.ContainsFunc(r.Table.Start, func(record formats.Record) bool {
@@ -253,7 +279,7 @@ func (r *Row) isUsualTime(v *formats.Value) bool {
 }
 
 // respelledCells gives back leading zeros, and the small letters of true and false.
-func respelledCells(r *Row, _ *field.Field, v *formats.Value) (others []formats.Value) {
+func respelledCells(r *Record, _ *field.Field, v *formats.Value) (others []formats.Value) {
 	if !r.Table.Untyped || v.Kind != formats.String || len(v.Text) == 0 || len(v.Text) > 15 {
 		return nil
 	}

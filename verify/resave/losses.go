@@ -1,4 +1,4 @@
-package ledger
+package resave
 
 import (
 	"bytes"
@@ -20,34 +20,29 @@ var (
 	roundedTime     = regexp.MustCompile(`^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d\.\d{1,3}$`)
 )
 
-func isNumeral(text []byte) bool {
-	_, isNumber := formats.ParseNumber(text)
-	return isNumber
-}
-
 // spreadsheetCell is the most characters that Excel keeps of a cell.
 const spreadsheetCell = 32767
 
-// lossIn completes a sentence on what an export has done to a value for good, or returns "".
-func (r *Row) lossIn(f *field.Field, v *formats.Value) string {
+// Loss completes a sentence on what an export has done to a value for good, or returns "".
+func (r *Record) Loss(f *field.Field, v *formats.Value) string {
 	if v.Kind == formats.String {
 		return r.lossInText(f, v)
 	}
 	if isRoundedInteger(v) {
 		return "holds a number of more digits than jq, a spreadsheet or a REAL column keeps"
 	}
-	if r.Description.OrderHashed && v.Kind == formats.Object && len(v.Items) > 1 && r.sortedByExport(v) {
+	if r.OrderHashed && v.Kind == formats.Object && len(v.Items) > 1 && r.sortedByExport(v) {
 		return "has its members sorted, as jq -S or a jsonb column leaves them, where the writer hashes their order"
 	}
 	for i := range v.Items {
-		if cause := r.lossIn(f, &v.Items[i]); cause != "" && v.Items[i].Kind != formats.String {
+		if cause := r.Loss(f, &v.Items[i]); cause != "" && v.Items[i].Kind != formats.String {
 			return cause
 		}
 	}
 	return ""
 }
 
-func (r *Row) lossInText(f *field.Field, v *formats.Value) string {
+func (r *Record) lossInText(f *field.Field, v *formats.Value) string {
 	isTime := slices.Contains(f.Roles, field.RoleTime)
 	switch {
 	case bytes.Count(v.Text, []byte("\r\n")) > mostMixed && convertedLineEnd(r, v) == "\r\n":
@@ -62,10 +57,10 @@ func (r *Row) lossInText(f *field.Field, v *formats.Value) string {
 		return "holds what a spreadsheet puts for text that it took for a number"
 	case spreadsheetDate.Match(v.Text) && (isTime || !bytes.Contains(v.Text, []byte("-"))), isTime && spreadsheetTime.Match(v.Text):
 		return "holds a date as a spreadsheet spells it"
-	case r.Description.Recipe != "": // its writer may well store the forms below
+	case r.ByRecipe: // its writer may well store the forms below
 	case isTime && roundedTime.Match(v.Text):
 		return "holds a time that is rounded as a spreadsheet rounds it"
-	case f.Group.Erasable() && !f.JSONText && isNumeral(v.Text):
+	case f.Group.Erasable() && !f.JSONText && formats.IsNumeral(v.Text):
 		return "holds a bare number, as a spreadsheet leaves text that it took for a formula or a number"
 	}
 	return ""
@@ -83,14 +78,14 @@ func isRoundedInteger(v *formats.Value) bool {
 
 // sortedByExport reports whether an object is sorted where the writer would not have
 // done that, and has more orders, with those inside it, than a repair tries.
-func (r *Row) sortedByExport(v *formats.Value) bool {
-	if orders(&r.Value)/factorial(len(r.Items)) < triesPerRespelling && !nestsObjects(v) {
+func (r *Record) sortedByExport(v *formats.Value) bool {
+	if orders(&r.Value)/factorial(len(r.Items)) < Tries && !nestsObjects(v) {
 		return false
 	}
 	if !slices.IsSortedFunc(v.Items, byName) {
 		return len(v.Items) > 3 && slices.IsSortedFunc(v.Items, byLength)
 	}
-	return slices.IsSortedFunc(r.Items, byName) && !slices.IsSorted(r.Description.Names())
+	return slices.IsSortedFunc(r.Items, byName) && !slices.IsSorted(r.Names())
 }
 
 func nestsObjects(v *formats.Value) bool { return orders(v) > factorial(len(v.Items)) }
@@ -108,29 +103,3 @@ func orders(v *formats.Value) float64 {
 }
 
 func factorial(n int) float64 { return math.Round(math.Gamma(float64(min(n, 20) + 1))) }
-
-var (
-	totalsWord = regexp.MustCompile(`(?i)^\s*((grand |sub)?totals?|sum(me)?|gesamt|totaal|totale)\b`)
-	idOrTime   = regexp.MustCompile(`[0-9A-Fa-f]{8}|\d{4}-\d\d-\d\d|\d\d:\d\d`)
-)
-
-// isCaption is true of a table's row of totals or units, which has no hash, no id and no time.
-func (r *Row) isCaption() bool {
-	const shortestHash = 8
-	if !r.Table.Untyped || len(r.Role(field.RoleHash).Text) > 2*shortestHash || len(r.Role(field.RoleLink).Text) > 2*shortestHash {
-		return false
-	}
-	_, numbered := r.Role(field.RoleSequence).Int()
-	for i := range r.Items {
-		v := &r.Items[i]
-		if len(v.Items) > 0 || len(v.Text) > 40 || !isNumeral(v.Text) && idOrTime.Match(v.Text) {
-			return false
-		}
-		numbered = numbered && !totalsWord.Match(v.Text)
-	}
-	return !numbered || r.Role(field.RoleHash).Empty() && r.Role(field.RoleLink).Empty() && r.onlyNumbers()
-}
-
-func (r *Row) onlyNumbers() bool {
-	return !slices.ContainsFunc(r.Items, func(v formats.Value) bool { return len(v.Text) > 0 && !isNumeral(v.Text) })
-}

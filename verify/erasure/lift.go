@@ -1,4 +1,4 @@
-package verify
+package erasure
 
 import (
 	"cmp"
@@ -9,17 +9,22 @@ import (
 	"ledgerproof/internal/compact"
 	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/seal"
 	"ledgerproof/verify/statement"
 )
 
-// reliance lifts the findings that upheld, trusted attestations account for.
-type reliance struct {
-	*Ledger
-	given  []*Attestation
-	pinned []*pinned
-	seal   *Seal
+// Reliance lifts the findings that upheld, trusted attestations account for.
+type Reliance struct {
+	// Uses says what each attestation did. It is complete after Check.
+	Uses []Use
+
+	*ledger.Chain
+	given      []*Attestation
+	pinned     []*pinned
+	seal       *seal.Seal
+	comparison *seal.Comparison
 	// completed has, by index, how a record that was pending when it was sealed differs in that form.
-	completed compact.Column[Groups]
+	completed compact.Column[seal.Groups]
 	// deleted are the sequence numbers that all upheld attestations account for, joined up.
 	deleted []finding.Range
 	sealed  func() *sinceSeal
@@ -27,34 +32,37 @@ type reliance struct {
 	err     error
 }
 
-func relyOn(attestations []*Attestation, seal *Seal) Extension {
-	return func(l *Ledger) (Hooks, error) {
-		r := &reliance{Ledger: l, given: attestations, seal: seal}
-		r.settled, r.sealed = sync.OnceValue(r.settle), sync.OnceValue(r.traceSeal)
-		l.Summary.Attestations = make([]AttestationUse, len(attestations))
-		for i, a := range attestations {
-			l.Summary.Attestations[i] = AttestationUse{Name: a.Checksum.Name, Fingerprint: a.Fingerprint, Signer: a.Signer(), Time: a.Time}
-			if a.Trusted && r.sameRules(a) {
-				r.pinned = append(r.pinned, newPinned(a, &l.Summary.Attestations[i]))
-			}
-		}
-		l.Lift = r.lift
-		return Hooks{Visitor: r.visitor, Check: r.judge, Finish: r.finish}, nil
+// Rely starts to lift findings. Its Visitor takes part in the first pass, and its
+// Check follows that of the comparison with a seal, which is nil if there is none.
+func Rely(chain *ledger.Chain, attestations []*Attestation, comparison *seal.Comparison) *Reliance {
+	r := &Reliance{Chain: chain, given: attestations, comparison: comparison, Uses: make([]Use, len(attestations))}
+	if comparison != nil {
+		r.seal = comparison.Seal()
 	}
+	r.settled, r.sealed = sync.OnceValue(r.settle), sync.OnceValue(r.traceSeal)
+	for i, a := range attestations {
+		r.Uses[i] = Use{Name: a.Checksum.Name, Fingerprint: a.Fingerprint, Signer: a.Signer(), Time: a.Time}
+		if a.Trusted && r.sameRules(a) {
+			r.pinned = append(r.pinned, newPinned(a, &r.Uses[i]))
+		}
+	}
+	chain.Lift = r.lift
+	return r
 }
 
-func (r *reliance) sameRules(a *Attestation) bool {
+func (r *Reliance) sameRules(a *Attestation) bool {
 	d := r.Description
 	// An empty array does not say who wrote it.
-	return r.Writer == ledger.Writer(nobody{}) || a.Writer == d.Name && (a.Recipe == d.Recipe || a.Recipe == RecipeDigest(d.Recipe))
+	return len(d.Fields) == 0 || a.Writer == d.Name && (a.Recipe == d.Recipe || a.Recipe == RecipeDigest(d.Recipe))
 }
 
-func (r *reliance) visitor() ledger.Visitor {
+// Visitor makes one worker's visitor for the first pass.
+func (r *Reliance) Visitor() ledger.Visitor {
 	var visitors []ledger.Visitor
 	for _, p := range r.pinned {
 		visitors = append(visitors, p.visitor(r.Description))
 	}
-	if r.seal != nil && r.Comparison.Compared && r.Description.Rewind != nil {
+	if r.seal != nil && r.comparison.Compared && r.Description.Rewind != nil {
 		visitors = append(visitors, r.rewindToSeal())
 	}
 	return ledger.Visitor{Row: func(row *ledger.Row, e *ledger.Entry) {
@@ -72,13 +80,13 @@ func (r *reliance) visitor() ledger.Visitor {
 }
 
 // settle runs when the first finding of stage two needs it.
-func (r *reliance) settle() (findings []placedFinding) {
+func (r *Reliance) settle() (findings []placedFinding) {
 	for _, p := range r.pinned {
-		p.locate(r.Ledger)
+		p.locate(r.Chain)
 		p.link(r.pinned)
 	}
 	for _, p := range r.pinned {
-		findings = append(findings, p.settle(r.Ledger, r.pinned)...)
+		findings = append(findings, p.settle(r.Chain, r.pinned)...)
 		if p.use.ReliedOn = p.applies && p.upheld(); p.use.ReliedOn {
 			r.deleted = append(r.deleted, p.Pins.DeletedNumbers...)
 		}
@@ -105,15 +113,19 @@ func covers(joined []finding.Range, wanted finding.Range) bool {
 	return i < len(joined) && joined[i].From <= wanted.From && wanted.To <= joined[i].To
 }
 
-func (r *reliance) lift(f *finding.Finding, e *ledger.Entry) bool {
+func (r *Reliance) lift(f *finding.Finding, e *ledger.Entry) bool {
 	by := r.accountFor(f, e)
-	if by != nil {
-		by.use.Lifted++
+	if by == nil {
+		return false
 	}
-	return by != nil
+	by.use.Lifted++
+	if f.Code == finding.Gap || f.Code == finding.Slice {
+		by.use.LiftedGaps++
+	}
+	return true
 }
 
-func (r *reliance) first(among []*pinned, accounts func(*pinned) bool) *pinned {
+func (r *Reliance) first(among []*pinned, accounts func(*pinned) bool) *pinned {
 	if i := slices.IndexFunc(among, func(p *pinned) bool { return p.upheld() && accounts(p) }); i >= 0 {
 		return among[i]
 	}
@@ -121,13 +133,13 @@ func (r *reliance) first(among []*pinned, accounts func(*pinned) bool) *pinned {
 }
 
 // accountFor returns the attestation that accounts for a finding, or nil.
-func (r *reliance) accountFor(f *finding.Finding, e *ledger.Entry) *pinned {
+func (r *Reliance) accountFor(f *finding.Finding, e *ledger.Entry) *pinned {
 	switch f.Code {
 	case finding.RedactedRecord, finding.RedactionOutOfPlace, finding.HashMismatch, finding.SignatureMismatch,
 		finding.StaleParent, finding.ExportAltered, finding.RecipeMisfit:
 		return r.first(r.pinned, func(p *pinned) bool { return e != nil && p.matches(f.Index()) })
 	case finding.BrokenLink:
-		return r.first(r.pinned, func(p *pinned) bool { return e != nil && r.Description.Hash != nil && p.fixesLink(r.Ledger, f.Index()) })
+		return r.first(r.pinned, func(p *pinned) bool { return e != nil && r.Description.Hash != nil && p.fixesLink(r.Chain, f.Index()) })
 	case finding.NoHashHolds:
 		return r.first(r.pinned, func(p *pinned) bool { return p.found > 0 && r.Count(ledger.Attested) == r.Len() })
 	case finding.Gap, finding.Slice:
@@ -145,7 +157,8 @@ func (r *reliance) accountFor(f *finding.Finding, e *ledger.Entry) *pinned {
 	return nil
 }
 
-func (r *reliance) judge() error {
+// Check reports what has changed since the erasures, and which attestations were not relied on.
+func (r *Reliance) Check() error {
 	for _, a := range r.given {
 		switch name := a.Checksum.Name; {
 		case !a.Signature.Intact:
@@ -162,7 +175,7 @@ func (r *reliance) judge() error {
 	for _, f := range r.settled() {
 		r.AddAt(f.position, f.Finding)
 	}
-	if r.seal != nil && r.Comparison.Compared {
+	if r.seal != nil && r.comparison.Compared {
 		r.sealed().conclude()
 	}
 	tested := 0
@@ -179,13 +192,13 @@ func (r *reliance) judge() error {
 	return r.err
 }
 
-func (r *reliance) finish() error {
-	for i, a := range r.given {
-		r.Result.Inputs = append(r.Result.Inputs, Input{a.Checksum, "attestation"})
-		if use := r.Summary.Attestations[i]; use.Lifted > 0 {
-			r.Summary.Limits = slices.Insert(r.Summary.Limits, 0, fmt.Sprintf(
+// Limits says what rests on an attester's word.
+func (r *Reliance) Limits() (limits []string) {
+	for _, use := range slices.Backward(r.Uses) {
+		if use.Lifted > 0 {
+			limits = append(limits, fmt.Sprintf(
 				"What the erased records held before %s is the word of %s. No hash shows it any longer.", use.Time, use.Signer))
 		}
 	}
-	return nil
+	return limits
 }

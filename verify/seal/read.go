@@ -1,4 +1,4 @@
-package verify
+package seal
 
 import (
 	"bytes"
@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"ledgerproof/formats"
+	"ledgerproof/internal/ask"
 	"ledgerproof/internal/compact"
 	"ledgerproof/internal/sign"
 	"ledgerproof/verify/statement"
@@ -47,8 +48,8 @@ var (
 	tableEnd   = regexp.MustCompile(`^"\s*}\s*$`)
 )
 
-// IsSeal reports whether a file has the form of a seal, sound or not.
-func IsSeal(path string) bool {
+// IsFile reports whether a file has the form of a seal, sound or not.
+func IsFile(path string) bool {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return false // a pipe can be read only once
 	}
@@ -61,9 +62,9 @@ func IsSeal(path string) bool {
 	return bytes.HasPrefix(bytes.TrimSpace(head), []byte("{")) && bytes.Contains(head, []byte(`"payload`)) && tableStart.Match(head)
 }
 
-// ReadSeal opens a seal and checks its signature and table. An altered seal is
+// Read opens a seal and checks its signature and table. An altered seal is
 // no error: its Signature says what is wrong.
-func ReadSeal(path string) (*Seal, error) {
+func Read(path string) (*Seal, error) {
 	source, err := formats.OpenSource(path, formats.Options{})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
@@ -133,7 +134,8 @@ func (s *Seal) checkTable(offset int64, statement *statement.Sealed) (whole bool
 func (s *Seal) DecideTrust(trust statement.Trust, expected string, now time.Time) error {
 	s.expected = strings.ToLower(strings.NewReplacer(" ", "", ":", "", "-", "").Replace(expected))
 	if expected != "" && (len(s.expected) < 32 || strings.Trim(s.expected, "0123456789abcdef") != "") {
-		return errors.New("--expect-seal takes the fingerprint that `seal` printed, or at least its first 32 digits")
+		return ask.For(ask.ExpectedSeal, errors.New("the expected seal is the fingerprint that `seal` printed, "+
+			"or at least its first 32 digits"))
 	}
 	switch {
 	case !s.Signature.Intact:
@@ -173,6 +175,12 @@ func (s *Seal) Each(visit func(position int, d *Digest)) error {
 	return nil
 }
 
+// Reader returns a function that reads the sealed record at a position, for one goroutine.
+func (s *Seal) Reader() func(position int) (Digest, error) {
+	rows := &tableReader{source: s.table}
+	return func(position int) (Digest, error) { return rows.digest(position - 1) }
+}
+
 // Close releases the file.
 func (s *Seal) Close() error { return s.source.Close() }
 
@@ -185,7 +193,7 @@ type sealIndex struct {
 
 func (s *Seal) buildIndex() (*sealIndex, error) {
 	tags := make([]compact.Tag, s.Records+1)
-	err := s.Each(func(position int, d *Digest) { tags[position] = compact.TagOf(d[:idTagSize]) })
+	err := s.Each(func(position int, d *Digest) { tags[position] = compact.TagOf(d[:IdTagSize]) })
 	index := &sealIndex{compact.NewLookup(s.Records, func(position int) compact.Tag { return tags[position] }), map[int]int{}}
 	index.byID.First(1) // builds it now, before several goroutines ask
 	last := map[int]int{}

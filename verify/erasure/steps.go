@@ -1,4 +1,4 @@
-package verify
+package erasure
 
 import (
 	"bytes"
@@ -8,19 +8,20 @@ import (
 	"ledgerproof/verify/field"
 	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/seal"
 	"ledgerproof/verify/statement"
 )
 
 var (
 	// erasable are the groups that an erasure may change.
-	erasable   = GroupsOf(field.GroupText, field.GroupNotes, field.GroupHashes)
-	onlyHashes = GroupsOf(field.GroupHashes)
+	erasable   = seal.GroupsOf(field.GroupText, field.GroupNotes, field.GroupHashes)
+	onlyHashes = seal.GroupsOf(field.GroupHashes)
 )
 
 // steps are the erasures that may lie between a reference, which is a seal or
 // an earlier attestation, and the ledger.
 type steps struct {
-	ledger *Ledger
+	ledger *ledger.Chain
 	all    []*pinned
 	// confirmed has those to which every step from the reference was compared. The
 	// value is the last position of their result that can descend from the reference.
@@ -59,7 +60,7 @@ func (p *pinned) onlyErased() bool {
 }
 
 // stepsSince takes this attestation as the reference.
-func (p *pinned) stepsSince(l *Ledger, all []*pinned) *steps {
+func (p *pinned) stepsSince(l *ledger.Chain, all []*pinned) *steps {
 	s := &steps{ledger: l, confirmed: map[*pinned]int{}}
 	for _, o := range all {
 		if o.onlyErased() && o.mayFollow(p) {
@@ -112,10 +113,10 @@ func (s *steps) deletions() (total int) {
 
 // explainChange returns the erasure that left a record as it is, if the erasures
 // together changed all the groups in which it differs from the reference.
-func (s *steps) explainChange(index int, changed Groups) (by *pinned, confirmed bool) {
+func (s *steps) explainChange(index int, changed seal.Groups) (by *pinned, confirmed bool) {
 	e := s.ledger.AtIndex(index)
 	// Without its key no hash holds, which is a doubt of its own.
-	sound := e.Has(ledger.Holds) || !e.Has(ledger.Mismatched) && s.ledger.Total(finding.KeyMissing) > 0
+	sound := e.Status() == ledger.Matches || e.Status() != ledger.Differs && s.ledger.Total(finding.KeyMissing) > 0
 	rehashed := sound && s.rehashes()
 	unexplained := changed &^ onlyHashes
 	for _, p := range s.all {
@@ -138,7 +139,7 @@ func (s *steps) explainChange(index int, changed Groups) (by *pinned, confirmed 
 // explainLoss returns the erasure that may have deleted the reference's records with these id tags, under its salt.
 // No attestation of version 2 names a deleted record.
 // It is enough that all the others are as the last deletion left them.
-func (s *steps) explainLoss(lost []IDTag, salt []byte) (by *pinned, confirmed bool) {
+func (s *steps) explainLoss(lost []seal.IDTag, salt []byte) (by *pinned, confirmed bool) {
 	var unnamed []*pinned
 	room := 0
 	lost, confirmed = slices.Clone(lost), true
@@ -148,7 +149,7 @@ func (s *steps) explainLoss(lost []IDTag, salt []byte) (by *pinned, confirmed bo
 			continue
 		}
 		count := len(lost)
-		lost = slices.DeleteFunc(lost, func(id IDTag) bool { return p.deleted[id] })
+		lost = slices.DeleteFunc(lost, func(id seal.IDTag) bool { return p.deleted[id] })
 		if len(lost) < count {
 			by, confirmed = p, confirmed && s.isConfirmed(p)
 		}

@@ -1,0 +1,3 @@
+package ledger
+
+var MaxListed = &maxListed
