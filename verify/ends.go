@@ -59,7 +59,9 @@ func (s *ends) complete(c *ledger.Records) error {
 	if c.Len() == 0 || c.Position(s.first.index) == 1 && c.Position(s.last.index) == c.Len() {
 		return nil
 	}
-	return c.Each(func(position int) bool { return position == 1 || position == c.Len() }, func(row *ledger.Row, e *ledger.Entry) error {
+	return c.Each(func(position int) bool {
+		return position == 1 || position == c.Len()
+	}, func(row *ledger.Row, e *ledger.Entry) error {
 		if row.Position == 1 {
 			s.first.take(row, e)
 		}

@@ -73,7 +73,8 @@ func (r *run) evidence(ctx context.Context) (given ledger.Given, err error) {
 	return given, nil
 }
 
-// stages lists what runs beside the writer's own check. An attestation's comes after the seal's, whose findings it lifts.
+// stages lists what runs beside the writer's own check. An
+// attestation's comes after the seal's, whose findings it lifts.
 func (r *run) stages(chain *ledger.Chain) ([]audit.Stage, error) {
 	o := r.options
 	r.chain, r.Records = chain, chain.Records

@@ -99,7 +99,8 @@ func StepOf(row *ledger.Row) Step {
 		return 0
 	}
 	d, outcome := row.Description, row.Role(field.RoleOutcome)
-	s := Step{Outcome: slices.IndexFunc(d.Outcomes, outcome.Is), Cost: figure(field.RoleCost), Tokens: figure(field.RoleTokens),
+	s := Step{Outcome: slices.IndexFunc(d.Outcomes, outcome.Is), Cost: figure(field.RoleCost),
+		Tokens: figure(field.RoleTokens),
 		Carbon: figure(field.RoleCarbon), Duration: figure(field.RoleDuration)}
 	if s.Outcome < 0 {
 		s.Outcome = len(d.Outcomes)
@@ -152,7 +153,8 @@ type counted struct {
 func countPopulation(period *Period) Extension {
 	return func(l *Ledger) (Hooks, error) {
 		c := &census{ledger: l, byName: map[compact.Tag]uint32{}, Population: &Population{
-			RunName: l.Description.RunName, Outcomes: append(slices.Clone(l.Description.Outcomes), "other"), Runs: []*Run{}}}
+			RunName: l.Description.RunName, Outcomes: append(slices.Clone(l.Description.Outcomes), "other"),
+			Runs: []*Run{}}}
 		c.Total.Outcomes = make([]int, len(c.Outcomes))
 		return Hooks{Visitor: c.visitor, Finish: func() error {
 			c.finish(period)
@@ -215,7 +217,8 @@ func (c *census) finish(period *Period) {
 		c.Total.Count(l.At(position))
 	}
 	c.Figures = map[string]string{}
-	for _, role := range []field.Role{field.RoleOutcome, field.RoleCost, field.RoleTokens, field.RoleCarbon, field.RoleDuration} {
+	for _, role := range []field.Role{field.RoleOutcome, field.RoleCost, field.RoleTokens, field.RoleCarbon,
+		field.RoleDuration} {
 		if f := l.Description.Field(role); f != nil && l.Present(l.Description.Path(role)[0]) > 0 {
 			c.Figures[field.RoleNames[role]] = l.CoverageOf(f).Protection
 		}

@@ -61,7 +61,8 @@ func (r *run) commonProcedures() []finding.Procedure {
 		Name: "Read and validate each record", Tested: r.Len(),
 		Formula: "Each record is whole, has no member twice, and satisfies the writer's JSON Schema.",
 		Codes: []finding.Code{finding.SchemaViolation, finding.DuplicateKey, finding.UnreadableLine, finding.TornLine,
-			finding.NoRecords, finding.OtherLedger, finding.Unused, finding.NotARecord, finding.Restored, finding.WALMissing},
+			finding.NoRecords, finding.OtherLedger, finding.Unused, finding.NotARecord, finding.Restored,
+			finding.WALMissing},
 	}
 	if r.Table().Untyped {
 		// This doubt takes the place of the schema violations in a re-saved file.
@@ -71,8 +72,9 @@ func (r *run) commonProcedures() []finding.Procedure {
 	if r.Table().Traits().WholeTables {
 		procedures = append(procedures, finding.Procedure{
 			Name: "Check that other programs see the same rows", Tested: r.Len(),
-			Formula: "Each index agrees with the table, no trigger rewrites rows, and loading a dump stores each row as it stands.",
-			Codes:   []finding.Code{finding.RowsDiffer, finding.MeddlingTrigger},
+			Formula: "Each index agrees with the table, no trigger rewrites rows, " +
+				"and loading a dump stores each row as it stands.",
+			Codes: []finding.Code{finding.RowsDiffer, finding.MeddlingTrigger},
 		})
 	}
 	if r.options.Schema != nil {

@@ -26,8 +26,10 @@ func (r *run) compareReferences() error {
 	for _, head := range o.EarlierHeads {
 		r.compareEarlierHead(head)
 	}
-	p := finding.Procedure{Name: "Compare with a reference held elsewhere", Tested: tested, Codes: []finding.Code{finding.ExpectationMissed},
-		Formula: "The number of records and the last record's hash equal the expected ones; each earlier head is some record's hash."}
+	p := finding.Procedure{Name: "Compare with a reference held elsewhere", Tested: tested,
+		Codes: []finding.Code{finding.ExpectationMissed},
+		Formula: "The number of records and the last record's hash equal the expected ones; " +
+			"each earlier head is some record's hash."}
 	if tested == 0 {
 		p.Skipped = "No expected count or head was given."
 	}
@@ -61,8 +63,9 @@ func (r *run) compareEarlierHead(head string) {
 		r.missHead(head, "No record has the earlier head.")
 		return
 	}
-	r.chain.References = append(r.chain.References, "The earlier head "+head+" is the hash at position "+words.Thousands(position)+
-		". It pins what a head there would, and none of the "+words.Plural(r.Len()-position, "record")+" after it.")
+	r.chain.References = append(r.chain.References,
+		"The earlier head "+head+" is the hash at position "+words.Thousands(position)+
+			". It pins what a head there would, and none of the "+words.Plural(r.Len()-position, "record")+" after it.")
 	r.reach.heads = append(r.reach.heads, position)
 }
 

@@ -72,7 +72,8 @@ var spanWidths = []int64{1e3, 5e3, 2e4, 1e5, 5e5, second, 5 * second, 15 * secon
 
 func (c *census) countActivity() {
 	const maxSpans = 48
-	if c.Undated, c.Activity = c.ledger.Len(), []Span{}; c.Total.First.IsZero() {
+	c.Undated, c.Activity = c.ledger.Len(), []Span{}
+	if c.Total.First.IsZero() {
 		return
 	}
 	first, last := c.Total.First.UnixMicro(), c.Total.Last.UnixMicro()
@@ -81,7 +82,8 @@ func (c *census) countActivity() {
 		first -= first % width
 	}
 	for from := first; from <= last; from += width {
-		c.Activity = append(c.Activity, Span{time.UnixMicro(from).UTC(), time.UnixMicro(min(from+width, 25e16)).UTC(), make([]int, len(c.Outcomes))})
+		c.Activity = append(c.Activity, Span{time.UnixMicro(from).UTC(), time.UnixMicro(min(from+width, 25e16)).UTC(),
+			make([]int, len(c.Outcomes))})
 	}
 	c.eachDated(func(record *counted) {
 		c.Activity[(record.micros-first)/width].Outcomes[record.outcome]++

@@ -107,7 +107,8 @@ func (r *run) checkChain() error {
 	r.excuseRespelledColumns()
 	for _, e := range r.Evidence {
 		if !e.Used() {
-			r.Report(0, finding.Unused, "%s was given, and nothing in this check uses it.", words.Capital(string(e.Kind)))
+			r.Report(0, finding.Unused, "%s was given, and nothing in this check uses it.",
+				words.Capital(string(e.Kind)))
 		}
 	}
 	for _, doubt := range r.Doubts {
@@ -142,7 +143,8 @@ func (r *run) countUnconfirmed() (count int) {
 	linkOnly := r.Description.Hash != nil
 	for position := 1; position <= r.Len(); position++ {
 		e := r.At(position)
-		confirmed := e.Status() == ledger.Matches || e.Has(ledger.Attested) || linkOnly && e.Status() == ledger.NotRecomputed
+		confirmed := e.Status() == ledger.Matches || e.Has(ledger.Attested) ||
+			linkOnly && e.Status() == ledger.NotRecomputed
 		if !confirmed {
 			count++
 		}

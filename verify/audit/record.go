@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"ledgerproof/formats"
 	"ledgerproof/schema"
+	"ledgerproof/verify/field"
 	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
 )
@@ -44,7 +46,8 @@ func validate(row *ledger.Row, s *schema.Schema, code finding.Code) {
 	violations := s.Validate(&row.Value)
 	for _, v := range violations[:min(len(violations), mostReported)] {
 		member, _, _ := strings.Cut(v.Path, ".")
-		if code == finding.SchemaViolation && row.Excused(member) {
+		excused := slices.ContainsFunc(row.Excused(), func(f *field.Field) bool { return f.Name == member })
+		if code == finding.SchemaViolation && excused {
 			continue
 		}
 		if code == finding.SchemaViolation && row.OpenEnded && member == string(row.Items[len(row.Items)-1].Name) {

@@ -56,10 +56,12 @@ func (r *run) excuseRespelledColumns() {
 	r.Withdraw(finding.HashMismatch, finding.SignatureMismatch, finding.ProofMismatch, finding.SchemaViolation,
 		finding.CopyDiffers, finding.ExportAltered, finding.NoHashHolds)
 	if columns == nil {
-		r.Report(0, finding.NoHashHolds, "The links hold and no hash does, so the export changed a hashed column in every row.")
+		r.Report(0, finding.NoHashHolds,
+			"The links hold and no hash does, so the export changed a hashed column in every row.")
 		return
 	}
-	r.Report(0, finding.NoHashHolds, "The links hold and no hash does: the column %s has lost the writer's form, as when a spreadsheet saves it.",
+	r.Report(0, finding.NoHashHolds,
+		"The links hold and no hash does: the column %s has lost the writer's form, as when a spreadsheet saves it.",
 		strings.Join(columns[:min(len(columns), 5)], ", "))
 }
 

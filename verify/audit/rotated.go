@@ -100,7 +100,9 @@ func (r *run) linkFiles(files []*rotatedFile) {
 				continue
 			}
 			target := byHash.First(link) - 1
-			at, _ := slices.BinarySearchFunc(files, target, func(f *rotatedFile, index int) int { return cmp.Compare(f.First+f.Count-1, index) })
+			at, _ := slices.BinarySearchFunc(files, target, func(f *rotatedFile, index int) int {
+				return cmp.Compare(f.First+f.Count-1, index)
+			})
 			if target >= 0 && files[at] != f && !slices.Contains(f.after, files[at]) {
 				f.after = append(f.after, files[at])
 			}
@@ -124,9 +126,11 @@ func (r *run) reportMissingFiles() {
 			continue
 		}
 		index := r.Index(first)
-		if slices.ContainsFunc([]finding.Code{finding.BrokenLink, finding.Slice, finding.MissingParent, finding.RecordsMissing, finding.Gap},
+		if slices.ContainsFunc([]finding.Code{finding.BrokenLink, finding.Slice, finding.MissingParent,
+			finding.RecordsMissing, finding.Gap},
 			func(code finding.Code) bool { return r.Names(code, index) }) {
-			r.Report(first, finding.FileMissing, "%s continues from a record that none of the files holds.", part.Table.File.Path)
+			r.Report(first, finding.FileMissing, "%s continues from a record that none of the files holds.",
+				part.Table.File.Path)
 		}
 	}
 }

@@ -23,7 +23,7 @@ type Attestation struct {
 	Signature   *statement.Signature
 	Fingerprint string
 	Checksum    formats.Checksum
-	// Trusted is set by Judge.
+	// Trusted is set by DecideTrust.
 	Trusted bool
 
 	version1 bool
@@ -71,7 +71,7 @@ func Decode(payload []byte, signature *statement.Signature) (*Attestation, error
 	a.version1 = signed.PredicateType == statement.AttestationTypeV1
 	signature.ClaimedTime, err = time.Parse(time.RFC3339, a.Time)
 	if err != nil || a.Pins == nil || a.Verdict.Meaning() == "" ||
-		len(a.Pins.Redacted)%a.pinSize() != 0 || len(a.Pins.Deleted)%seal.IdTagSize != 0 {
+		len(a.Pins.Redacted)%a.pinSize() != 0 || len(a.Pins.Deleted)%seal.IDTagSize != 0 {
 		return nil, errors.New("the attestation is malformed")
 	}
 	return a, nil
@@ -115,7 +115,11 @@ func (a *Attestation) MadeAgainst(s *seal.Seal) bool {
 
 // OutcomeVerdict returns the verdict that an outcome counts as.
 func OutcomeVerdict(o statement.Outcome) finding.Verdict {
-	return map[statement.Outcome]finding.Verdict{statement.Upheld: finding.Verified, statement.Undecided: finding.Inconclusive, statement.Refuted: finding.Failed}[o]
+	return map[statement.Outcome]finding.Verdict{
+		statement.Upheld:    finding.Verified,
+		statement.Undecided: finding.Inconclusive,
+		statement.Refuted:   finding.Failed,
+	}[o]
 }
 
 // RecipeDigest stands for a recipe whose text would show a searched identifier.

@@ -87,7 +87,8 @@ func (r *Reliance) settle() (findings []placedFinding) {
 	}
 	for _, p := range r.pinned {
 		findings = append(findings, p.settle(r.Chain, r.pinned)...)
-		if p.use.ReliedOn = p.applies && p.upheld(); p.use.ReliedOn {
+		p.use.ReliedOn = p.applies && p.upheld()
+		if p.use.ReliedOn {
 			r.deleted = append(r.deleted, p.Pins.DeletedNumbers...)
 		}
 	}
@@ -109,7 +110,9 @@ func JoinRanges(ranges []finding.Range) (joined []finding.Range) {
 }
 
 func covers(joined []finding.Range, wanted finding.Range) bool {
-	i, _ := slices.BinarySearchFunc(joined, wanted.From, func(r finding.Range, from int64) int { return cmp.Compare(r.To, from) })
+	i, _ := slices.BinarySearchFunc(joined, wanted.From, func(r finding.Range, from int64) int {
+		return cmp.Compare(r.To, from)
+	})
 	return i < len(joined) && joined[i].From <= wanted.From && wanted.To <= joined[i].To
 }
 
@@ -139,11 +142,14 @@ func (r *Reliance) accountFor(f *finding.Finding, e *ledger.Entry) *pinned {
 		finding.StaleParent, finding.ExportAltered, finding.RecipeMisfit:
 		return r.first(r.pinned, func(p *pinned) bool { return e != nil && p.matches(f.Index()) })
 	case finding.BrokenLink:
-		return r.first(r.pinned, func(p *pinned) bool { return e != nil && r.Description.Hash != nil && p.fixesLink(r.Chain, f.Index()) })
+		return r.first(r.pinned, func(p *pinned) bool {
+			return e != nil && r.Description.Hash != nil && p.fixesLink(r.Chain, f.Index())
+		})
 	case finding.NoHashHolds:
 		return r.first(r.pinned, func(p *pinned) bool { return p.found > 0 && r.Count(ledger.Attested) == r.Len() })
 	case finding.Gap, finding.Slice:
-		if r.settled(); f.Missing == nil || !covers(r.deleted, *f.Missing) {
+		r.settled()
+		if f.Missing == nil || !covers(r.deleted, *f.Missing) {
 			return nil
 		}
 		return r.first(r.pinned, func(p *pinned) bool {
@@ -162,12 +168,18 @@ func (r *Reliance) Check() error {
 	for _, a := range r.given {
 		switch name := a.Checksum.Name; {
 		case !a.Signature.Intact:
-			r.Report(0, finding.AttestationAltered, "The attestation %s is not as it was signed: %s.", name, a.Signature.Problem)
+			r.Report(0, finding.AttestationAltered, "The attestation %s is not as it was signed: %s.",
+				name, a.Signature.Problem)
 		case !r.sameRules(a):
-			r.Report(0, finding.WriterChanged, "The attestation %s was made under the rules of %.60q, and this file was read by those of %q, or by another recipe.",
+			r.Report(0, finding.WriterChanged, "The attestation %s was made under the rules of %.60q, "+
+				"and this file was read by those of %q, or by another recipe.",
 				name, a.Writer, r.Description.Name)
+		case a.Verdict == statement.Refuted:
+			r.Report(0, finding.AttestationRefuted,
+				"The attestation %s, signed by %q, says that its erasure is refuted.", name, a.Signer())
 		case !a.Trusted:
-			r.Report(0, finding.AttestationUnused, "The attestation %s is intact, and its signer %q is not a trusted attester.", name, a.Signer())
+			r.Report(0, finding.AttestationUnused,
+				"The attestation %s is intact, and its signer %q is not a trusted attester.", name, a.Signer())
 		case a.Verdict != statement.Upheld:
 			r.Report(0, finding.AttestationUnused, "The outcome of the attestation %s is %s.", name, a.Verdict)
 		}
@@ -182,13 +194,17 @@ func (r *Reliance) Check() error {
 	for _, p := range r.pinned {
 		tested += p.found + len(p.near)
 		for _, code := range p.Pins.Carried {
-			r.Report(0, finding.EarlierDoubt, "Before the erasure that %s attests: %s (%s).", p.Checksum.Name, code.Explain().Title, code)
+			r.Report(0, finding.EarlierDoubt, "Before the erasure that %s attests: %s (%s).",
+				p.Checksum.Name, code.Explain().Title, code)
 		}
 	}
-	r.Procedures = append(r.Procedures, finding.Procedure{Name: "Compare each erased record with its attestation", Tested: tested,
-		Formula: "The salted digests of each redacted record equal those that a trusted attester signed, and no deleted record is back.",
-		Codes: []finding.Code{finding.ErasureChanged, finding.AttestationAltered, finding.AttestationMisfit,
-			finding.ErasureUnconfirmed, finding.EarlierDoubt, finding.AttestationUnused}})
+	r.Procedures = append(r.Procedures,
+		finding.Procedure{Name: "Compare each erased record with its attestation", Tested: tested,
+			Formula: "The salted digests of each redacted record equal those that a trusted attester signed, " +
+				"and no deleted record is back.",
+			Codes: []finding.Code{finding.ErasureChanged, finding.AttestationAltered, finding.AttestationMisfit,
+				finding.ErasureUnconfirmed, finding.EarlierDoubt, finding.AttestationUnused,
+				finding.AttestationRefuted}})
 	return r.err
 }
 
@@ -197,7 +213,8 @@ func (r *Reliance) Limits() (limits []string) {
 	for _, use := range slices.Backward(r.Uses) {
 		if use.Lifted > 0 {
 			limits = append(limits, fmt.Sprintf(
-				"What the erased records held before %s is the word of %s. No hash shows it any longer.", use.Time, use.Signer))
+				"What the erased records held before %s is the word of %s. No hash shows it any longer.",
+				use.Time, use.Signer))
 		}
 	}
 	return limits

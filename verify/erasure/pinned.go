@@ -36,7 +36,7 @@ type pinned struct {
 	strays  []stray
 	strayAt map[int]stray
 	// idsHold is set if the erasure deleted records, and the ledger starts with just those that it left.
-	idsHold bool
+	idsMatch bool
 
 	// link fills these in: the attestations that this one names, and those whose whole result it started from.
 	followed, continued []*pinned
@@ -53,13 +53,14 @@ type stray struct {
 }
 
 func newPinned(a *Attestation, use *Use) *pinned {
-	p := &pinned{Attestation: a, use: use, reference: a.Reference(), byID: map[seal.IDTag]bool{}, deleted: map[seal.IDTag]bool{},
-		exact: map[seal.Digest]int{}, near: map[int][]seal.Digest{}, strayAt: map[int]stray{}}
+	p := &pinned{Attestation: a, use: use, reference: a.Reference(), byID: map[seal.IDTag]bool{},
+		deleted: map[seal.IDTag]bool{},
+		exact:   map[seal.Digest]int{}, near: map[int][]seal.Digest{}, strayAt: map[int]stray{}}
 	for i := range p.count() {
 		d := a.pin(i).digest
 		p.exact[*d], p.byID[d.ID()] = i, true
 	}
-	for id := range slices.Chunk(a.Pins.Deleted, seal.IdTagSize) {
+	for id := range slices.Chunk(a.Pins.Deleted, seal.IDTagSize) {
 		p.deleted[seal.IDTag(id)] = true
 	}
 	return p
@@ -79,7 +80,9 @@ func (p *pinned) fixesLink(l *ledger.Chain, index int) bool {
 func (p *pinned) upheld() bool { return p.Verdict == statement.Upheld }
 
 func (p *pinned) visitor(d *ledger.Description) ledger.Visitor {
-	digester := seal.NewDigester(p.Pins.Salt, d, func(name []byte) bool { return slices.Contains(p.Pins.Omitted, d.Index(string(name))) })
+	digester := seal.NewDigester(p.Pins.Salt, d, func(name []byte) bool {
+		return slices.Contains(p.Pins.Omitted, d.Index(string(name)))
+	})
 	var notes []func() // the maps are shared, so they wait for the commit
 	countOne := func() { p.found++ }
 	return ledger.Visitor{Row: func(row *ledger.Row, e *ledger.Entry) {
@@ -130,7 +133,8 @@ func pendingForms(row *ledger.Row, digester *seal.Digester) (forms []seal.Digest
 
 // find returns the pin that a row equals, or that it equalled before the writer filled in its outcome.
 func (p *pinned) find(row *ledger.Row, digester *seal.Digester, own *seal.Digest) (pin int, found bool) {
-	if pin, found = p.exact[*own]; found {
+	pin, found = p.exact[*own]
+	if found {
 		return pin, true
 	}
 	mark := row.Mark()
@@ -144,7 +148,8 @@ func (p *pinned) find(row *ledger.Row, digester *seal.Digester, own *seal.Digest
 		return pin, true
 	}
 	for _, pending := range pendingForms(row, digester) {
-		if pin, found = p.exact[pending]; found {
+		pin, found = p.exact[pending]
+		if found {
 			break
 		}
 	}
@@ -173,7 +178,8 @@ func (p *pinned) settle(l *ledger.Chain, all []*pinned) (findings []placedFindin
 		l.ByHash().First(compact.TagOf([]byte(p.After.Head))) != 0
 	p.applies = hasHead || p.found+len(p.near)+len(p.returned) > 0
 	if !p.applies {
-		report(0, finding.AttestationMisfit, "The file has neither the head nor any record of the attestation %s.", p.Checksum.Name)
+		report(0, finding.AttestationMisfit, "The file has neither the head nor any record of the attestation %s.",
+			p.Checksum.Name)
 		return findings
 	}
 	// A narrower kind of export may lack records honestly.
@@ -202,7 +208,8 @@ func (p *pinned) settle(l *ledger.Chain, all []*pinned) (findings []placedFindin
 				"The record was erased again by %s, which was not compared with %s.",
 				by.Checksum.Name, p.Checksum.Name)
 		case s.changed&^blind == 0:
-			report(position, finding.AttestationMisfit, "The export leaves out fields that the attestation fixes in this record.")
+			report(position, finding.AttestationMisfit,
+				"The export leaves out fields that the attestation fixes in this record.")
 		default:
 			report(position, finding.ErasureChanged, "Changed since the erasure: the fields in the group %s.",
 				s.changed&^blind)
@@ -224,7 +231,7 @@ func (p *pinned) settle(l *ledger.Chain, all []*pinned) (findings []placedFindin
 		report(l.Position(index), finding.ErasureChanged, "The record is attested as deleted.")
 	}
 	numbered := p.Pins.DeletedNumbers != nil && l.Count(ledger.HasSeq) > 0
-	if findings == nil && p.Changes.Deleted > 0 && !p.version1 && !p.idsHold && !numbered && later.deletions() == 0 {
+	if findings == nil && p.Changes.Deleted > 0 && !p.version1 && !p.idsMatch && !numbered && later.deletions() == 0 {
 		report(0, finding.AttestationMisfit,
 			"The file does not start with the records that %s left, so a deleted one may be back.",
 			p.Checksum.Name)
@@ -245,7 +252,8 @@ func (p *pinned) comeBack(l *ledger.Chain, later *steps) (indexes []int) {
 	}
 	for position := 1; p.Pins.DeletedNumbers != nil && position <= l.Len(); position++ {
 		e := l.At(position)
-		if e.Has(ledger.HasSeq) && e.Seq <= last && covers(p.Pins.DeletedNumbers, finding.Range{From: e.Seq, To: e.Seq}) {
+		if e.Has(ledger.HasSeq) && e.Seq <= last &&
+			covers(p.Pins.DeletedNumbers, finding.Range{From: e.Seq, To: e.Seq}) {
 			indexes = append(indexes, l.Index(position))
 		}
 	}
@@ -287,7 +295,7 @@ func (p *pinned) locate(l *ledger.Chain) {
 	}
 	if p.Changes.Deleted > 0 && p.After.Records <= l.Len() {
 		ids := sumOfIDs(p.After.Records, func(position int) seal.IDTag { return *p.ids.At(l.Index(position)) })
-		p.idsHold = bytes.Equal(ids, p.Pins.IDs)
+		p.idsMatch = bytes.Equal(ids, p.Pins.IDs)
 	}
 }
 

@@ -56,7 +56,9 @@ func (r *Reliance) traceSeal() *sinceSeal {
 	}
 	for _, p := range r.pinned {
 		// An erasure from before the seal must not soften a later edit.
-		predates := slices.ContainsFunc(sealed, func(o *pinned) bool { return o == p || slices.Contains(o.followed, p) })
+		predates := slices.ContainsFunc(sealed, func(o *pinned) bool {
+			return o == p || slices.Contains(o.followed, p)
+		})
 		if p.applies && p.onlyErased() && !predates {
 			s.all = append(s.all, p)
 		}
@@ -155,7 +157,7 @@ func (s *sinceSeal) accountForLoss(f *finding.Finding) *pinned {
 	return nil
 }
 
-// conclude runs after the seal's own judgement.
+// conclude runs after the seal's own check.
 func (s *sinceSeal) conclude() {
 	if s.rehashed > 0 {
 		s.Report(0, finding.ErasureUnconfirmed, "In %s only hashes and links differ from the seal. "+

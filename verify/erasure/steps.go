@@ -115,7 +115,7 @@ func (s *steps) deletions() (total int) {
 // together changed all the groups in which it differs from the reference.
 func (s *steps) explainChange(index int, changed seal.Groups) (by *pinned, confirmed bool) {
 	e := s.ledger.AtIndex(index)
-	// Without its key no hash holds, which is a doubt of its own.
+	// Without its key no hash matches, which is a doubt of its own.
 	sound := e.Status() == ledger.Matches || e.Status() != ledger.Differs && s.ledger.Total(finding.KeyMissing) > 0
 	rehashed := sound && s.rehashes()
 	unexplained := changed &^ onlyHashes
@@ -161,7 +161,7 @@ func (s *steps) explainLoss(lost []seal.IDTag, salt []byte) (by *pinned, confirm
 		return nil, false
 	}
 	for _, p := range unnamed {
-		if p.idsHold && s.isConfirmed(p) {
+		if p.idsMatch && s.isConfirmed(p) {
 			return p, true
 		}
 		if p.Changes.Deleted > 0 {

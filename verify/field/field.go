@@ -134,9 +134,11 @@ func FromSchema(s *formats.Value) []*Field {
 		f := &Field{
 			Name: string(property.Name), Cover: Cover(text("cover")), By: text("by"),
 			Group: Group(max(0, slices.Index(GroupNames[:], text("group")))),
-			Cell:  map[string]formats.CellType{"optional": formats.OptionalCell, "number": formats.NumberCell, "integer": formats.IntegerCell}[text("cell")],
-			Flag:  note.Get("flag").True(), JSON: note.Get("json").True(), JSONText: note.Get("jsonText").True(),
-			Loose: property.Get("type").Missing(), NullIsAbsent: note.Get("nullIsAbsent").True(), Parts: FromSchema(&property),
+			Cell: map[string]formats.CellType{"optional": formats.OptionalCell, "number": formats.NumberCell,
+				"integer": formats.IntegerCell}[text("cell")],
+			Flag: note.Get("flag").True(), JSON: note.Get("json").True(), JSONText: note.Get("jsonText").True(),
+			Loose: property.Get("type").Missing(), NullIsAbsent: note.Get("nullIsAbsent").True(),
+			Parts: FromSchema(&property),
 		}
 		for _, role := range strings.Fields(text("role")) {
 			f.Roles = append(f.Roles, Role(slices.Index(RoleNames[:], role)))

@@ -21,7 +21,7 @@ func NewKeyring(keys [][]byte) *Keyring {
 	return k
 }
 
-// Signed reports whether the hex signature holds under any key. That key moves
+// Signed reports whether the hex signature matches under any key. That key moves
 // to the front, since the next record will most likely have it too.
 func (k *Keyring) Signed(text, signature []byte) bool {
 	for i := range k.macs {
@@ -33,7 +33,7 @@ func (k *Keyring) Signed(text, signature []byte) bool {
 	return false
 }
 
-// Sign returns the HMAC under the key that held last.
+// Sign returns the HMAC under the key that matched last.
 func (k *Keyring) Sign(text []byte) (digest Hex) {
 	k.macs[0].Reset()
 	k.macs[0].Write(text)

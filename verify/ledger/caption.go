@@ -16,7 +16,8 @@ var (
 // isCaption is true of a table's row of totals or units, which has no hash, no id and no time.
 func (r *Row) isCaption() bool {
 	const shortestHash = 8
-	if !r.Table.Untyped || len(r.Role(field.RoleHash).Text) > 2*shortestHash || len(r.Role(field.RoleLink).Text) > 2*shortestHash {
+	if !r.Table.Untyped || len(r.Role(field.RoleHash).Text) > 2*shortestHash ||
+		len(r.Role(field.RoleLink).Text) > 2*shortestHash {
 		return false
 	}
 	_, numbered := r.Role(field.RoleSequence).Int()
@@ -31,5 +32,7 @@ func (r *Row) isCaption() bool {
 }
 
 func (r *Row) onlyNumbers() bool {
-	return !slices.ContainsFunc(r.Items, func(v formats.Value) bool { return len(v.Text) > 0 && !formats.IsNumeral(v.Text) })
+	return !slices.ContainsFunc(r.Items, func(v formats.Value) bool {
+		return len(v.Text) > 0 && !formats.IsNumeral(v.Text)
+	})
 }

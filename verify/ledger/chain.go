@@ -144,3 +144,8 @@ func (c *Records) Sequence() (highest int64, known bool, err error) {
 	})
 	return highest, known, err
 }
+
+// ByHash finds records by their stored hash.
+func (c *Records) ByHash() *compact.Lookup {
+	return compact.NewLookup(c.Len(), func(position int) compact.Tag { return c.At(position).Hash })
+}

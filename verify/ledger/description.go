@@ -42,7 +42,8 @@ type Description struct {
 	NativeJSON bool
 	// OrderHashed is set if a hash depends on the order of an object's members.
 	OrderHashed bool
-	// RandomIDBits is set if ids are so few random bits that one is drawn twice, and the newer record then replaces the older.
+	// RandomIDBits is set if ids are so few random bits that one is drawn
+	// twice, and the newer record then replaces the older.
 	RandomIDBits int
 	// ReadsOn makes a broken line a finding, and not an error.
 	ReadsOn bool

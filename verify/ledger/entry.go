@@ -26,7 +26,8 @@ func (s HashStatus) String() string {
 	return [...]string{"not recomputed", "matches", "matches in part", "differs"}[s]
 }
 
-// Flags hold what else is known about a record. Their two lowest bits are its HashStatus, which keeps an Entry at 40 bytes.
+// Flags hold what else is known about a record. Their two lowest bits
+// are its HashStatus, which keeps an Entry at 40 bytes.
 type Flags uint32
 
 const statusBits Flags = 3

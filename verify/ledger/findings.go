@@ -4,9 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strconv"
+	"strings"
 
-	"ledgerproof/verify/field"
 	"ledgerproof/verify/finding"
 )
 
@@ -53,7 +52,8 @@ func (c *Chain) add(f finding.Finding) {
 		list = &findingList{severity: f.Code.Explain().Severity}
 		c.findings[f.Code] = list
 	}
-	if list.total++; len(list.listed) < maxListed {
+	list.total++
+	if len(list.listed) < maxListed {
 		if n := len(list.listed); n > 0 && list.listed[n-1].Message == f.Message {
 			f.Message = list.listed[n-1].Message // one copy serves
 		}
@@ -124,7 +124,9 @@ func (c *Chain) Conclude() ([]finding.Finding, []finding.Tally, error) {
 	var tallies []finding.Tally
 	for _, code := range slices.Sorted(maps.Keys(c.findings)) {
 		list := c.findings[code]
-		all, tallies = append(all, list.listed...), append(tallies, finding.Tally{Severity: list.severity, Code: code, Total: list.total, Listed: len(list.listed)})
+		all = append(all, list.listed...)
+		tallies = append(tallies,
+			finding.Tally{Severity: list.severity, Code: code, Total: list.total, Listed: len(list.listed)})
 		list.listed = nil
 		flags := map[finding.Severity]Flags{finding.Failure: Failed, finding.Doubt: Doubted}[list.severity]
 		if code.Explain().Gap {
@@ -150,34 +152,10 @@ func (c *Chain) Conclude() ([]finding.Finding, []finding.Tally, error) {
 	return findings, tallies, err
 }
 
-// name completes the findings of stage two, which knew only summaries.
-func (c *Chain) name(findings []*finding.Finding) error {
-	unnamed := map[int][]*finding.Finding{}
-	for _, f := range findings {
-		if f.Index() < 0 {
-			continue
-		}
-		if f.Position = c.Position(f.Index()); f.Place == "" {
-			unnamed[f.Position] = append(unnamed[f.Position], f)
-		} else if f.Record == "" {
-			f.Record = strconv.Itoa(f.Position)
-		}
-		for _, part := range c.Parts {
-			if len(c.Parts) > 1 && f.Index() >= part.First && f.Index() < part.First+part.Count {
-				f.Ledger = part.Table.File.Path
-			}
-		}
+// ReportOmitted reports columns that the export left out, if there are any.
+func (c *Chain) ReportOmitted(names []string) {
+	if len(names) > 0 {
+		c.Report(0, finding.ColumnMissing, "The export has no %s, so not every hash and link can be checked.",
+			strings.Join(names, ", "))
 	}
-	if len(unnamed) == 0 {
-		return nil
-	}
-	return c.Revisit(func(position int) bool { return unnamed[position] != nil }, func() Visitor {
-		return Visitor{Row: func(row *Row, _ *Entry) {
-			for _, f := range unnamed[row.Position] {
-				if f.Record, f.Place = row.ID(), row.Place(); f.Code.Explain().Gap && f.Stored == "" {
-					f.Stored = field.Digest(row.Role(field.RoleLink))
-				}
-			}
-		}}
-	})
 }

@@ -65,7 +65,9 @@ func (c *Records) Revisit(wanted func(position int) bool, visitors ...func() Vis
 		err := part.Table.Scan(func(first, count int) bool { return slices.Contains(chosen[first:first+count], true) },
 			func() formats.Worker {
 				w := c.newWorker(part, visitors)
-				return formats.Worker{Work: func(b *formats.Batch) error { return w.revisitBatch(b, chosen) }, Commit: w.commit}
+				return formats.Worker{Work: func(b *formats.Batch) error {
+					return w.revisitBatch(b, chosen)
+				}, Commit: w.commit}
 			})
 		if err != nil {
 			return c.inPart(part, err)
@@ -84,7 +86,8 @@ type worker struct {
 }
 
 func (c *Records) newWorker(part *Part, visitors []func() Visitor) *worker {
-	w := &worker{chain: c.chain, part: part, row: NewRow(c.Description, part.Table), present: make([]int, len(c.present))}
+	w := &worker{chain: c.chain, part: part, row: NewRow(c.Description, part.Table),
+		present: make([]int, len(c.present))}
 	w.row.base, w.row.tabular = part.First, part.Table.Columns != nil
 	for _, visitor := range visitors {
 		w.visitors = append(w.visitors, visitor())
@@ -116,15 +119,20 @@ func (w *worker) readBatch(b *formats.Batch) error {
 		row.entry = e
 		if row.isCaption() {
 			e.Flags = Skipped
-			message := "The row at " + row.Place() + " has no hash, id or time, like a row of totals or units. It was left out."
-			row.findings = append(row.findings, finding.Finding{Code: finding.NotARecord, Place: row.Place(), Message: message})
+			message := "The row at " + row.Place() +
+				" has no hash, id or time, like a row of totals or units. It was left out."
+			row.findings = append(row.findings,
+				finding.Finding{Code: finding.NotARecord, Place: row.Place(), Message: message})
 			continue
 		}
-		e.ID, e.Hash, e.Link = compact.TagOf(row.Role(field.RoleID).Text), compact.TagOf(row.Hash()), compact.TagOf(row.Role(field.RoleLink).Text)
+		e.ID = compact.TagOf(row.Role(field.RoleID).Text)
+		e.Hash = compact.TagOf(row.Hash())
+		e.Link = compact.TagOf(row.Role(field.RoleLink).Text)
 		if seq, ok := row.Role(field.RoleSequence).Int(); ok {
 			e.Seq, e.Flags = seq, HasSeq
 		}
-		if w.visit(e); e.Has(Skipped) {
+		w.visit(e)
+		if e.Has(Skipped) {
 			continue
 		}
 		for field, v := range row.Fields {
@@ -133,7 +141,9 @@ func (w *worker) readBatch(b *formats.Batch) error {
 			}
 		}
 		for _, other := range row.Others {
-			if len(w.unlisted) < MaxUnlisted && !slices.ContainsFunc(w.unlisted, func(name string) bool { return name == string(other.Name) }) {
+			if len(w.unlisted) < MaxUnlisted && !slices.ContainsFunc(w.unlisted, func(name string) bool {
+				return name == string(other.Name)
+			}) {
 				w.unlisted = append(w.unlisted, string(other.Name))
 			}
 		}
@@ -173,7 +183,8 @@ func (w *worker) commitFirst(b *formats.Batch) error {
 	}
 	for _, broken := range b.Broken {
 		f := finding.Finding{Code: finding.UnreadableLine, Place: fmt.Sprintf("line %d", broken.Line)}
-		if f.Message = fmt.Sprintf("Line %d is no record: %v.", broken.Line, broken.Cause); broken.Torn {
+		f.Message = fmt.Sprintf("Line %d is no record: %v.", broken.Line, broken.Cause)
+		if broken.Torn {
 			f.Code, f.Message = finding.TornLine, fmt.Sprintf("The last line (%d) is cut short.", broken.Line)
 		}
 		c.add(f)

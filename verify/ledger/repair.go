@@ -1,8 +1,6 @@
 package ledger
 
 import (
-	"slices"
-
 	"ledgerproof/formats"
 	"ledgerproof/internal/compact"
 	"ledgerproof/internal/words"
@@ -26,8 +24,8 @@ type repairs struct {
 	fruitless int
 	proved    uint32 // a bit for each respelling
 	counts    [resave.Count]int
-	// excused are the top-level values of the present record that an export has damaged for good.
-	excused []*formats.Value
+	// excused are the top-level fields of the present record that an export has damaged for good.
+	excused []*field.Field
 }
 
 // Repair is for a record whose hash does not match. It undoes what re-saving may
@@ -142,7 +140,8 @@ func (r *Row) sites(kind *resave.Respelling, wanted func(*field.Field) bool) (si
 
 func (r *Row) resaved() *resave.Record {
 	d := r.Description
-	return &resave.Record{Record: r.Record, Table: r.Table, OrderHashed: d.OrderHashed, Names: d.Names, ByRecipe: d.Recipe != ""}
+	return &resave.Record{Record: r.Record, Table: r.Table, OrderHashed: d.OrderHashed, Names: d.Names,
+		ByRecipe: d.Recipe != ""}
 }
 
 func (r *Row) undoAll(sites []site) {
@@ -217,23 +216,13 @@ func (r *Row) Excuse() bool {
 			name := formats.Label(string(v.Name))
 			r.Report(finding.ExportAltered, "The hash does not match, and %s %s.", name, cause).Field = name
 		}
-		r.repairs.excused = append(r.repairs.excused, v)
+		r.repairs.excused = append(r.repairs.excused, f)
 	}
 	return len(r.repairs.excused) > 0
 }
 
-// Excused reports whether Excuse has put a top-level member's form down to an export.
-func (r *Row) Excused(name string) bool {
-	return slices.ContainsFunc(r.repairs.excused, func(v *formats.Value) bool { return string(v.Name) == name })
-}
-
-// ExcusedGroups returns the groups of those members.
-func (r *Row) ExcusedGroups() (groups []field.Group) {
-	for _, v := range r.repairs.excused {
-		groups = append(groups, r.fieldOf(v).Group)
-	}
-	return groups
-}
+// Excused returns the fields whose form Excuse has put down to an export.
+func (r *Row) Excused() []*field.Field { return r.repairs.excused }
 
 func (r *Row) fieldOf(member *formats.Value) *field.Field {
 	if i := r.Description.Index(string(member.Name)); i >= 0 {
@@ -246,7 +235,8 @@ func (r *Row) fieldOf(member *formats.Value) *field.Field {
 func (c *Chain) reportRepairs() {
 	for i, count := range c.repaired {
 		if count > 0 {
-			c.Report(0, finding.Restored, "The hashes of %s match once %s.", words.Plural(count, "record"), resave.All[i].What)
+			c.Report(0, finding.Restored, "The hashes of %s match once %s.",
+				words.Plural(count, "record"), resave.All[i].What)
 		}
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"strconv"
 
 	"ledgerproof/formats"
 	"ledgerproof/verify/field"
@@ -52,7 +51,8 @@ type replacement struct {
 func NewRow(d *Description, t *formats.Table) *Row {
 	r := &Row{Description: d, Table: t, Fields: make([]*formats.Value, len(d.Fields))}
 	for role, path := range d.roles {
-		if r.roles[role] = -1; path != nil {
+		r.roles[role] = -1
+		if path != nil {
 			r.roles[role] = d.index[path[0]]
 		}
 	}
@@ -82,9 +82,11 @@ func (r *Row) Load(record *formats.Record) {
 			r.Others = append(r.Others, member)
 			continue
 		}
-		if r.Fields[i] = member; fields[i].Flag && member.Kind != formats.Bool {
+		r.Fields[i] = member
+		if fields[i].Flag && member.Kind != formats.Bool {
 			r.decodeFlag(member)
-		} else if fields[i].JSON && member.Kind == formats.String && (!r.Description.NativeJSON || r.Table.Columns != nil) {
+		} else if fields[i].JSON && member.Kind == formats.String &&
+			(!r.Description.NativeJSON || r.Table.Columns != nil) {
 			r.decodeJSON(member)
 		}
 	}
@@ -93,10 +95,6 @@ func (r *Row) Load(record *formats.Record) {
 	}
 	r.decoded = len(r.replaced)
 }
-
-// Repaired reports whether a value was replaced since Load, as when a checker
-// puts back what a container lost and a hash proves.
-func (r *Row) Repaired() bool { return len(r.replaced) > r.decoded }
 
 // decodeFlag leaves any other spelling for the schema to report.
 func (r *Row) decodeFlag(v *formats.Value) {
@@ -113,7 +111,8 @@ func (r *Row) decodeFlag(v *formats.Value) {
 
 func (r *Row) decodeJSON(v *formats.Value) {
 	if parsed, ok := r.ParseJSON(v.Text); ok && (parsed.Kind == formats.Object || parsed.Kind == formats.Array) {
-		if r.Replace(v, parsed); r.Repeated == nil {
+		r.Replace(v, parsed)
+		if r.Repeated == nil {
 			r.Repeated = r.parser.Repeated
 		}
 	}
@@ -204,43 +203,13 @@ func (r *Row) Role(role field.Role) *formats.Value {
 	return v
 }
 
-// Walk visits the whole record, in the largest pieces that one Field describes.
-func (r *Row) Walk(visit func(*field.Field, *formats.Value)) {
-	for i, f := range r.Description.Fields {
-		if r.Fields[i] != formats.None {
-			f.Walk(r.Fields[i], visit)
-		}
-	}
-	for _, other := range r.Others {
-		visit(&r.Description.Others, other)
-	}
-}
-
-// ID is the writer's name for the record, or its position if it has none that can be shown.
-func (r *Row) ID() string {
-	if id := field.Identifier(r.Role(field.RoleID)); id != "" || r.Position == 0 {
-		return id
-	}
-	return strconv.Itoa(r.Position)
-}
-
-// Run returns the text that tells the record's run from others. Some writers take any JSON value as its id.
-func (r *Row) Run() []byte { return formats.CellText(r.Role(field.RoleRun)) }
-
-// RunID is that text, or "" if it cannot be shown.
-func (r *Row) RunID() string {
-	if r.Role(field.RoleRun).Kind == formats.Blob {
-		return "" // in hex, a person's name would pass the search for it
-	}
-	return field.Identifier(&formats.Value{Kind: formats.String, Text: r.Run()})
-}
-
 // Report adds a finding about this record. The result is valid until the next call.
 func (r *Row) Report(code finding.Code, format string, args ...any) *finding.Finding {
 	if len(args) > 0 {
 		format = fmt.Sprintf(format, args...)
 	}
-	r.findings = append(r.findings, finding.Finding{Code: code, Message: format, Record: r.ID(), Place: r.Place()}.About(r.Index))
+	r.findings = append(r.findings,
+		finding.Finding{Code: code, Message: format, Record: r.ID(), Place: r.Place()}.About(r.Index))
 	return &r.findings[len(r.findings)-1]
 }
 
@@ -250,9 +219,6 @@ func (r *Row) Mismatch(code finding.Code, stored *formats.Value, recomputed []by
 	f := r.Report(code, "%s does not match the record.", name)
 	f.Field, f.Stored, f.Recomputed = string(stored.Name), field.Digest(stored), string(recomputed)
 }
-
-// Place says where a person finds the record in its file.
-func (r *Row) Place() string { return r.Table.Place(r.Index-r.base, r.Record) }
 
 // Abort ends the pass with an error about this record.
 func (r *Row) Abort(err error) {

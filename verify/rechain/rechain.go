@@ -11,9 +11,9 @@ import (
 )
 
 // Rehasher is a Checker that can recompute its chain after an erasure. It
-// recomputes only the hashes and links that held, so that a doubt stays one.
+// recomputes only the hashes and links that matched, so that a doubt stays one.
 type Rehasher interface {
-	// Rehash is called after Judge, and may read the chain again. The function
+	// Rehash is called after CheckChain, and may read the chain again. The function
 	// that it returns turns a freshly loaded row into the row of the copy: it
 	// calls Erase, and sets hashes and links with Row.Replace. That function
 	// sees every row, one at a time and in file order.
@@ -56,13 +56,15 @@ func Linked(c *ledger.Chain, parent func(position int) int, stamp Stamp) (func(*
 	settle := func(ready ...*ledger.Row) {
 		for len(ready) > 0 {
 			row := ready[0]
-			if ready = ready[1:]; done[row.Position] {
+			ready = ready[1:]
+			if done[row.Position] {
 				continue
 			}
 			if !done[parent(row.Position)] {
 				early[row.Position] = true
 			}
-			*hashes.At(row.Position), done[row.Position] = bytes.Clone(stamp(row, c.AtIndex(row.Index), link(row))), true
+			*hashes.At(row.Position), done[row.Position] = bytes.Clone(stamp(row, c.AtIndex(row.Index), link(row))),
+				true
 			ready = append(ready, waiting[row.Position]...)
 			delete(waiting, row.Position)
 		}

@@ -14,7 +14,8 @@ import (
 var (
 	spreadsheetError  = regexp.MustCompile(`^(#[A-Z/0]+[!?]|#N/A|Err:\d{3})$`)
 	spreadsheetNumber = regexp.MustCompile(`^-?\d([.,]\d+)?E[+-]\d+$`)
-	spreadsheetDate   = regexp.MustCompile(`^\d{1,4}[./-]\d{1,2}[./-]\d{1,4}( \d{1,2}:\d\d(:\d\d([.,]\d{1,3})?)?( ?[AP]M)?)?$`)
+	spreadsheetDate   = regexp.MustCompile(
+		`^\d{1,4}[./-]\d{1,2}[./-]\d{1,4}( \d{1,2}:\d\d(:\d\d([.,]\d{1,3})?)?( ?[AP]M)?)?$`)
 	// A day number of this century, or what is left of a time under the format mm:ss.0.
 	spreadsheetTime = regexp.MustCompile(`^[3-7]\d{4}[.,]\d+$|^\d\d:\d\d[.,]\d$`)
 	roundedTime     = regexp.MustCompile(`^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d\.\d{1,3}$`)
@@ -55,7 +56,8 @@ func (r *Record) lossInText(f *field.Field, v *formats.Value) string {
 		return "holds what a spreadsheet puts for text that it took for a formula"
 	case spreadsheetNumber.Match(v.Text):
 		return "holds what a spreadsheet puts for text that it took for a number"
-	case spreadsheetDate.Match(v.Text) && (isTime || !bytes.Contains(v.Text, []byte("-"))), isTime && spreadsheetTime.Match(v.Text):
+	case spreadsheetDate.Match(v.Text) && (isTime || !bytes.Contains(v.Text, []byte("-"))),
+		isTime && spreadsheetTime.Match(v.Text):
 		return "holds a date as a spreadsheet spells it"
 	case r.ByRecipe: // its writer may well store the forms below
 	case isTime && roundedTime.Match(v.Text):

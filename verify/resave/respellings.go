@@ -70,7 +70,8 @@ func texts(all ...string) []formats.Value {
 
 // convertedLineEnd returns the file's only line end, if a value has it too and may have been converted with it.
 func convertedLineEnd(r *Record, v *formats.Value) string {
-	if v.Kind != formats.String || r.Table.Columns == nil || !bytes.ContainsAny(v.Text, "\r\n") || !bytes.ContainsAny(r.Raw, "\r\n") {
+	if v.Kind != formats.String || r.Table.Columns == nil || !bytes.ContainsAny(v.Text, "\r\n") ||
+		!bytes.ContainsAny(r.Raw, "\r\n") {
 		return ""
 	}
 	return r.Table.File.LineEnd()
@@ -190,14 +191,17 @@ func respelledNumbers(_ *Record, f *field.Field, v *formats.Value) (others []for
 	if v.PlainInteger() && math.Abs(value) >= 1<<53 {
 		return nil
 	}
-	spellings := [][]byte{formats.AppendFloat(nil, value), dialect.ECMAScript.Append(nil, v), strconv.AppendFloat(nil, value, 'f', -1, 64)}
+	spellings := [][]byte{formats.AppendFloat(nil, value), dialect.ECMAScript.Append(nil, v),
+		strconv.AppendFloat(nil, value, 'f', -1, 64)}
 	// A column that is no JSON may have been given text or a decimal, such as 55.50.
 	for decimals := 2; decimals <= 6 && f.Cell == formats.NumberCell; decimals++ {
 		spellings = append(spellings, strconv.AppendFloat(nil, value, 'f', decimals, 64))
 	}
 	for _, spelling := range spellings {
 		same, _ := strconv.ParseFloat(string(spelling), 64)
-		known := slices.ContainsFunc(others, func(other formats.Value) bool { return bytes.Equal(other.Text, spelling) })
+		known := slices.ContainsFunc(others, func(other formats.Value) bool {
+			return bytes.Equal(other.Text, spelling)
+		})
 		if same == value && !known && !bytes.Equal(spelling, v.Text) {
 			others = append(others, number(spelling))
 		}
@@ -268,7 +272,8 @@ func respelledTimes(r *Record, _ *field.Field, v *formats.Value) (others []forma
 	return slices.DeleteFunc(others, func(other formats.Value) bool { return bytes.Equal(other.Text, v.Text) })
 }
 
-// isUsualTime reports whether the first records spell this time alike. Only a spreadsheet respells some rows and not others.
+// isUsualTime reports whether the first records spell this time alike.
+// Only a spreadsheet respells some rows and not others.
 func (r *Record) isUsualTime(v *formats.Value) bool {
 	const date = len("2006-01-02")
 	zone := isoTime.FindSubmatch(v.Text)[4]
@@ -287,7 +292,8 @@ func respelledCells(r *Record, _ *field.Field, v *formats.Value) (others []forma
 	case text == "TRUE" || text == "FALSE":
 		return texts(strings.ToLower(text), text[:1]+strings.ToLower(text[1:]))
 	case strings.Trim(text, "0123456789") == "":
-		for _, zeros := range []int{1, 2, 3, 4, 5, 6, 7, 64 - len(text), 32 - len(text), 40 - len(text), 128 - len(text)} {
+		for _, zeros := range []int{1, 2, 3, 4, 5, 6, 7, 64 - len(text), 32 - len(text), 40 - len(text),
+			128 - len(text)} {
 			others = append(others, formats.Text(strings.Repeat("0", zeros)+text))
 		}
 	}

@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"ledgerproof/formats"
@@ -18,27 +16,27 @@ import (
 
 // The layout of a Digest, which docs/seals.md describes. Stored seals depend on it.
 const (
-	IdTagSize, runTagSize, groupSize = 12, 8, 14
+	IDTagSize, runTagSize, groupSize = 12, 8, 14
 	groupCount                       = int(field.GroupStorage)
 	// DigestSize is a multiple of three, so that each record has its own base64.
-	DigestSize = IdTagSize + runTagSize + groupCount*groupSize
+	DigestSize = IDTagSize + runTagSize + groupCount*groupSize
 )
 
 // Digest stands for a record: tags of its id and run, and a digest of each group of fields.
 type Digest [DigestSize]byte
 
 // IDTag is a salted tag of a record's id or, where the writer has none, of its fixed fields.
-type IDTag [IdTagSize]byte
+type IDTag [IDTagSize]byte
 
 // ID returns the id's tag.
-func (d *Digest) ID() IDTag { return IDTag(d[:IdTagSize]) }
+func (d *Digest) ID() IDTag { return IDTag(d[:IDTagSize]) }
 
 // Run returns the run's tag.
-func (d *Digest) Run() [runTagSize]byte { return [runTagSize]byte(d[IdTagSize:]) }
+func (d *Digest) Run() [runTagSize]byte { return [runTagSize]byte(d[IDTagSize:]) }
 
 // Group returns one group's digest.
 func (d *Digest) Group(g field.Group) []byte {
-	return d[IdTagSize+runTagSize+int(g)*groupSize:][:groupSize]
+	return d[IDTagSize+runTagSize+int(g)*groupSize:][:groupSize]
 }
 
 // Groups is a set of groups.
@@ -121,14 +119,14 @@ func (g *Digester) RunTag(run []byte) [runTagSize]byte {
 
 // Digest returns a row's digest.
 func (g *Digester) Digest(row *ledger.Row) (d Digest) {
-	id, header := row.Role(field.RoleID), len(g.salt)+1+IdTagSize
+	id, header := row.Role(field.RoleID), len(g.salt)+1+IDTagSize
 	if id != formats.None {
 		tag := g.Tag('i', id.Text)
-		copy(d[:IdTagSize], tag[:])
+		copy(d[:IDTagSize], tag[:])
 	}
 	for i := range g.groups {
 		// The id's tag keeps equal values in two records from showing as equal.
-		g.groups[i] = append(append(append(g.groups[i][:0], g.salt...), byte('0'+i)), d[:IdTagSize]...)
+		g.groups[i] = append(append(append(g.groups[i][:0], g.salt...), byte('0'+i)), d[:IDTagSize]...)
 	}
 	g.Omitted = false
 	for _, i := range g.sorted {
@@ -145,14 +143,14 @@ func (g *Digester) Digest(row *ledger.Row) (d Digest) {
 		}
 	}
 	if id == formats.None {
-		copy(d[:IdTagSize], d.Group(field.GroupFixed))
+		copy(d[:IDTagSize], d.Group(field.GroupFixed))
 	}
 	run := row.Run()
 	recent := &g.recent[int(formats.Sketch(run))%len(g.recent)]
 	if !bytes.Equal(run, recent.name) {
 		recent.name, recent.tag = append(recent.name[:0], run...), g.RunTag(run)
 	}
-	copy(d[IdTagSize:], recent.tag[:])
+	copy(d[IDTagSize:], recent.tag[:])
 	return d
 }
 
@@ -184,7 +182,8 @@ func (g *Digester) addParts(f *field.Field, v *formats.Value) {
 	}
 	depth := len(g.path)
 	if v.Kind == formats.Array {
-		g.groups[f.Group] = binary.AppendUvarint(append(append(g.groups[f.Group], g.path...), '#'), uint64(len(v.Items)))
+		g.groups[f.Group] = binary.AppendUvarint(append(append(g.groups[f.Group], g.path...), '#'),
+			uint64(len(v.Items)))
 		for i := range v.Items {
 			g.path = binary.AppendUvarint(append(g.path[:depth], '/'), uint64(i))
 			g.addParts(f, &v.Items[i])
@@ -200,103 +199,6 @@ func (g *Digester) addParts(f *field.Field, v *formats.Value) {
 			g.groups[f.Group] = appendNested(append(g.groups[f.Group], g.path...), member)
 		}
 	}
-}
-
-// Canonical appends a top-level value in the form that is sealed. Two values
-// that differ in it differ in every container.
-func Canonical(dst []byte, f *field.Field, v *formats.Value) []byte {
-	switch v = retype(f, v); {
-	case f.Added != nil && (v.Kind == formats.Absent || string(v.Text) == *f.Added), f.Added == nil && isEmpty(v):
-		return dst
-	case v.Kind < formats.Object:
-		return appendScalar(dst, v)
-	}
-	return appendNested(dst, v)
-}
-
-// retype reads text as the number or JSON that a CSV export would make indistinguishable from it.
-func retype(f *field.Field, v *formats.Value) *formats.Value {
-	if v.Kind != formats.String || len(v.Text) == 0 || !f.Loose && f.Cell < formats.NumberCell {
-		return v
-	}
-	if f.Cell >= formats.NumberCell {
-		cell := *v
-		formats.TypeCell(&cell, f.Cell)
-		return new(cell)
-	}
-	if number, ok := formats.ParseNumber(v.Text); ok {
-		return new(number)
-	}
-	if v.Text[0] == '{' || v.Text[0] == '[' {
-		if parsed, err := new(formats.Parser).Parse(v.Text); err == nil {
-			return new(parsed)
-		}
-	}
-	return v
-}
-
-// isEmpty is true of NaN too, which SQLite stores as NULL.
-func isEmpty(v *formats.Value) bool {
-	return v.Empty() || v.Kind == formats.Number && v.Text[0] == 'N'
-}
-
-func appendText(dst, text []byte) []byte {
-	return append(binary.AppendUvarint(dst, uint64(len(text))), text...)
-}
-
-// appendScalar leaves the type out, as CSV does.
-func appendScalar(dst []byte, v *formats.Value) []byte {
-	var room [32]byte
-	switch v.Kind {
-	case formats.Number:
-		return appendText(append(dst, 's'), canonicalNumber(room[:0], v))
-	case formats.Blob:
-		return appendText(append(dst, 'x'), v.Text)
-	}
-	return appendText(append(dst, 's'), v.Text)
-}
-
-func appendNested(dst []byte, v *formats.Value) []byte {
-	switch v.Kind {
-	case formats.Null:
-		return append(dst, 'z')
-	case formats.Bool:
-		return append(dst, v.Text[0])
-	case formats.Number:
-		return appendScalar(append(dst, 'n'), v)
-	case formats.Array:
-		dst = append(dst, '[')
-		for i := range v.Items {
-			dst = appendNested(dst, &v.Items[i])
-		}
-		return append(dst, ']')
-	case formats.Object:
-		var room [16]*formats.Value
-		dst = append(dst, '{')
-		for _, member := range dialect.CodePoint.Arrange(room[:0], v) {
-			dst = appendNested(appendText(append(dst, '.'), member.Name), member)
-		}
-		return append(dst, '}')
-	}
-	return appendScalar(dst, v)
-}
-
-// canonicalNumber keeps all the digits of an integer, and 15 of any other number, as sqlite3's CSV does.
-func canonicalNumber(room []byte, v *formats.Value) []byte {
-	if v.PlainInteger() && string(v.Text) != "-0" {
-		return v.Text
-	}
-	f, _ := v.Float()
-	if f == 0 {
-		return append(room, '0')
-	}
-	text := strconv.AppendFloat(room, f, 'g', 15, 64)
-	if size := math.Abs(f); size >= 1e15 && size < 1e21 {
-		// JavaScript spells these as integers.
-		rounded, _ := strconv.ParseFloat(string(text), 64)
-		return strconv.AppendFloat(room, rounded, 'f', -1, 64)
-	}
-	return text
 }
 
 // Digests reads a ledger again, for the digest of each record under a salt.

@@ -98,8 +98,8 @@ func (m *matcher) match(row *ledger.Row, result *Match) error {
 		row.Restore(mark)
 	}
 	result.Changed, result.Redacted = own.Differs(&sealed), TextRedacted(row)
-	if excused := row.ExcusedGroups(); excused != nil {
-		result.Changed &^= GroupsOf(excused...)
+	for _, excused := range row.Excused() {
+		result.Changed &^= GroupsOf(excused.Group)
 		result.Uncompared = true
 	}
 	return nil
@@ -120,7 +120,8 @@ func (m *matcher) roundedOtherwise(row *ledger.Row, equal func() bool) bool {
 		rounded, _ := strconv.ParseFloat(strconv.FormatFloat(f, 'e', 14, 64), 64)
 		unit, mark := math.Pow10(int(math.Floor(math.Log10(math.Abs(f))))-14), row.Mark()
 		for _, other := range []float64{rounded - unit, rounded + unit} {
-			if row.Replace(&row.Items[i], formats.Value{Kind: formats.Number, Text: formats.AppendFloat(nil, other)}); equal() {
+			row.Replace(&row.Items[i], formats.Value{Kind: formats.Number, Text: formats.AppendFloat(nil, other)})
+			if equal() {
 				return true
 			}
 			row.Restore(mark)
@@ -141,7 +142,8 @@ func (m *matcher) find(likely int, own *Digest) (position int, sealed Digest, er
 	}
 	index, err := m.seal.index()
 	const maxTwins = 16
-	for at, tries := index.byID.First(compact.TagOf(own[:IdTagSize])), 0; at != 0 && tries < maxTwins && err == nil; at, tries = index.next[at], tries+1 {
+	at := index.byID.First(compact.TagOf(own[:IDTagSize]))
+	for tries := 0; at != 0 && tries < maxTwins && err == nil; at, tries = index.next[at], tries+1 {
 		var other Digest
 		if other, err = m.rows.digest(at - 1); other == *own {
 			return at, other, err

@@ -30,7 +30,7 @@ type Seal struct {
 	Signature   *statement.Signature
 	Fingerprint string
 	Checksum    formats.Checksum
-	// Trusted and Reason are set by Judge.
+	// Trusted and Reason are set by DecideTrust.
 	Trusted bool
 	Reason  string
 
@@ -59,7 +59,8 @@ func IsFile(path string) bool {
 	}
 	defer func() { _ = source.Close() }()
 	head, _ := io.ReadAll(io.LimitReader(source, maxEnvelope)) // what cannot be read is no seal
-	return bytes.HasPrefix(bytes.TrimSpace(head), []byte("{")) && bytes.Contains(head, []byte(`"payload`)) && tableStart.Match(head)
+	return bytes.HasPrefix(bytes.TrimSpace(head), []byte("{")) && bytes.Contains(head, []byte(`"payload`)) &&
+		tableStart.Match(head)
 }
 
 // Read opens a seal and checks its signature and table. An altered seal is
@@ -99,7 +100,8 @@ func (s *Seal) read() error {
 	if err != nil {
 		s.Signature = &statement.Signature{Problem: "the envelope is damaged"}
 	}
-	if s.Fingerprint = statement.Fingerprint(envelope.Payload); !s.Signature.Intact {
+	s.Fingerprint = statement.Fingerprint(envelope.Payload)
+	if !s.Signature.Intact {
 		return nil
 	}
 	statement, err := statement.Decode[statement.Sealed](statement.SealType, envelope.Payload)
@@ -151,7 +153,7 @@ func (s *Seal) DecideTrust(trust statement.Trust, expected string, now time.Time
 	return nil
 }
 
-// Unexpected reports whether Judge was given another seal's fingerprint.
+// Unexpected reports whether DecideTrust was given another seal's fingerprint.
 func (s *Seal) Unexpected() bool { return !strings.HasPrefix(s.Fingerprint, s.expected) }
 
 // Signer returns the name in the signer's certificate.
@@ -193,8 +195,9 @@ type sealIndex struct {
 
 func (s *Seal) buildIndex() (*sealIndex, error) {
 	tags := make([]compact.Tag, s.Records+1)
-	err := s.Each(func(position int, d *Digest) { tags[position] = compact.TagOf(d[:IdTagSize]) })
-	index := &sealIndex{compact.NewLookup(s.Records, func(position int) compact.Tag { return tags[position] }), map[int]int{}}
+	err := s.Each(func(position int, d *Digest) { tags[position] = compact.TagOf(d[:IDTagSize]) })
+	index := &sealIndex{compact.NewLookup(s.Records, func(position int) compact.Tag { return tags[position] }),
+		map[int]int{}}
 	index.byID.First(1) // builds it now, before several goroutines ask
 	last := map[int]int{}
 	for position := 1; position <= s.Records; position++ {

@@ -4,6 +4,7 @@ import (
 	"ledgerproof/verify/field"
 	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/rules"
 )
 
 // findReusedIDs finds the sealed records whose random id has passed to a sound new record.
@@ -25,7 +26,7 @@ func (c *Comparison) findReusedIDs() (takers map[int]bool) {
 		}
 		takers[position], lost = true, append(lost, m.Sealed)
 	}
-	if len(lost) > 1+l.PlausibleReuses() {
+	if len(lost) > 1+rules.PlausibleReuses(l.Records) {
 		return nil
 	}
 	for _, sealed := range lost {
@@ -48,7 +49,8 @@ func (c *Comparison) excuseOrphan(lost int) {
 			continue
 		}
 		if m.Changed == 0 && l.WithdrawAt(position, finding.BrokenLink) {
-			l.Report(position, finding.IDReused, "The record links to the one sealed at position %d, whose id a later record has taken.", lost)
+			l.Report(position, finding.IDReused,
+				"The record links to the one sealed at position %d, whose id a later record has taken.", lost)
 		}
 		return
 	}

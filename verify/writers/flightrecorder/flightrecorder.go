@@ -52,7 +52,8 @@ var description = sync.OnceValue(func() *ledger.Description {
 		Others: field.Field{Loose: true},
 		Limits: []string{
 			"There is no key: whoever can write the file can recompute the whole chain, or append to it.",
-			"Nothing chains content_hash, so a verdict or result that was rewritten together with it does not show, not even against the head.",
+			"Nothing chains content_hash, so a verdict or result that was rewritten together with it does not show, " +
+				"not even against the head.",
 			"The text None hashes like NULL, and text can move across a colon between agent_id and tool_name.",
 		},
 	}).FromSchema()
@@ -71,8 +72,9 @@ func (Writer) Recognise(t *formats.Table, sample []formats.Record) bool {
 			return false // the view is what the application reads
 		}
 	}
-	return t.Computed && t.Named("audit_log") || ledger.CountNames(t, sample, "trace_id", "agent_id", "tool_name", "tool_args",
-		"input_prompt", "policy_verdict", "violation_reason", "execution_time_ms") >= 6 ||
+	return t.Computed && t.Named("audit_log") ||
+		ledger.CountNames(t, sample, "trace_id", "agent_id", "tool_name", "tool_args",
+			"input_prompt", "policy_verdict", "violation_reason", "execution_time_ms") >= 6 ||
 		ledger.CountNames(t, sample, "trace_id", "policy_verdict", "entry_hash", "tool_name") == 4
 }
 

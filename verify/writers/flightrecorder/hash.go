@@ -84,27 +84,29 @@ func (h *hasher) float(f float64) []byte {
 	return h.number
 }
 
-func (h *hasher) entryHolds(row *ledger.Row) bool {
+func (h *hasher) entryMatches(row *ledger.Row) bool {
 	digest := h.entry(row, row.Fields[previousHash].Text)
 	return digest.Is(row.Fields[entryHash].Text)
 }
 
-// contentHolds also tries what the caller may have passed before SQLite or an export converted it.
-func (h *hasher) contentHolds(row *ledger.Row) bool {
+// contentMatches also tries what the caller may have passed before SQLite or an export converted it.
+func (h *hasher) contentMatches(row *ledger.Row) bool {
 	f, inCSV := row.Fields, row.Table.Untyped
-	holds := func(ms []byte) bool {
+	matches := func(ms []byte) bool {
 		digest := h.content(row, ms)
 		return digest.Is(f[contentHash].Text)
 	}
 	// Most containers spell the duration as the writer did, which saves converting it twice.
 	hasReason, _, hasDuration := slots(f[verdict])
 	const longestFloat = 19
-	if hasDuration && f[duration].Kind == formats.Number && len(f[duration].Text) <= longestFloat && holds(f[duration].Text) || holds(h.milliseconds(row)) {
+	if hasDuration && f[duration].Kind == formats.Number && len(f[duration].Text) <= longestFloat &&
+		matches(f[duration].Text) || matches(h.milliseconds(row)) {
 		return true
 	}
 	if hasReason && inCSV && f[reason].Kind == formats.Null { // CSV cannot tell NULL from empty text
 		mark := row.Mark()
-		if row.Replace(f[reason], formats.Text("")); holds(none) {
+		row.Replace(f[reason], formats.Text(""))
+		if matches(none) {
 			return true
 		}
 		row.Restore(mark)
@@ -115,10 +117,10 @@ func (h *hasher) contentHolds(row *ledger.Row) bool {
 	case !hasDuration:
 		return false
 	case !isNumber:
-		return f[duration].Missing() && holds([]byte("nan"))
-	case ms == 0 && holds([]byte("False")), ms == 1 && holds([]byte("True")):
+		return f[duration].Missing() && matches([]byte("nan"))
+	case ms == 0 && matches([]byte("False")), ms == 1 && matches([]byte("True")):
 		return true
 	}
-	return ms == math.Trunc(ms) && holds(strconv.AppendFloat(nil, ms+0, 'f', 0, 64)) ||
-		ms == 0 && (holds([]byte("-0.0")) || holds([]byte("0.0")))
+	return ms == math.Trunc(ms) && matches(strconv.AppendFloat(nil, ms+0, 'f', 0, 64)) ||
+		ms == 0 && (matches([]byte("-0.0")) || matches([]byte("0.0")))
 }

@@ -10,7 +10,7 @@ import (
 )
 
 type rehash struct {
-	*judge
+	*chainCheck
 	hasher
 	erasure rechain.Erasure
 	// links holds each row's previous_hash by position, if any row was hashed with an ancestor's.
@@ -19,10 +19,10 @@ type rehash struct {
 
 type relink struct{ old, now []byte }
 
-// Rehash recomputes each of a row's two hashes if it held, and keeps every
+// Rehash recomputes each of a row's two hashes if it matched, and keeps every
 // link on the row that it led to, so that forks and races stay what they are.
 func (c *checker) Rehash(erasure rechain.Erasure) (func(*ledger.Row), error) {
-	r := &rehash{judge: &judge{checker: c, parents: c.ByHash()}, erasure: erasure}
+	r := &rehash{chainCheck: &chainCheck{checker: c, parents: c.ByHash()}, erasure: erasure}
 	if c.Total(finding.StaleParent) > 0 {
 		r.links = map[int]relink{}
 	}
@@ -31,12 +31,12 @@ func (c *checker) Rehash(erasure rechain.Erasure) (func(*ledger.Row), error) {
 
 func (r *rehash) stamp(row *ledger.Row, e *ledger.Entry, link []byte) (hash []byte) {
 	f := row.Fields
-	var entryHeld, contentHeld bool
-	holds := func() bool {
-		entryHeld, contentHeld = r.entryHolds(row), r.contentHolds(row)
-		return e.Status() != ledger.Matches || entryHeld && (contentHeld || e.Has(noContentHash))
+	var entryMatched, contentMatched bool
+	matches := func() bool {
+		entryMatched, contentMatched = r.entryMatches(row), r.contentMatches(row)
+		return e.Status() != ledger.Matches || entryMatched && (contentMatched || e.Has(noContentHash))
 	}
-	row.AsHashed(holds, func() {
+	row.AsHashed(matches, func() {
 		staleLink, stale := r.staleLink(row)
 		old, erased := f[previousHash].Text, r.erasure.Erase(row)
 		if link != nil {
@@ -49,11 +49,11 @@ func (r *rehash) stamp(row *ledger.Row, e *ledger.Entry, link []byte) (hash []by
 		if stale {
 			hashedLink = staleLink
 		}
-		if digest := r.entry(row, hashedLink); (entryHeld || stale) && !digest.Is(f[entryHash].Text) {
+		if digest := r.entry(row, hashedLink); (entryMatched || stale) && !digest.Is(f[entryHash].Text) {
 			row.Replace(f[entryHash], digest.Value())
 			hash = f[entryHash].Text
 		}
-		if erased && contentHeld && !r.contentHolds(row) {
+		if erased && contentMatched && !r.contentMatches(row) {
 			row.Replace(f[contentHash], r.content(row, r.milliseconds(row)).Value())
 		}
 	})

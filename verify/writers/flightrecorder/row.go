@@ -33,14 +33,16 @@ func (c *checker) Worker() func(*ledger.Row, *ledger.Entry) {
 
 func (h *hasher) checkHashes(row *ledger.Row, e *ledger.Entry) {
 	f := row.Fields
-	contentMatches := func() bool { return e.Has(noContentHash) || h.contentHolds(row) }
-	entryOK, contentOK := h.entryHolds(row), contentMatches()
+	contentFits := func() bool { return e.Has(noContentHash) || h.contentMatches(row) }
+	entryOK, contentOK := h.entryMatches(row), contentFits()
 	caret := func(a, b int) bool { return resave.HasCaret(f[a].Text) || resave.HasCaret(f[b].Text) }
 	switch {
-	case (!entryOK || !contentOK) && row.Table.Untyped && (caret(agentID, toolName) || entryOK && caret(reason, result)):
-		row.Report(finding.ExportAltered, "A hash fails, and a text has a caret as sqlite3 3.53 prints control characters in CSV.")
+	case (!entryOK || !contentOK) && row.Table.Untyped &&
+		(caret(agentID, toolName) || entryOK && caret(reason, result)):
+		row.Report(finding.ExportAltered,
+			"A hash fails, and a text has a caret as sqlite3 3.53 prints control characters in CSV.")
 		return
-	case entryOK && contentOK, row.Repair(func() bool { return contentMatches() && h.entryHolds(row) }):
+	case entryOK && contentOK, row.Repair(func() bool { return contentFits() && h.entryMatches(row) }):
 		e.SetStatus(ledger.Matches)
 		if f[duration].Kind == formats.String && f[verdict].Is("allowed") {
 			row.Report(finding.LeftoverOutcome, "execution_time_ms is text. A caller can pass that, "+
@@ -49,14 +51,15 @@ func (h *hasher) checkHashes(row *ledger.Row, e *ledger.Entry) {
 		return
 	case entryOK && h.stillPending(row):
 		e.SetStatus(ledger.MatchesInPart)
-		row.Report(finding.OutcomeUnhashed, "content_hash is still that of the pending row, as when an older version writes the outcome.")
+		row.Report(finding.OutcomeUnhashed,
+			"content_hash is still that of the pending row, as when an older version writes the outcome.")
 		return
-	case !entryOK && !contentOK && row.Repair(contentMatches):
-		entryOK, contentOK = h.entryHolds(row), true
+	case !entryOK && !contentOK && row.Repair(contentFits):
+		entryOK, contentOK = h.entryMatches(row), true
 	case (!contentOK || e.Has(noContentHash)) && row.Excuse():
 		return
 	}
-	// A failing entry_hash alone may be a race between threads, which takes the links to judge.
+	// A failing entry_hash alone may be a race between threads, which takes the links to check.
 	e.Set(entryFails, !entryOK)
 	e.Set(contentFails, !contentOK)
 	if entryOK {
@@ -90,7 +93,8 @@ func checkOutcome(row *ledger.Row) {
 		case f[verdict].Is("pending"):
 			breach(row, reason+i, "a pending row has no outcome")
 		default:
-			row.Report(finding.LeftoverOutcome, "%s is set, and no hash covers it under this verdict.", v.Name).Field = string(v.Name)
+			row.Report(finding.LeftoverOutcome, "%s is set, and no hash covers it under this verdict.",
+				v.Name).Field = string(v.Name)
 		}
 	}
 	if f[verdict].Is("shadow") && f[result].Kind == formats.Null {

@@ -17,35 +17,36 @@ type survey struct {
 	concurrent       bool
 }
 
-func (j *judge) surveyed() (*survey, error) {
-	if j.survey != nil {
-		return j.survey, nil
+func (c *chainCheck) surveyed() (*survey, error) {
+	if c.survey != nil {
+		return c.survey, nil
 	}
 	type seen struct {
 		agent, verdict compact.Tag
 		time           int64
 	}
 	rows := new(compact.Column[seen])
-	err := j.Revisit(nil, func() ledger.Visitor {
+	err := c.Revisit(nil, func() ledger.Visitor {
 		return ledger.Visitor{Row: func(row *ledger.Row, _ *ledger.Entry) {
 			t, _ := field.ParseTime(row.Fields[timestamp])
-			*rows.At(row.Position) = seen{compact.TagOf(row.Fields[agentID].Text), compact.TagOf(row.Fields[verdict].Text), t.UnixMicro()}
+			*rows.At(row.Position) = seen{compact.TagOf(row.Fields[agentID].Text),
+				compact.TagOf(row.Fields[verdict].Text), t.UnixMicro()}
 		}}
 	})
 	link := func(position int) compact.Tag {
-		if e := j.At(position); e.Hash != 0 {
+		if e := c.At(position); e.Hash != 0 {
 			return max(e.Link, 1) // NULL counts as a link
 		}
 		return 0
 	}
-	s, withLink := new(survey), compact.NewLookup(j.Len(), link)
-	for position := 1; position <= j.Len(); position++ {
+	s, withLink := new(survey), compact.NewLookup(c.Len(), link)
+	for position := 1; position <= c.Len(); position++ {
 		own, before := rows.At(position), rows.At(max(position-1, 1))
 		s.agents, s.verdicts = s.agents || own.agent != before.agent, s.verdicts || own.verdict != before.verdict
-		s.concurrent = s.concurrent || own.time < before.time || j.parent(position) > position ||
+		s.concurrent = s.concurrent || own.time < before.time || c.parent(position) > position ||
 			link(position) != 0 && withLink.First(link(position)) != position
 	}
-	j.survey = s
+	c.survey = s
 	return s, err
 }
 
@@ -56,51 +57,53 @@ const (
 	patience, shortWalk = 200, 4
 )
 
-// judgeRaces judges the rows whose entry_hash alone fails. A thread may hash
+// checkRaces checks the rows whose entry_hash alone fails. A thread may hash
 // with one link and store a later one, so the links of its ancestors are tried.
-func (j *judge) judgeRaces() error {
-	if j.entryOmitted || j.Count(entryFails) == 0 {
+func (c *chainCheck) checkRaces() error {
+	if c.entryOmitted || c.Count(entryFails) == 0 {
 		return nil
 	}
 	// A row whose content_hash fails too has been reported, unless that was withdrawn.
-	reported := j.Total(finding.HashMismatch) > 0
-	suspects := make([]bool, j.Len()+1)
-	for position := 1; position <= j.Len(); position++ {
-		e := j.At(position)
+	reported := c.Total(finding.HashMismatch) > 0
+	suspects := make([]bool, c.Len()+1)
+	for position := 1; position <= c.Len(); position++ {
+		e := c.At(position)
 		suspects[position] = e.Has(entryFails) && (!e.Has(contentFails) || !reported)
 	}
 	if !slices.Contains(suspects, true) {
 		return nil
 	}
 	links := new(compact.Column[hashing.Hex])
-	err := j.Revisit(nil, func() ledger.Visitor {
-		return ledger.Visitor{Row: func(row *ledger.Row, _ *ledger.Entry) { copy(links.At(row.Position)[:], row.Fields[previousHash].Text) }}
+	err := c.Revisit(nil, func() ledger.Visitor {
+		return ledger.Visitor{Row: func(row *ledger.Row, _ *ledger.Entry) {
+			copy(links.At(row.Position)[:], row.Fields[previousHash].Text)
+		}}
 	})
 	if err != nil {
 		return err
 	}
 	raceLeavesFile := false
-	if j.slice {
-		s, err := j.surveyed()
+	if c.slice {
+		s, err := c.surveyed()
 		if err != nil {
 			return err
 		}
 		raceLeavesFile = s.concurrent
 	}
 	h, failures := new(hasher), 0
-	return j.Each(func(position int) bool { return suspects[position] }, func(row *ledger.Row, e *ledger.Entry) error {
+	return c.Each(func(position int) bool { return suspects[position] }, func(row *ledger.Row, e *ledger.Entry) error {
 		steps, at := maxWalk, row.Position
 		if failures > patience {
 			steps = shortWalk
 		}
-		for ; steps > 0 && j.parent(at) != 0; steps-- {
-			at = j.parent(at)
+		for ; steps > 0 && c.parent(at) != 0; steps-- {
+			at = c.parent(at)
 			if digest := h.entry(row, bytes.TrimRight(links.At(at)[:], "\x00")); digest.Is(row.Fields[entryHash].Text) {
 				row.Report(finding.StaleParent, "entry_hash holds only with the previous_hash of position %d.", at)
 				return nil
 			}
 		}
-		if steps > 0 && j.At(at).Link != 0 && raceLeavesFile {
+		if steps > 0 && c.At(at).Link != 0 && raceLeavesFile {
 			row.Report(finding.StaleParent, "entry_hash fails, and may hold with a link from before this export.")
 			return nil
 		}

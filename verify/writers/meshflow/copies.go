@@ -13,13 +13,13 @@ type likeness struct {
 	fields, texts compact.Tag
 }
 
-// judgeCopies compares each copy with its source, where that is in the file.
-func (j *judge) judgeCopies() error {
-	if j.Count(forkCopy) == 0 {
+// checkCopies compares each copy with its source, where that is in the file.
+func (c *chainCheck) checkCopies() error {
+	if c.Count(forkCopy) == 0 {
 		return nil
 	}
 	rows := new(compact.Column[likeness])
-	err := j.Revisit(nil, func() ledger.Visitor {
+	err := c.Revisit(nil, func() ledger.Visitor {
 		var text []byte
 		return ledger.Visitor{Row: func(row *ledger.Row, _ *ledger.Entry) {
 			l := rows.At(row.Position)
@@ -34,9 +34,9 @@ func (j *judge) judgeCopies() error {
 			l.texts = compact.TagOf(text)
 		}}
 	})
-	withStep := compact.NewLookup(j.Len(), func(position int) compact.Tag { return j.At(position).ID })
-	for position := 1; position <= j.Len(); position++ {
-		if !j.At(position).Has(forkCopy) {
+	withStep := compact.NewLookup(c.Len(), func(position int) compact.Tag { return c.At(position).ID })
+	for position := 1; position <= c.Len(); position++ {
+		if !c.At(position).Has(forkCopy) {
 			continue
 		}
 		own := rows.At(position)
@@ -44,9 +44,9 @@ func (j *judge) judgeCopies() error {
 		if source == 0 {
 			continue
 		}
-		redacted := j.At(position).Has(ledger.IsRedacted) || j.At(source).Has(ledger.IsRedacted)
+		redacted := c.At(position).Has(ledger.IsRedacted) || c.At(source).Has(ledger.IsRedacted)
 		if other := rows.At(source); own.fields != other.fields || !redacted && own.texts != other.texts {
-			j.Report(position, finding.CopyDiffers, "The copy differs from its source at position %d.", source)
+			c.Report(position, finding.CopyDiffers, "The copy differs from its source at position %d.", source)
 		}
 	}
 	return err

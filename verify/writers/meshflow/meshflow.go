@@ -58,13 +58,15 @@ const (
 
 var description = sync.OnceValue(func() *ledger.Description {
 	return (&ledger.Description{
-		Name: "meshflow", Title: "MeshFlow ReplayLedger", Table: "step_records", RunName: "run", RedactsWholeRuns: true, Decode: decompress,
+		Name: "meshflow", Title: "MeshFlow ReplayLedger", Table: "step_records", RunName: "run", RedactsWholeRuns: true,
+		Decode:       decompress,
 		RandomIDBits: 32,
 		Outcomes:     []string{"commit", "reject", "escalate"}, Blocking: []string{"reject"},
 		Others: field.Field{Loose: true},
 		Limits: []string{
 			"There is no key: whoever can write the file can recompute the whole chain, or append to it.",
-			"No hash covers text past character 200, costs, tokens, block reasons, tool calls, approvers' comments or checkpoints.",
+			"No hash covers text past character 200, costs, tokens, block reasons, tool calls, " +
+				"approvers' comments or checkpoints.",
 		},
 	}).FromSchema()
 })
@@ -77,7 +79,8 @@ func (Writer) Describe() *ledger.Description { return description() }
 
 // Recognise knows the table, the run exports, and the export that has summaries only.
 func (Writer) Recognise(t *formats.Table, sample []formats.Record) bool {
-	return t.Named("step_records") || t.Name == "steps" && len(sample) == 0 && t.Traits().Document || onlySummaries(t, sample) ||
+	return t.Named("step_records") || t.Name == "steps" && len(sample) == 0 && t.Traits().Document ||
+		onlySummaries(t, sample) ||
 		ledger.CountNames(t, sample, "run_id", "step_id", "node_id", "node_kind", "input_task", "output_content",
 			"verdict", "blocked", "block_reason", "uncertainty", "carbon_gco2") >= 7
 }

@@ -18,7 +18,7 @@ type node = [sha256.Size]byte
 // by their old value, so a batch needs only the rows that changed: the proofs
 // supply the rest, even of rows that are deleted or redacted.
 type rehash struct {
-	*judge
+	*chainCheck
 	erasure  rechain.Erasure
 	preimage preimage
 	// leaf and oldLeaf are the preimages of a row's leaf.
@@ -37,7 +37,8 @@ type climber struct {
 
 // Rehash recomputes the rows, then the batches' trees, then the master roots.
 func (c *checker) Rehash(erasure rechain.Erasure) (func(*ledger.Row), error) {
-	r := &rehash{judge: &judge{checker: c}, erasure: erasure, climbers: map[int]*climber{}, renamed: map[node]node{}, hashes: map[compact.Tag][]byte{}}
+	r := &rehash{chainCheck: &chainCheck{checker: c}, erasure: erasure, climbers: map[int]*climber{},
+		renamed: map[node]node{}, hashes: map[compact.Tag][]byte{}}
 	r.parents = r.newFinder(func(position int) compact.Tag { return c.At(position).Hash })
 	stamp, err := rechain.Linked(c.Chain, r.dependency, r.stamp)
 	r.climb()
@@ -60,25 +61,27 @@ func (r *rehash) dependency(position int) int {
 func (r *rehash) stamp(row *ledger.Row, e *ledger.Entry, link []byte) (hash []byte) {
 	f := row.Fields
 	var digest hashing.Hex
-	holds := func() bool {
+	matches := func() bool {
 		r.preimage.build(row)
 		digest = hashing.Sum(r.preimage.text)
 		return e.Status() != ledger.Matches || digest.Is(f[entryHash].Text)
 	}
-	row.AsHashed(holds, func() {
+	row.AsHashed(matches, func() {
 		r.oldLeaf = r.preimage.withLink(r.oldLeaf[:0], nil)
 		erased := r.erasure.Erase(row)
 		if link != nil {
 			row.Replace(f[prevHash], formats.Text(string(link)))
 		}
-		if !erased && link == nil || holds() {
+		if !erased && link == nil || matches() {
 			return
 		}
 		row.Replace(f[entryHash], digest.Value())
-		if hash = f[entryHash].Text; r.parents.copies.First(e.Hash) != 0 {
+		hash = f[entryHash].Text
+		if r.parents.copies.First(e.Hash) != 0 {
 			r.hashes[e.Hash] = hash
 		}
-		if r.leaf = r.preimage.withLink(r.leaf[:0], nil); !bytes.Equal(r.leaf, r.oldLeaf) && e.Has(rooted) && r.climbers != nil {
+		r.leaf = r.preimage.withLink(r.leaf[:0], nil)
+		if !bytes.Equal(r.leaf, r.oldLeaf) && e.Has(rooted) && r.climbers != nil {
 			r.noteLeaf(row, sha256.Sum256(r.oldLeaf), sha256.Sum256(r.leaf))
 		}
 	})

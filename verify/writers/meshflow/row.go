@@ -35,7 +35,8 @@ func (p *preimage) build(row *ledger.Row) {
 		}
 		text = append(text, memberStarts[i]...)
 		start := len(text)
-		if text = formats.AppendString(text, value, formats.EscapeNonASCII); field == prevHash {
+		text = formats.AppendString(text, value, formats.EscapeNonASCII)
+		if field == prevHash {
 			p.linkStart, p.linkEnd = start+1, len(text)-1
 		}
 	}
@@ -58,7 +59,8 @@ func first200(text []byte) []byte {
 	}
 	for ; at < len(text); at++ {
 		if text[at]&0xC0 != 0x80 {
-			if left--; left < 0 {
+			left--
+			if left < 0 {
 				return text[:at]
 			}
 		}
@@ -109,12 +111,12 @@ func (w *worker) check(row *ledger.Row, e *ledger.Entry) {
 	switch {
 	case e.Hash == 0:
 		e.Flags |= legacy
-	case hashable && w.holds(row):
+	case hashable && w.matches(row):
 		e.SetStatus(ledger.Matches)
 	case copiedStep(row) != nil:
 		e.Flags |= forkCopy
 	case redacted, !hashable:
-	case row.Repair(func() bool { return w.holds(row) }):
+	case row.Repair(func() bool { return w.matches(row) }):
 		e.SetStatus(ledger.Matches)
 	case row.Excuse():
 	default:
@@ -140,7 +142,7 @@ func (w *worker) noteRun(tag compact.Tag) uint32 {
 	return *place
 }
 
-func (w *worker) holds(row *ledger.Row) bool {
+func (w *worker) matches(row *ledger.Row) bool {
 	p := &w.preimage
 	p.build(row)
 	w.digest.Start(p.text[:p.linkStart])
@@ -155,12 +157,15 @@ func checkTexts(row *ledger.Row) (hashable bool) {
 	unpacked := row.Stored(output) != output
 	for _, field := range hashedTexts {
 		v, checked := row.Fields[field], row.AllUTF8 && !unpacked
-		if hashable = hashable && v.Kind == formats.String; v.Kind == formats.String && !checked && !utf8.Valid(v.Text) {
-			row.Report(finding.SchemaViolation, "%s holds a lone surrogate or bytes that are not UTF-8, which the writer cannot store.", v.Name).Field = string(v.Name)
+		hashable = hashable && v.Kind == formats.String
+		if v.Kind == formats.String && !checked && !utf8.Valid(v.Text) {
+			row.Report(finding.SchemaViolation, "%s holds a lone surrogate or bytes that are not UTF-8, "+
+				"which the writer cannot store.", v.Name).Field = string(v.Name)
 		}
 	}
 	if row.Fields[outputCompressed].True() && output.Kind == formats.String && !unpacked && !output.Is(field.Redacted) {
-		row.Report(finding.SchemaViolation, "output_content is marked as compressed and does not decompress.").Field = "output_content"
+		row.Report(finding.SchemaViolation,
+			"output_content is marked as compressed and does not decompress.").Field = "output_content"
 		return false
 	}
 	return hashable

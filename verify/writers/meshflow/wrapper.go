@@ -10,22 +10,23 @@ import (
 	"ledgerproof/verify/ledger"
 )
 
-// judgeWrapper compares the run_id and summary around an export's steps with the steps.
-func (j *judge) judgeWrapper() error {
-	wrapper := &j.Table().File.Wrapper
+// checkWrapper compares the run_id and summary around an export's steps with the steps.
+func (c *chainCheck) checkWrapper() error {
+	wrapper := &c.Table().File.Wrapper
 	outer, summary := wrapper.Get("run_id"), wrapper.Get("summary")
-	if len(j.Parts) > 1 || outer.Missing() && summary.Missing() {
+	if len(c.Parts) > 1 || outer.Missing() && summary.Missing() {
 		return nil
 	}
 	differs := map[string]bool{}
 	lists := map[string]int{"nodes": nodeID, "verdicts": verdict}
 	var cost, tokens float64
-	err := j.Each(nil, func(row *ledger.Row, _ *ledger.Entry) error {
+	err := c.Each(nil, func(row *ledger.Row, _ *ledger.Entry) error {
 		if !outer.Missing() && !bytes.Equal(outer.Text, row.Fields[runID].Text) {
 			differs["run_id"] = true
 		}
 		for name, field := range lists {
-			if list := summary.Get(name).Items; row.Position <= len(list) && !bytes.Equal(list[row.Position-1].Text, row.Fields[field].Text) {
+			if list := summary.Get(name).Items; row.Position <= len(list) &&
+				!bytes.Equal(list[row.Position-1].Text, row.Fields[field].Text) {
 				differs[name] = true
 			}
 		}
@@ -33,14 +34,16 @@ func (j *judge) judgeWrapper() error {
 		return nil
 	})
 	for name := range lists {
-		differs[name] = differs[name] || !summary.Get(name).Missing() && len(summary.Get(name).Items) != j.Len()
+		differs[name] = differs[name] || !summary.Get(name).Missing() && len(summary.Get(name).Items) != c.Len()
 	}
-	for name, total := range map[string]float64{"steps": float64(j.Len()), "total_cost_usd": cost, "total_tokens": tokens} {
+	for name, total := range map[string]float64{"steps": float64(c.Len()), "total_cost_usd": cost,
+		"total_tokens": tokens} {
 		differs[name] = !agrees(summary.Get(name), total)
 	}
 	for _, name := range []string{"run_id", "steps", "nodes", "verdicts", "total_tokens", "total_cost_usd"} {
 		if differs[name] {
-			j.Report(0, finding.CounterMismatch, "The export's own %q disagrees with its %s.", name, words.Plural(j.Len(), "record"))
+			c.Report(0, finding.CounterMismatch, "The export's own %q disagrees with its %s.",
+				name, words.Plural(c.Len(), "record"))
 		}
 	}
 	return err

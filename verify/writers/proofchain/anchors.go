@@ -27,7 +27,8 @@ var pinClaim = regexp.MustCompile(`^Proof chain root hash: ([0-9a-f]{64})$`)
 func anchorText(anchor *formats.Value) []byte {
 	var parts [][]byte
 	for _, name := range anchorMembers[:len(anchorMembers)-1] {
-		if v := anchor.Get(name); v.Kind != formats.Absent && (name == "metadata" || name == "validUntil" && v.Kind == formats.Null) {
+		if v := anchor.Get(name); v.Kind != formats.Absent &&
+			(name == "metadata" || name == "validUntil" && v.Kind == formats.Null) {
 			parts = append(parts, js.Append(nil, v))
 		} else {
 			parts = append(parts, joined(v))
@@ -60,12 +61,13 @@ type anchor struct {
 	name             string
 	id, pin          compact.Tag
 	supersedes, tags []compact.Tag
-	holds, resaved   bool
+	matches, resaved bool
 }
 
 func readAnchor(number int, r *formats.Record, keys *hashing.Keyring) anchor {
-	a := anchor{name: fmt.Sprintf("Anchor %d (%s)", number, field.Identifier(r.Get("id"))), id: compact.TagOf(r.Get("id").Text)}
-	a.holds = r.Repeated == nil && keys.Signed(anchorText(&r.Value), r.Get("signature").Text)
+	a := anchor{name: fmt.Sprintf("Anchor %d (%s)", number, field.Identifier(r.Get("id"))),
+		id: compact.TagOf(r.Get("id").Text)}
+	a.matches = r.Repeated == nil && keys.Signed(anchorText(&r.Value), r.Get("signature").Text)
 	a.resaved = len(r.Get("metadata").Items) > 0 && !slices.IsSortedFunc(r.Items, func(a, b formats.Value) int {
 		return slices.Index(anchorMembers, string(a.Name)) - slices.Index(anchorMembers, string(b.Name))
 	})
@@ -81,9 +83,11 @@ func readAnchor(number int, r *formats.Record, keys *hashing.Keyring) anchor {
 	return a
 }
 
-func (c *checker) judgeAnchors() error {
-	p := finding.Procedure{Name: "Check the truth anchors", Codes: []finding.Code{finding.AnchorMismatch, finding.AnchorUnchecked},
-		Formula: "An anchor's signature is HMAC-SHA256(anchor key, its members joined by |). A pin that is not superseded is some envelope's contentHash."}
+func (c *checker) checkAnchors() error {
+	p := finding.Procedure{Name: "Check the truth anchors",
+		Codes: []finding.Code{finding.AnchorMismatch, finding.AnchorUnchecked},
+		Formula: "An anchor's signature is HMAC-SHA256(anchor key, its members joined by |). " +
+			"A pin that is not superseded is some envelope's contentHash."}
 	defer func() { c.Procedures = append(c.Procedures, p) }()
 	file := c.given.Take(ask.Anchors).File
 	if file == nil {
@@ -105,8 +109,9 @@ func (c *checker) judgeAnchors() error {
 			return fmt.Errorf("the anchors in %s: %w", file.Path, err)
 		}
 	}
-	if !slices.ContainsFunc(anchors, func(a anchor) bool { return a.holds }) {
-		c.Report(0, finding.AnchorUnchecked, "No anchor's signature holds: the anchor key is missing or wrong, or there are no anchors.")
+	if !slices.ContainsFunc(anchors, func(a anchor) bool { return a.matches }) {
+		c.Report(0, finding.AnchorUnchecked,
+			"No anchor's signature holds: the anchor key is missing or wrong, or there are no anchors.")
 		p.Skipped = "No anchor's signature holds."
 		return nil
 	}
@@ -114,28 +119,32 @@ func (c *checker) judgeAnchors() error {
 	superseded := map[compact.Tag]bool{}
 	for _, a := range anchors {
 		switch {
-		case a.holds:
+		case a.matches:
 			for _, id := range a.supersedes {
 				superseded[id] = superseded[id] || id != a.id
 			}
 		case a.resaved:
-			c.Report(0, finding.AnchorUnchecked, "%s does not match its signature, and a re-save may have sorted its metadata.", a.name)
+			c.Report(0, finding.AnchorUnchecked,
+				"%s does not match its signature, and a re-save may have sorted its metadata.", a.name)
 		default:
 			c.Report(0, finding.AnchorMismatch, "%s does not match its signature.", a.name)
 		}
 	}
-	return c.judgePins(slices.DeleteFunc(anchors, func(a anchor) bool { return !a.holds || a.pin == 0 || superseded[a.id] }))
+	return c.checkPins(slices.DeleteFunc(anchors, func(a anchor) bool {
+		return !a.matches || a.pin == 0 || superseded[a.id]
+	}))
 }
 
-// judgePins accepts a pin on any envelope, as each was the tip at its time.
-func (c *checker) judgePins(pins []anchor) error {
+// checkPins accepts a pin on any envelope, as each was the tip at its time.
+func (c *checker) checkPins(pins []anchor) error {
 	byHash, sessions, last := c.ByHash(), map[compact.Tag]bool{}, 0
 	lost := slices.DeleteFunc(pins, func(a anchor) bool {
 		last = max(last, byHash.First(a.pin))
 		return byHash.First(a.pin) != 0
 	})
 	if last > 0 {
-		c.References = append(c.References, fmt.Sprintf("A signed anchor pins the contentHash at position %s of %s.", words.Thousands(last), words.Thousands(c.Len())))
+		c.References = append(c.References, fmt.Sprintf("A signed anchor pins the contentHash at position %s of %s.",
+			words.Thousands(last), words.Thousands(c.Len())))
 	}
 	if len(lost) == 0 {
 		return nil

@@ -8,9 +8,9 @@ import (
 // signedNull is a null that was signed as null, where a table's own null stands for absent.
 var signedNull = formats.Value{Kind: formats.Null, Text: []byte("null")}
 
-// retyped tries holds with each value that the two cells for a caller's value
-// may stand for, as a table keeps no JSON type. If it holds, the row keeps them.
-func retyped(row *ledger.Row, holds func() bool) bool {
+// retyped tries matches with each value that the two cells for a caller's value
+// may stand for, as a table keeps no JSON type. If it matches, the row keeps them.
+func retyped(row *ledger.Row, matches func() bool) bool {
 	if row.Table.Columns == nil {
 		return false
 	}
@@ -19,7 +19,8 @@ func retyped(row *ledger.Row, holds func() bool) bool {
 	for _, e := range events {
 		for _, g := range guidances {
 			row.Replace(event, e)
-			if row.Replace(guidance, g); holds() {
+			row.Replace(guidance, g)
+			if matches() {
 				return true
 			}
 			row.Restore(mark)

@@ -36,16 +36,17 @@ func (c *checker) Worker() func(*ledger.Row, *ledger.Entry) {
 }
 
 func (s *signer) check(row *ledger.Row, e *ledger.Entry) {
-	holds := func() bool { return s.holds(row) }
-	anyType := func() bool { return holds() || retyped(row, holds) }
-	if s.holdsAsStored(row) || anyType() || row.Repair(anyType) {
+	matches := func() bool { return s.matches(row) }
+	anyType := func() bool { return matches() || retyped(row, matches) }
+	if s.matchesAsStored(row) || anyType() || row.Repair(anyType) {
 		e.SetStatus(ledger.Matches)
 		return
 	}
 	switch calls := reorderable(row); {
 	case len(calls) > maxReordered:
-		row.Report(finding.ExportAltered, "The signature fails, and the signed order of its %d call ids may have been lost by sorting.", len(calls))
-	case len(calls) > 1 && anyOrder(calls, holds):
+		row.Report(finding.ExportAltered,
+			"The signature fails, and the signed order of its %d call ids may have been lost by sorting.", len(calls))
+	case len(calls) > 1 && anyOrder(calls, matches):
 		e.SetStatus(ledger.Matches)
 	case row.Excuse():
 	default:
@@ -55,9 +56,9 @@ func (s *signer) check(row *ledger.Row, e *ledger.Entry) {
 	}
 }
 
-// holdsAsStored spares rebuilding the body where, as in the writer's own export,
+// matchesAsStored spares rebuilding the body where, as in the writer's own export,
 // the stored text is the signed one with the signature put in before metadata.
-func (s *signer) holdsAsStored(row *ledger.Row) bool {
+func (s *signer) matchesAsStored(row *ledger.Row) bool {
 	mac, metadata := row.Fields[signature].Text, max(0, bytes.LastIndexByte(row.Raw, '{'))
 	before, closes := bytes.CutSuffix(row.Raw[:metadata], []byte(`","metadata":`))
 	before, isMAC := bytes.CutSuffix(before, mac)
@@ -69,7 +70,7 @@ func (s *signer) holdsAsStored(row *ledger.Row) bool {
 	return s.keys.Signed(s.body, mac)
 }
 
-func (s *signer) holds(row *ledger.Row) bool {
+func (s *signer) matches(row *ledger.Row) bool {
 	s.body = appendBody(s.body[:0], row)
 	return s.keys.Signed(s.body, row.Fields[signature].Text)
 }
@@ -80,7 +81,8 @@ func appendBody(dst []byte, row *ledger.Row) []byte {
 	for i, field := range row.Description.Fields {
 		v := row.Fields[i]
 		// A table has a cell for every member, so there null stands for absent, unless it is signedNull.
-		if i != signature && v.Kind != formats.Absent && (v.Kind != formats.Null || row.Table.Columns == nil || len(v.Text) > 0) {
+		if i != signature && v.Kind != formats.Absent &&
+			(v.Kind != formats.Null || row.Table.Columns == nil || len(v.Text) > 0) {
 			dst = appendInOrder(appendName(dst, field), field.Parts, v)
 		}
 	}
@@ -131,20 +133,22 @@ func reorderable(row *ledger.Row) []*formats.Value {
 	inTableOrder := slices.IsSortedFunc(row.Items, func(a, b formats.Value) int {
 		return row.Description.Index(string(a.Name)) - row.Description.Index(string(b.Name))
 	})
-	if inTableOrder && !slices.IsSortedFunc(calls, func(a, b *formats.Value) int { return bytes.Compare(a.Name, b.Name) }) {
+	if inTableOrder && !slices.IsSortedFunc(calls, func(a, b *formats.Value) int {
+		return bytes.Compare(a.Name, b.Name)
+	}) {
 		return nil
 	}
 	return calls
 }
 
-// anyOrder rearranges the calls in place until holds does, or puts them back.
-func anyOrder(calls []*formats.Value, holds func() bool) bool {
+// anyOrder rearranges the calls in place until matches does, or puts them back.
+func anyOrder(calls []*formats.Value, matches func() bool) bool {
 	if len(calls) == 1 {
-		return holds()
+		return matches()
 	}
 	for _, other := range calls {
 		*calls[0], *other = *other, *calls[0]
-		if anyOrder(calls[1:], holds) {
+		if anyOrder(calls[1:], matches) {
 			return true
 		}
 		*calls[0], *other = *other, *calls[0]

@@ -49,7 +49,9 @@ func appendEvent(dst []byte, v *formats.Value, allowed []*formats.Value) []byte 
 	case formats.Object:
 		dst = append(dst, '{')
 		for _, member := range dialect.CodeUnit.Arrange(nil, v) {
-			if _, found := slices.BinarySearchFunc(allowed, member, func(a, b *formats.Value) int { return dialect.CodeUnit.Compare(a.Name, b.Name) }); found {
+			if _, found := slices.BinarySearchFunc(allowed, member, func(a, b *formats.Value) int {
+				return dialect.CodeUnit.Compare(a.Name, b.Name)
+			}); found {
 				dst = appendEvent(js.AppendName(dst, member.Name), member, allowed)
 			}
 		}
@@ -74,7 +76,9 @@ func hashEvent(r *formats.Record, text *[]byte) event {
 }
 
 func (c *checker) readEvents() (events []event, err error) {
-	unreadable := func(line int) { c.Report(0, finding.EventUnpaired, "Line %d of the events file cannot be read.", line) }
+	unreadable := func(line int) {
+		c.Report(0, finding.EventUnpaired, "Line %d of the events file cannot be read.", line)
+	}
 	for t, err := range c.events.Tables() {
 		if err == nil {
 			t.Claim(nil)
@@ -108,10 +112,12 @@ func (c *checker) readEvents() (events []event, err error) {
 	return events, nil
 }
 
-// judgeEvents pairs envelopes and events by hash. The order of the lines means nothing.
-func (c *checker) judgeEvents() error {
-	p := finding.Procedure{Name: "Recompute each contentHash from its run event", Codes: []finding.Code{finding.EventMismatch, finding.EventUnpaired},
-		Formula: "contentHash = SHA-256(the event as JavaScript's JSON, keeping at every depth only its sorted top-level names)."}
+// checkEvents pairs envelopes and events by hash. The order of the lines means nothing.
+func (c *checker) checkEvents() error {
+	p := finding.Procedure{Name: "Recompute each contentHash from its run event",
+		Codes: []finding.Code{finding.EventMismatch, finding.EventUnpaired},
+		Formula: "contentHash = SHA-256(the event as JavaScript's JSON, " +
+			"keeping at every depth only its sorted top-level names)."}
 	defer func() { c.Procedures = append(c.Procedures, p) }()
 	if c.events == nil {
 		p.Skipped = "No events were given, so contentHash was not recomputed."
@@ -127,21 +133,27 @@ func (c *checker) judgeEvents() error {
 			continue
 		}
 		p.Tested++
-		if events[i-1].paired = true; events[i-1].eventName != *c.names.At(c.Index(position)) {
-			c.Report(position, finding.EventMismatch, "runEventId or guidanceHash differs from the event on line %d, which has this contentHash.", events[i-1].line)
+		events[i-1].paired = true
+		if events[i-1].eventName != *c.names.At(c.Index(position)) {
+			c.Report(position, finding.EventMismatch, "runEventId or guidanceHash differs from the event on line "+
+				"%d, which has this contentHash.", events[i-1].line)
 		}
 	}
-	loose := slices.DeleteFunc(slices.Clone(events), func(e event) bool { return events[byHash.First(e.hash)-1].paired })
+	loose := slices.DeleteFunc(slices.Clone(events), func(e event) bool {
+		return events[byHash.First(e.hash)-1].paired
+	})
 	byID := compact.NewLookup(len(loose), func(i int) compact.Tag { return loose[i-1].id })
 	byUnfinished := compact.NewLookup(len(loose), func(i int) compact.Tag { return loose[i-1].unfinished })
 	explained := map[compact.Tag]bool{}
 	for _, position := range unpaired {
 		if i := byUnfinished.First(c.At(position).Hash); i != 0 {
 			explained[loose[i-1].hash] = true
-			c.Report(position, finding.EventUnpaired, "The event on line %d has this contentHash only with durationMs 0.", loose[i-1].line)
+			c.Report(position, finding.EventUnpaired,
+				"The event on line %d has this contentHash only with durationMs 0.", loose[i-1].line)
 		} else if i := byID.First(c.names.At(c.Index(position)).id); i != 0 {
 			explained[loose[i-1].hash] = true
-			c.Report(position, finding.EventMismatch, "The event on line %d has this runEventId, and another hash.", loose[i-1].line)
+			c.Report(position, finding.EventMismatch, "The event on line %d has this runEventId, and another hash.",
+				loose[i-1].line)
 		} else {
 			c.Report(position, finding.EventUnpaired, "No event has this contentHash.")
 		}

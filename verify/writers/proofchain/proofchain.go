@@ -22,6 +22,7 @@ import (
 	"ledgerproof/internal/compact"
 	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/rules"
 )
 
 // Writer is ProofChain.
@@ -44,10 +45,12 @@ var description = sync.OnceValue(func() *ledger.Description {
 	return (&ledger.Description{
 		Name: "proofchain", Title: "ProofChain", Table: "envelopes", RunName: "session", NativeJSON: true,
 		Limits: []string{
-			"Whoever has the key to verify can also sign, and can rebuild envelopes while count, head, events and anchors still match.",
+			"Whoever has the key to verify can also sign, and can rebuild envelopes while count, head, " +
+				"events and anchors still match.",
 			"Envelopes cut from between two equal contentHash values leave no trace.",
 			"Tool calls are stored only as hashes, which cannot be recomputed from an export.",
-			"contentHash is recomputed only if the run events are given, and covers nothing inside an event's diffSummary, testResults or violations.",
+			"contentHash is recomputed only if the run events are given, " +
+				"and covers nothing inside an event's diffSummary, testResults or violations.",
 		},
 	}).FromSchema()
 })
@@ -92,22 +95,24 @@ func (c *checker) CheckChain() error {
 			return errors.New("the export's version is not 1, the only one that is known; ask which writer made it")
 		}
 	}
-	c.judgeSignatures()
-	c.judgeLinks()
+	c.checkSignatures()
+	c.checkLinks()
 	c.HeadCovers = "A head pins one run event, that of the last envelope, and nothing else of any envelope."
-	if err := c.ReportRepeats("envelopeId", ledger.IDText); err != nil {
+	if err := rules.ReportRepeats(c.Chain, "envelopeId"); err != nil {
 		return err
 	}
-	if err := c.judgeEvents(); err != nil {
+	if err := c.checkEvents(); err != nil {
 		return err
 	}
-	return c.judgeAnchors()
+	return c.checkAnchors()
 }
 
-func (c *checker) judgeSignatures() {
-	p := finding.Procedure{Name: "Recompute each signature", Tested: c.CountStatus(ledger.Matches, ledger.MatchesInPart, ledger.Differs),
+func (c *checker) checkSignatures() {
+	p := finding.Procedure{Name: "Recompute each signature",
+		Tested:  c.CountStatus(ledger.Matches, ledger.MatchesInPart, ledger.Differs),
 		Formula: "signature = HMAC-SHA256(key, the envelope without its signature, as JavaScript's JSON).",
-		Codes:   []finding.Code{finding.SignatureMismatch, finding.KeyMissing, finding.NoHashHolds, finding.ExportAltered, finding.FormulaGuard}}
+		Codes: []finding.Code{finding.SignatureMismatch, finding.KeyMissing, finding.NoHashHolds,
+			finding.ExportAltered, finding.FormulaGuard}}
 	switch {
 	case c.Len() == 0:
 	case c.keys == nil:
@@ -115,19 +120,21 @@ func (c *checker) judgeSignatures() {
 		c.Report(0, finding.KeyMissing, "The envelopes are signed with a key, and none was given.")
 	case c.CountStatus(ledger.Matches) == 0:
 		c.Withdraw(finding.SignatureMismatch, finding.ExportAltered)
-		c.Report(0, finding.NoHashHolds, "No signature holds under the given key: it is the wrong key, or every envelope was edited.")
+		c.Report(0, finding.NoHashHolds,
+			"No signature holds under the given key: it is the wrong key, or every envelope was edited.")
 	}
 	c.Procedures = append(c.Procedures, p)
 }
 
-func (c *checker) judgeLinks() {
+func (c *checker) checkLinks() {
 	whole, previous := isExport(c.Table()), genesis
 	for position := 1; position <= c.Len(); position++ {
 		switch e := c.At(position); {
 		case e.Link == previous:
 		case !whole && position == 1:
 			c.slice = true
-			c.Report(position, finding.Slice, "The first previousHash is not zeros, so the start of the chain is missing.")
+			c.Report(position, finding.Slice,
+				"The first previousHash is not zeros, so the start of the chain is missing.")
 		case !whole && e.Link == genesis:
 			c.Report(position, finding.Restart, "previousHash is zeros again.")
 		case position == 1:
@@ -139,5 +146,6 @@ func (c *checker) judgeLinks() {
 	}
 	c.Procedures = append(c.Procedures, finding.Procedure{Name: "Follow each link", Tested: c.Len(),
 		Formula: "previousHash is the contentHash of the envelope before, or 64 zeros. Each envelopeId occurs once.",
-		Codes:   []finding.Code{finding.BrokenLink, finding.Slice, finding.Restart, finding.DuplicateRecord, finding.NewestFirst}})
+		Codes: []finding.Code{finding.BrokenLink, finding.Slice, finding.Restart, finding.DuplicateRecord,
+			finding.NewestFirst}})
 }

@@ -15,11 +15,12 @@ func (c *checker) Rehash(erasure rechain.Erasure) (func(*ledger.Row), error) {
 			erasure.Erase(row)
 			return
 		}
-		holds := func() bool {
+		matches := func() bool {
 			calls := reorderable(row)
-			return s.holds(row) || len(calls) > 1 && len(calls) <= maxReordered && anyOrder(calls, func() bool { return s.holds(row) })
+			return s.matches(row) ||
+				len(calls) > 1 && len(calls) <= maxReordered && anyOrder(calls, func() bool { return s.matches(row) })
 		}
-		row.AsHashed(holds, func() {
+		row.AsHashed(matches, func() {
 			if erasure.Erase(row) {
 				s.body = appendBody(s.body[:0], row)
 				row.Replace(row.Fields[signature], s.keys.Sign(s.body).Value())
