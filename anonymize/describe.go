@@ -34,6 +34,9 @@ func (t *trial) describe() {
 	if len(a.Findings) > 0 {
 		a.Verdict = map[finding.Severity]statement.Outcome{finding.Failure: statement.Refuted, finding.Doubt: statement.Undecided, finding.Note: statement.Upheld}[a.Findings[0].Severity]
 	}
+	searchedBoth := t.before != nil && t.Subjects != nil
+	onlyDoubt := len(a.Tallies) == 1 && a.Tallies[0].Code == finding.NothingErased
+	a.NotInLedger = searchedBoth && onlyDoubt && len(t.foundBefore)+len(t.foundAfter) == 0
 	t.describeInputs()
 	t.describeClaims()
 	t.describeChanges()

@@ -31,6 +31,12 @@ func (o Outcome) Meaning() string {
 // digests of content are those of After, so it confirms no guess that After does not.
 type Attestation struct {
 	Verdict Outcome `json:"verdict"`
+	// NotInLedger is set if no identifier occurs in either export, and nothing speaks against that.
+	// Verdict is then Undecided, as there is no erasure to uphold.
+	NotInLedger bool `json:"notInLedger,omitzero"`
+	// OneCase is set if the export was erased for a list of requests, however short, and this is about
+	// Declared.Case alone. Changes, Search and Pins.Redacted then leave out what was done for other cases.
+	OneCase bool `json:"oneCase,omitzero"`
 	// Time is the signer's own clock, in RFC 3339.
 	Time    string `json:"time"`
 	Program string `json:"program"`
@@ -69,6 +75,29 @@ type Attestation struct {
 	// Pins are for verify, not for people.
 	Pins *ErasureDigests `json:"pins,omitempty"`
 }
+
+// Answer is the outcome as people are told it: the verdict, or "not in this ledger".
+func (a *Attestation) Answer() string {
+	if a.NotInLedger {
+		return "not in this ledger"
+	}
+	return string(a.Verdict)
+}
+
+// Meaning says in one sentence what the answer means.
+func (a *Attestation) Meaning() string {
+	if a.NotInLedger {
+		return "None of the searched identifiers occurs in this export, so there was nothing to erase."
+	}
+	if a.Verdict == Upheld && a.Search.Excluded > 0 {
+		return "The searched identifiers are gone from this export, except where the signer took them for " +
+			"somebody else's, and nothing but the erasure changed."
+	}
+	return a.Verdict.Meaning()
+}
+
+// WithheldRules stands for a writer's name or a recipe that would show a searched identifier.
+const WithheldRules = "[withheld]"
 
 // ErasureInput is a file that an attestation rests on. The list of identifiers
 // is never one: its digest would confirm a guess.
@@ -177,7 +206,11 @@ type RunScope struct {
 type Search struct {
 	Identifiers int `json:"identifiers"`
 	// FoundBefore counts the identifiers that occur in Before.
-	FoundBefore int      `json:"foundBefore"`
+	FoundBefore int `json:"foundBefore"`
+	// Unmatched are the lines of the identifiers that occur in neither export. It takes Before to tell.
+	Unmatched []int `json:"unmatched,omitempty"`
+	// Excluded counts the distinct matches that the signer took for somebody else's, and left.
+	Excluded    int      `json:"excluded,omitzero"`
 	Searched    []string `json:"searched"`
 	NotSearched []string `json:"notSearched"`
 	// Patterns count what looks like anybody's personal data in the erased records.
