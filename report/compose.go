@@ -34,7 +34,12 @@ type composer struct {
 }
 
 func (r *Report) compose(signer ledger.Signer) *document {
-	c := &composer{Report: r, signer: signer, ledgers: slices.Clone(r.Result.Ledgers), several: len(r.Result.Ledgers) > 1}
+	c := &composer{
+		Report:  r,
+		signer:  signer,
+		ledgers: slices.Clone(r.Result.Ledgers),
+		several: len(r.Result.Ledgers) > 1,
+	}
 	order := []finding.Verdict{finding.Failed, finding.Inconclusive, finding.Verified}
 	slices.SortStableFunc(c.ledgers, func(a, b *verify.Summary) int {
 		return slices.Index(order, a.Verdict) - slices.Index(order, b.Verdict)
@@ -60,13 +65,16 @@ func (r *Report) compose(signer ledger.Signer) *document {
 
 // eachDetailed adds blocks for each ledger that the PDF has room for. Ledgers
 // with the same key share them.
-func (c *composer) eachDetailed(s *section, sheet string, key func(*verify.Summary) any, describe func(*verify.Summary)) {
+func (c *composer) eachDetailed(
+	s *section, sheet string, key func(*verify.Summary) any, describe func(*verify.Summary),
+) {
 	var firsts []*verify.Summary
 	names, firstOf := map[*verify.Summary][]string{}, map[string]*verify.Summary{}
 	for _, l := range c.detailed {
 		same := fmt.Sprint(key(l))
 		if firstOf[same] == nil {
-			firstOf[same], firsts = l, append(firsts, l)
+			firstOf[same] = l
+			firsts = append(firsts, l)
 		}
 		names[firstOf[same]] = append(names[firstOf[same]], l.Name)
 	}
@@ -75,7 +83,8 @@ func (c *composer) eachDetailed(s *section, sheet string, key func(*verify.Summa
 		describe(l)
 	}
 	if len(c.read) > len(c.detailed) {
-		s.add(remark(fmt.Sprintf("This section describes %d of %s, the worst verdicts first. The workbook's sheet %s has all of them.",
+		s.add(remark(fmt.Sprintf("This section describes %d of %s, the worst verdicts first. "+
+			"The workbook's sheet %s has all of them.",
 			len(c.detailed), words.Plural(len(c.read), "ledger"), sheet)))
 	}
 }
@@ -85,8 +94,8 @@ func (c *composer) cover() section {
 	counts := tiles{{label: "Records"}, {label: "Match their hash"}, {label: "With a failure", mark: finding.Failure},
 		{label: "In doubt", mark: finding.Doubt}, {label: "Redacted"}}
 	for _, l := range c.read {
-		for i, count := range []int{l.Records, l.Holding, l.Failed, l.Doubted, l.Redacted} {
-			counts[i].count += count
+		for i, n := range []int{l.Records, l.Holding, l.Failed, l.Doubted, l.Redacted} {
+			counts[i].count += n
 		}
 	}
 	s.add(banner{c.Verdict, c.meaning()}, counts)
@@ -99,9 +108,11 @@ func (c *composer) cover() section {
 	c.coverFindings(&s)
 	s.add(heading{text: "Main limit"}, unchecked("", c.MainLimit()).within(4))
 	s.add(heading{text: "Signed"},
-		fact("By", sign.Name(c.signer.Chain[0])+either(c.selfSigned(), " (a self-signed certificate: the name is the signer's own word)", "")).within(2),
+		fact("By", sign.Name(c.signer.Chain[0])+
+			either(c.selfSigned(), " (a self-signed certificate: the name is the signer's own word)", "")).within(2),
 		fact("Certificate SHA-256", digest(sign.Fingerprint(c.signer.Chain[0]))),
-		declaration("On", formatTime(c.Time)+either(c.signer.TSA == "", ", by the signer's own clock", ", with an RFC 3161 timestamp")),
+		declaration("On", formatTime(c.Time)+
+			either(c.signer.TSA == "", ", by the signer's own clock", ", with an RFC 3161 timestamp")),
 		declaration("For", c.Engagement.Addressee).within(1))
 	return s
 }
@@ -110,14 +121,16 @@ func (c *composer) meaning() string {
 	if c.several {
 		var counts []string
 		for _, v := range []finding.Verdict{finding.Failed, finding.Inconclusive, finding.Verified} {
-			if n := len(slices.DeleteFunc(slices.Clone(c.read), func(l *verify.Summary) bool { return l.Verdict != v })); n > 0 {
+			n := count(c.read, func(l *verify.Summary) bool { return l.Verdict == v })
+			if n > 0 {
 				counts = append(counts, words.Thousands(n)+" "+string(v))
 			}
 		}
 		if unread := len(c.ledgers) - len(c.read); unread > 0 {
 			counts = append(counts, words.Thousands(unread)+" could not be read")
 		}
-		return fmt.Sprintf("This is the worst verdict of %s: %s.", words.Plural(len(c.ledgers), "file"), strings.Join(counts, ", ")) +
+		return fmt.Sprintf("This is the worst verdict of %s: %s.", words.Plural(len(c.ledgers), "file"),
+			strings.Join(counts, ", ")) +
 			either(c.Verdict == finding.Verified, " No inconsistency was found by the procedures of section 7.", "")
 	}
 	inFile := func(t finding.Tally) bool {
@@ -133,7 +146,8 @@ func (c *composer) meaning() string {
 	found := "No inconsistency was found by the procedures of section 7"
 	if rest := l.Records - l.Holding; rest > 0 {
 		return fmt.Sprintf("%s. The hash of %s could not be recomputed; %s.", found, words.Plural(rest, "record"),
-			either(l.Attested > 0, "there the verdict relies on an erasure attestation (section 9)", "section 5 shows where"))
+			either(l.Attested > 0, "there the verdict relies on an erasure attestation (section 9)",
+				"section 5 shows where"))
 	}
 	return found + ": each record matches its recomputed hash, and every link holds."
 }
@@ -143,7 +157,9 @@ func (c *composer) coverLedger(s *section, l *verify.Summary) {
 		s.add(heading{text: chainHeading, basis: computed}, strip{l.Population})
 	}
 	s.add(heading{text: "What was examined"}, fact(either(c.Rules.Rotated, "Files", "File"), l.Name).within(2),
-		fact("Read as", formatOf(l)+either(c.Rules.Rotated || len(c.Result.Inputs) < 2, "", ", with "+words.Plural(len(c.Result.Inputs)-1, "more file"))).within(1))
+		fact("Read as", formatOf(l)+
+			either(c.Rules.Rotated || len(c.Result.Inputs) < 2, "",
+				", with "+words.Plural(len(c.Result.Inputs)-1, "more file"))).within(1))
 	if !c.Rules.Rotated && len(c.Result.Inputs) > 0 {
 		s.add(fact("SHA-256", digest(c.Result.Inputs[0].SHA256)))
 	}
@@ -181,9 +197,16 @@ func (c *composer) coverFindings(s *section) {
 		at := slices.IndexFunc(c.Result.Findings, func(f finding.Finding) bool { return f.Code == tally.Code })
 		if at >= 0 && c.Result.Findings[at].Position > 0 && !c.several {
 			f := c.Result.Findings[at]
-			text += fmt.Sprintf(" %s position %s, record %s.", either(tally.Total > 1, "First at", "At"), words.Thousands(f.Position), f.Record)
+			text += fmt.Sprintf(" %s position %s, record %s.", either(tally.Total > 1, "First at", "At"),
+				words.Thousands(f.Position), f.Record)
 		}
-		s.add(assertion{label: words.Plural(tally.Total, string(tally.Severity)), value: text, basis: computed, mark: tally.Severity, lines: 2})
+		s.add(assertion{
+			label: words.Plural(tally.Total, string(tally.Severity)),
+			value: text,
+			basis: computed,
+			mark:  tally.Severity,
+			lines: 2,
+		})
 	}
 	if len(tallies) > room {
 		s.add(remark(fmt.Sprintf("Section 8 has %s of finding.", words.Plural(len(tallies)-room, "more kind"))))
@@ -191,9 +214,11 @@ func (c *composer) coverFindings(s *section) {
 	if len(c.Erasures) > 0 {
 		var outcomes []string
 		for _, e := range c.Erasures {
-			outcomes = append(outcomes, string(e.Attestation.Verdict)+either(c.useOf(&e).ReliedOn, " and relied on", " and not relied on"))
+			outcomes = append(outcomes,
+				string(e.Attestation.Verdict)+either(c.useOf(&e).ReliedOn, " and relied on", " and not relied on"))
 		}
-		s.add(factf("Erasure", "%s (section 9): %s.", words.Plural(len(outcomes), "attestation"), strings.Join(outcomes, "; ")).within(1))
+		s.add(factf("Erasure", "%s (section 9): %s.", words.Plural(len(outcomes), "attestation"),
+			strings.Join(outcomes, "; ")).within(1))
 	}
 	outside, empty := 0, 0
 	for _, l := range c.read {
@@ -203,27 +228,59 @@ func (c *composer) coverFindings(s *section) {
 		}
 	}
 	if outside+empty > 0 {
-		s.add(factf("Period", "%s outside it; %s of it without records (section 5).", words.Plural(outside, "record"), words.Plural(empty, "part")).within(1))
+		s.add(factf("Period", "%s outside it; %s of it without records (section 5).", words.Plural(outside, "record"),
+			words.Plural(empty, "part")).within(1))
 	}
 }
 
 func readingGuide() []block {
 	return []block{
 		heading{text: "How each statement is known"},
-		assertion{label: "Computed", value: "Worked out from the files by the program. Anyone who has the files can redo it.", basis: computed},
-		assertion{label: "Declared", value: "Said by a person, and printed as given. Nothing checks it.", basis: declared},
+		assertion{
+			label: "Computed",
+			value: "Worked out from the files by the program. Anyone who has the files can redo it.",
+			basis: computed,
+		},
+		assertion{
+			label: "Declared",
+			value: "Said by a person, and printed as given. Nothing checks it.",
+			basis: declared,
+		},
 		assertion{label: "Not checked", value: "Outside what these files and procedures can show.", basis: notChecked},
 		heading{text: "Findings and verdicts"},
-		assertion{label: "Failure", mark: finding.Failure, value: "Something that the untouched writer cannot have produced. One failure makes the verdict “failed”. It shows a mismatch, and not who caused it or why."},
-		assertion{label: "Doubt", mark: finding.Doubt, value: "Something that the writer could have produced, but that an edit would also explain. With doubts and no failure, the verdict is “inconclusive”."},
-		assertion{label: "Note", mark: finding.Note, value: "Something worth knowing that weighs on no verdict. With nothing worse, the verdict is “verified”, within the limits of section 11."},
+		assertion{
+			label: "Failure",
+			mark:  finding.Failure,
+			value: "Something that the untouched writer cannot have produced. One failure makes the verdict " +
+				"“failed”. It shows a mismatch, and not who caused it or why.",
+		},
+		assertion{
+			label: "Doubt",
+			mark:  finding.Doubt,
+			value: "Something that the writer could have produced, but that an edit would also explain. " +
+				"With doubts and no failure, the verdict is “inconclusive”.",
+		},
+		assertion{
+			label: "Note",
+			mark:  finding.Note,
+			value: "Something worth knowing that weighs on no verdict. With nothing worse, the verdict is " +
+				"“verified”, within the limits of section 11.",
+		},
 		heading{text: "Terms"},
 		assertion{label: "Writer", value: "The program that wrote the ledger. ledgerproof shares no code with it."},
-		assertion{label: "Hash and link", value: "A hash is a digest of some of a record's fields. A link is the hash of the record before, stored in the next, so that a removed or moved record shows."},
+		assertion{
+			label: "Hash and link",
+			value: "A hash is a digest of some of a record's fields. A link is the hash of the record before, stored " +
+				"in the next, so that a removed or moved record shows.",
+		},
 		assertion{label: "Head", value: "The last record's hash. Kept somewhere else, it pins the chain behind it."},
 		assertion{label: "Position", value: "A record's place in the chain, counted from 1."},
-		assertion{label: "Seal", value: "A signed digest of every field of every record, made earlier with ledgerproof."},
-		remark("This report holds ids, places, sums and digests, and none of the ledger's text. A character that it cannot print " +
+		assertion{
+			label: "Seal",
+			value: "A signed digest of every field of every record, made earlier with ledgerproof.",
+		},
+		remark("This report holds ids, places, sums and digests, and none of the ledger's text. " +
+			"A character that it cannot print " +
 			"appears as its code point, such as [U+4E2D]; the attached report.json has the exact text."),
 	}
 }

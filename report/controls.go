@@ -18,13 +18,18 @@ type control struct {
 
 var controls = []control{
 	{"gdpr", "GDPR Art. 5(2)", "The controller can demonstrate that it follows the principles of processing.",
-		"That these files were examined, how, and with what result.", "That the processing is lawful, or that the records describe all of it."},
+		"That these files were examined, how, and with what result.",
+		"That the processing is lawful, or that the records describe all of it."},
 	{"gdpr", "GDPR Art. 17", "Personal data is erased on request, where a ground applies and no exception does.",
 		"Which records of this export are redacted and, with an attestation, what a search of it found.",
 		"Erasure from the live system, backups or recipients; whether what remains can identify somebody."},
-	{"eu-ai-act", "EU AI Act Art. 12", "A high-risk system can log events automatically over its lifetime. No hashes are asked for.",
-		"Whether logs exist and agree with themselves.", "That the system is high-risk, or that the right events were logged."},
-	{"eu-ai-act", "EU AI Act Art. 19, 26(6)", "Providers and deployers keep their logs for a suitable time, at least six months, unless other law says otherwise.",
+	{"eu-ai-act", "EU AI Act Art. 12",
+		"A high-risk system can log events automatically over its lifetime. No hashes are asked for.",
+		"Whether logs exist and agree with themselves.",
+		"That the system is high-risk, or that the right events were logged."},
+	{"eu-ai-act", "EU AI Act Art. 19, 26(6)",
+		"Providers and deployers keep their logs for a suitable time, at least six months, unless other law " +
+			"says otherwise.",
 		"The span of time that the records state and, with an old seal, whether the sealed records survive.",
 		"A retention policy, true clocks, or that no run was dropped."},
 	{"soc2", "SOC 2 CC7.2", "Anomalies are watched for and analysed.",
@@ -35,19 +40,27 @@ var controls = []control{
 		"Whether a detectable alteration is present.", "Access control, backup or retention."},
 	{"iso-27001", "ISO 27001:2022 A.8.15", "Logs are produced, protected and analysed.",
 		"Whether hashing is in use and holds.", "Which events are logged, or that anybody reviews them."},
-	{"nist-800-53", "NIST 800-53 AU-9, AU-9(3)", "Audit data is protected, by cryptography too, and changes raise an alert.",
+	{"nist-800-53", "NIST 800-53 AU-9, AU-9(3)",
+		"Audit data is protected, by cryptography too, and changes raise an alert.",
 		"Whether the integrity mechanism checks out.", "Prevention, alerting or separate storage."},
 	{"nist-800-53", "NIST 800-53 AU-10", "There is irrefutable evidence of who acted.",
 		"For a plain hash, nothing. For a keyed one, only that some holder of the key wrote the record.",
 		"Who acted: whoever can check a keyed hash can also make one."},
 	{"nist-800-53", "NIST SP 800-92 (guidance)", "Archived logs are digested, and the digests are kept safe.",
-		"Whether the file agrees with a head or seal kept earlier, if one was given.", "That the digest was kept safe."},
+		"Whether the file agrees with a head or seal kept earlier, if one was given.",
+		"That the digest was kept safe."},
 	{"pci-dss", "PCI DSS 4 10.3.2, 10.3.4", "Logs are protected from change, and a change raises an alert.",
-		"Change detection at one moment.", "Alerts, limits on reading (10.3.1), central backup (10.3.3) or 12 months' retention (10.5.1)."},
-	{"hipaa", "HIPAA 164.312(b), (c)", "System activity is recorded and examined; health data is protected from improper change.",
-		"Whether activity records exist, and that they were checked.", "Regular review, or the integrity of health data outside the ledger."},
-	{"sec-17a-4", "SEC 17a-4(f)(2)", "Write-once storage, or a dated trail from which a changed or deleted record can be re-created; automatic checks of storage.",
-		"At most, support for the automatic check.", "Either kind of storage: a hash cannot re-create a record, and overwriting one works against the rule."},
+		"Change detection at one moment.",
+		"Alerts, limits on reading (10.3.1), central backup (10.3.3) or 12 months' retention (10.5.1)."},
+	{"hipaa", "HIPAA 164.312(b), (c)",
+		"System activity is recorded and examined; health data is protected from improper change.",
+		"Whether activity records exist, and that they were checked.",
+		"Regular review, or the integrity of health data outside the ledger."},
+	{"sec-17a-4", "SEC 17a-4(f)(2)",
+		"Write-once storage, or a dated trail from which a changed or deleted record can be re-created; " +
+			"automatic checks of storage.",
+		"At most, support for the automatic check.",
+		"Either kind of storage: a hash cannot re-create a record, and overwriting one works against the rule."},
 }
 
 // FrameworkNames lists the frameworks that are known.
@@ -61,8 +74,9 @@ func FrameworkNames() []string {
 
 // FrameworkNamed returns a known framework, whatever the name's case, spaces and hyphens.
 func FrameworkNamed(name string) (Framework, error) {
+	separates := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 	fold := func(text string) string {
-		return strings.Join(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), "")
+		return strings.Join(strings.FieldsFunc(strings.ToLower(text), separates), "")
 	}
 	for _, known := range FrameworkNames() {
 		if fold(known) == fold(name) {

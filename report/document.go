@@ -103,7 +103,11 @@ func (m marked) String() string { return m.text }
 const sound finding.Severity = "sound"
 
 func markOf(v finding.Verdict) finding.Severity {
-	return map[finding.Verdict]finding.Severity{finding.Verified: sound, finding.Inconclusive: finding.Doubt, finding.Failed: finding.Failure}[v]
+	return map[finding.Verdict]finding.Severity{
+		finding.Verified:     sound,
+		finding.Inconclusive: finding.Doubt,
+		finding.Failed:       finding.Failure,
+	}[v]
 }
 
 type tile struct {
@@ -235,6 +239,15 @@ func joined(separator string, parts ...string) string {
 		}
 	}
 	return strings.Join(kept, separator)
+}
+
+func count[T any](items []T, counts func(T) bool) (n int) {
+	for _, item := range items {
+		if counts(item) {
+			n++
+		}
+	}
+	return n
 }
 
 // either words a condition.

@@ -26,7 +26,8 @@ func (r *Report) MainLimit() string {
 	}
 	limit := r.completenessLimit(read)
 	if unprotected != nil {
-		limit += either(len(read) > 1, " In one or more, no hash covers ", " No hash covers ") + someOf(unprotected, 10) + "."
+		limit += either(len(read) > 1, " In one or more, no hash covers ", " No hash covers ") +
+			someOf(unprotected, 10) + "."
 	}
 	return limit
 }
@@ -80,7 +81,8 @@ func limitsOf(l *verify.Summary) (limits []assertion) {
 		add("Covered only in part", strings.Join(partly, "; ")+".")
 	}
 	if l.Population != nil && l.Population.Total.Unchecked > 0 {
-		add("Not recomputed", fmt.Sprintf("No hash was recomputed for %s of %s.", words.Thousands(l.Population.Total.Unchecked), words.Plural(l.Records, "record")))
+		add("Not recomputed", fmt.Sprintf("No hash was recomputed for %s of %s.",
+			words.Thousands(l.Population.Total.Unchecked), words.Plural(l.Records, "record")))
 	}
 	if l.Population != nil && l.Population.Total.Unmatched > 0 {
 		add("Not confirmed", fmt.Sprintf("The hashes of %s of %s match only in part or not at all, "+
@@ -88,10 +90,12 @@ func limitsOf(l *verify.Summary) (limits []assertion) {
 			words.Thousands(l.Population.Total.Unmatched), words.Plural(l.Records, "record")))
 	}
 	if l.Inferred {
-		add("Inferred recipe", "The recipe was worked out from the file itself. Section 12 prints it; compare it with the writer's documentation.")
+		add("Inferred recipe", "The recipe was worked out from the file itself. Section 12 prints it; "+
+			"compare it with the writer's documentation.")
 	}
 	if len(l.Pins) > 0 {
-		add("The reference", "It reaches back only to when it was taken. Nothing shows that it was kept safe, or what changed before it.")
+		add("The reference", "It reaches back only to when it was taken. "+
+			"Nothing shows that it was kept safe, or what changed before it.")
 	}
 	for _, limit := range l.Limits {
 		add("The method", limit)
@@ -121,7 +125,8 @@ func (c *composer) limits() section {
 		}
 		limitsFor[group] = append(limitsFor[group], limit)
 	}
-	s.add(unchecked("The scope", "Only the files of section 3 were examined: not the live system, its backups, or how it is run."))
+	s.add(unchecked("The scope", "Only the files of section 3 were examined: "+
+		"not the live system, its backups, or how it is run."))
 	for _, group := range groups {
 		if names := strings.Split(group, "\x00"); c.several {
 			s.add(heading{text: either(len(names) == len(c.ledgers), "Every file", someOf(names, 7))})

@@ -51,7 +51,8 @@ func maskFindings(findings []finding.Finding) {
 	for i := range findings {
 		f := &findings[i]
 		id := f.Record
-		if f.Record = ""; f.Position > 0 {
+		f.Record = ""
+		if f.Position > 0 {
 			f.Record = masked(f.Position)
 		}
 		f.Message = namedItem.ReplaceAllString(f.Message, "$1 ")

@@ -51,7 +51,8 @@ func drawPDF(doc *document, letter bool) ([]byte, error) {
 	last := p.PageNo()
 	for number := 1; number <= last; number++ {
 		p.revisit(number)
-		if p.drawFrame(doc, number, last); number == contentsPage {
+		p.drawFrame(doc, number, last)
+		if number == contentsPage {
 			p.drawContents(entries)
 		}
 	}
@@ -65,7 +66,8 @@ func drawPDF(doc *document, letter bool) ([]byte, error) {
 func newPage(doc *document, letter bool) *page {
 	p := &page{Fpdf: fpdf.New("P", "mm", either(letter, "Letter", "A4"), ""), advances: map[glyph]float64{}}
 	width, height := p.GetPageSize()
-	p.left, p.right, p.top, p.bottom = margin, width-margin, 24, height-19
+	p.left, p.right = margin, width-margin
+	p.top, p.bottom = 24, height-19
 	p.SetAutoPageBreak(false, 0)
 	p.SetCatalogSort(true)
 	p.SetCreationDate(doc.time)
@@ -139,7 +141,8 @@ func (p *page) opening(blocks []block) float64 {
 		if _, isRemark := b.(remark); !isHeading && (!isRemark || i > 0) {
 			bodies++
 		}
-		if height += min(next, short); height > short {
+		height += min(next, short)
+		if height > short {
 			break
 		}
 	}
@@ -165,7 +168,9 @@ func (p *page) drawCover(doc *document) {
 // heightOf measures blocks by drawing them on an endless page that is thrown away.
 func (p *page) heightOf(blocks ...block) float64 {
 	trial := *p
-	trial.Fpdf, trial.y, trial.bottom, trial.measuring = fpdf.New("P", "mm", "A4", ""), p.top+1, math.Inf(1), true
+	trial.Fpdf = fpdf.New("P", "mm", "A4", "")
+	trial.y, trial.bottom = p.top+1, math.Inf(1)
+	trial.measuring = true
 	trial.AddPage()
 	for _, b := range blocks {
 		b.draw(&trial)

@@ -17,7 +17,12 @@ const (
 )
 
 func colourOf(mark finding.Severity) colour {
-	return map[finding.Severity]colour{sound: green, finding.Failure: red, finding.Doubt: amber, finding.Note: muted}[mark]
+	return map[finding.Severity]colour{
+		sound:           green,
+		finding.Failure: red,
+		finding.Doubt:   amber,
+		finding.Note:    muted,
+	}[mark]
 }
 
 // textColourOf is dark enough to read.

@@ -62,7 +62,8 @@ func (s strip) draw(p *page) {
 	p.write(smallStyle, left, y, "Position 1")
 	p.writeRight(smallStyle, p.right-space, y, words.Thousands(s.Total.Steps))
 	each := (s.Total.Steps + len(s.Strip)/2) / len(s.Strip)
-	scale := either(s.Total.Steps == len(s.Strip), "A cell is one record", "A cell is about "+words.Plural(each, "record"))
+	scale := either(s.Total.Steps == len(s.Strip), "A cell is one record",
+		"A cell is about "+words.Plural(each, "record"))
 	hollow := either(s.Total.Unconfirmed() > 0, "; a hollow one has a hash that was not confirmed", "")
 	p.writeCentred(smallStyle, (left+p.right)/2, y, scale+hollow)
 	p.y += stripHeight - 1
@@ -127,7 +128,9 @@ func (a activity) draw(p *page) {
 	most := a.busiest()
 	step := axisStep(most)
 	steps := (most + step - 1) / step
-	left, base, unit := p.left+p.measure(smallStyle, words.Thousands(steps*step))+2, p.y+3+height, height/float64(steps*step)
+	left := p.left + p.measure(smallStyle, words.Thousands(steps*step)) + 2
+	base := p.y + 3 + height
+	unit := height / float64(steps*step)
 	for i := 0; i <= steps; i++ {
 		y := base - float64(i*step)*unit
 		p.line(either(i == 0, muted, rule), 0.12, left, y, p.right, y)
@@ -136,7 +139,8 @@ func (a activity) draw(p *page) {
 	slot := (p.right - left) / float64(len(a.Activity))
 	bar, every := min(14, slot*0.78), int(math.Ceil(24/slot))
 	for i, span := range a.Activity {
-		middle, y, series := left+(float64(i)+0.5)*slot, base, 0
+		middle, y := left+(float64(i)+0.5)*slot, base
+		series := 0
 		for outcome, count := range span.Outcomes {
 			if count > 0 {
 				y -= float64(count) * unit
@@ -170,7 +174,8 @@ func (a activity) drawLegend(p *page, left float64) {
 	}
 	p.y += cellStyle.leading()
 	first := a.Activity[0]
-	caption := fmt.Sprintf("A bar spans %s; the first starts at %s.", wordDuration(first.To.Sub(first.From)), formatTime(first.From))
+	caption := fmt.Sprintf("A bar spans %s; the first starts at %s.", wordDuration(first.To.Sub(first.From)),
+		formatTime(first.From))
 	if protection := a.Figures["outcome"]; protection == "none" || protection == string(field.CoverPart) {
 		caption += " No hash wholly covers the outcomes."
 	}
@@ -188,7 +193,8 @@ func wordDuration(d time.Duration) string {
 	return words.Plural(d.Milliseconds(), "millisecond")
 }
 
-// drawStrength draws a box that is dark, light or hollow by the strength of a protection, and returns a colour to write on it.
+// drawStrength draws a box that is dark, light or hollow by the strength of a protection, and returns a
+// colour to write on it.
 func (p *page) drawStrength(strength int, x, y, width, height float64) colour {
 	p.fill([]colour{white, steel.tint(0.8), navy}[strength])
 	p.pen([]colour{muted, steel.tint(0.8), navy}[strength], 0.15)
@@ -224,7 +230,8 @@ func (m coverageMap) draw(p *page) {
 func (g coverageGroup) draw(p *page) {
 	const side, chip, pitch = 54.0, 4.4, 5.4
 	s := style{mono, 7.3, ink}
-	notes := p.wrap(smallStyle, joined(" ", either(g.by == "", "", either(g.strength == 0, capital(g.by), "By "+g.by)+"."), g.meaning), side-4, 8)
+	notes := p.wrap(smallStyle, joined(" ",
+		either(g.by == "", "", either(g.strength == 0, capital(g.by), "By "+g.by)+"."), g.meaning), side-4, 8)
 	noteHeight := labelStyle.leading() + float64(len(notes))*smallStyle.leading()
 	p.need(max(noteHeight, 3*pitch) + 3)
 	p.y += 1.4
@@ -235,7 +242,8 @@ func (g coverageGroup) draw(p *page) {
 		name := p.wrap(s, field, p.width()-side-3, 1)[0]
 		width := p.measure(s, name) + 3
 		if x+width > p.right+0.01 {
-			if x, p.y = p.left+side, p.y+pitch; p.need(pitch) {
+			x, p.y = p.left+side, p.y+pitch
+			if p.need(pitch) {
 				end = 0
 			}
 		}

@@ -38,7 +38,7 @@ func isNumber(value any) bool {
 	return false
 }
 
-// numeric says which columns hold numbers, judging by the first rows.
+// numeric says which columns hold numbers, going by the first rows.
 func (t *table) numeric() []bool {
 	numeric := make([]bool, len(t.columns))
 	for i := range min(t.count, 20) {
@@ -61,13 +61,17 @@ func (t *table) set(p *page, values []any, base style, numeric []bool) (row setR
 		}
 		width, text := p.width()*c.share/shares, textOf(values[i], c.decimals)
 		cell := setCell{x: x + cellPadding, width: width - 2*cellPadding, style: base, right: numeric[i]}
+		smaller := p.shrunk(base, text, cell.width)
 		if m, isMarked := values[i].(marked); isMarked {
-			cell.mark, cell.x, cell.width = m.mark, cell.x+markWidth-0.6, cell.width-markWidth+0.6
-		} else if smaller := p.shrunk(base, text, cell.width); isNumber(values[i]) || smaller.size > 6.5 && !strings.Contains(text, " ") {
+			cell.mark = m.mark
+			cell.x, cell.width = cell.x+markWidth-0.6, cell.width-markWidth+0.6
+		} else if isNumber(values[i]) || smaller.size > 6.5 && !strings.Contains(text, " ") {
 			cell.style = smaller
 		}
 		cell.lines = p.wrap(cell.style, text, cell.width, either(t.oneLine, 1, maxLinesInCell))
-		row.cells, row.height, x = append(row.cells, cell), max(row.height, float64(len(cell.lines))*base.leading()), x+width
+		row.cells = append(row.cells, cell)
+		row.height = max(row.height, float64(len(cell.lines))*base.leading())
+		x += width
 	}
 	return row
 }
@@ -88,7 +92,12 @@ func (t *table) setBelow(p *page, row *setRow, values []any) {
 				s = p.shrunk(digestStyle, text, width)
 			}
 			lines := p.wrap(s, text, width, 4)
-			row.cells = append(row.cells, setCell{x: x, y: row.height + 0.3, style: smallStyle, lines: []string{c.title}},
+			row.cells = append(row.cells, setCell{
+				x:     x,
+				y:     row.height + 0.3,
+				style: smallStyle,
+				lines: []string{c.title},
+			},
 				setCell{x: x + belowLabel, y: row.height, style: s, lines: lines})
 			row.height += float64(len(lines)) * cellStyle.leading()
 		}
@@ -168,7 +177,8 @@ func (t *table) draw(p *page) {
 		p.hairline(p.y)
 	}
 	if shown := len(rows) - 1; shown < t.count {
-		remark(fmt.Sprintf("These are the first %d of %s. The workbook has all of them.", shown, words.Thousands(t.count))).draw(p)
+		remark(fmt.Sprintf("These are the first %d of %s. The workbook has all of them.", shown,
+			words.Thousands(t.count))).draw(p)
 	}
 }
 

@@ -37,7 +37,9 @@ func (t *typeface) prints(r rune) bool {
 		return unicode.IsPrint(r)
 	}
 	font, err := t.parsed()
-	if err != nil || r > 0xFFFF || !unicode.IsGraphic(r) || unicode.In(r, unicode.Hebrew, unicode.Arabic, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector) {
+	if err != nil || r > 0xFFFF || !unicode.IsGraphic(r) ||
+		unicode.In(r, unicode.Hebrew, unicode.Arabic, unicode.Other_Default_Ignorable_Code_Point,
+			unicode.Variation_Selector) {
 		return false
 	}
 	glyph, err := font.GlyphIndex(nil, r)
@@ -188,7 +190,8 @@ func (p *page) wrap(s style, text string, width float64, limit int) []string {
 func (p *page) fitting(s style, text string, width float64) int {
 	room := width/(s.size*millimetresPerPoint) + 1e-6
 	for at, r := range text {
-		if room -= p.advance(s.face, r); room < 0 && at > 0 {
+		room -= p.advance(s.face, r)
+		if room < 0 && at > 0 {
 			return at
 		}
 	}

@@ -50,7 +50,13 @@ func (r *record) status() string {
 	for _, state := range []struct {
 		flag ledger.Flags
 		word string
-	}{{ledger.Failed, "failure"}, {ledger.Doubted, "doubt"}, {ledger.AfterGap, "after a gap"}, {ledger.IsRedacted, "redacted"}, {ledger.Attested, "attested"}} {
+	}{
+		{ledger.Failed, "failure"},
+		{ledger.Doubted, "doubt"},
+		{ledger.AfterGap, "after a gap"},
+		{ledger.IsRedacted, "redacted"},
+		{ledger.Attested, "attested"},
+	} {
 		if r.entry.Has(state.flag) {
 			words = append(words, state.word)
 		}

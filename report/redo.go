@@ -21,7 +21,8 @@ func factsOf(result *verify.Result) []string {
 	}
 	findings := findingsOf(result)
 	for _, l := range result.Ledgers {
-		fact := fmt.Sprintf("ledger %s writer=%s records=%d holding=%d failed=%d doubted=%d redacted=%d attested=%d head=%s",
+		fact := fmt.Sprintf("ledger %s writer=%s records=%d holding=%d failed=%d doubted=%d redacted=%d "+
+			"attested=%d head=%s",
 			l.Verdict, l.Writer, l.Records, l.Holding, l.Failed, l.Doubted, l.Redacted, l.Attested, l.Head)
 		for _, tally := range l.Tallies {
 			fact += fmt.Sprintf(" %s=%d", tally.Code, tally.Total)
@@ -52,7 +53,8 @@ func digestOf(facts []string) string {
 func (r *Report) Apply(options *verify.Options) (err error) {
 	rules := r.Rules
 	options.Table, options.Encoding, options.Rotated = rules.Table, rules.Encoding, rules.Rotated
-	options.ExpectCount, options.ExpectHead, options.EarlierHeads = rules.ExpectCount, rules.ExpectHead, rules.EarlierHeads
+	options.ExpectCount, options.ExpectHead = rules.ExpectCount, rules.ExpectHead
+	options.EarlierHeads = rules.EarlierHeads
 	if options.Writer != nil || rules.Writer == "" {
 		return nil
 	}
@@ -66,7 +68,8 @@ func (r *Report) Apply(options *verify.Options) (err error) {
 	if err != nil {
 		return fmt.Errorf("the report's recipe: %w", err)
 	}
-	options.Writer, options.Inputs = writer, append(options.Inputs, r.Result.Inputs[at])
+	options.Writer = writer
+	options.Inputs = append(options.Inputs, r.Result.Inputs[at])
 	return nil
 }
 
@@ -87,7 +90,8 @@ func (r *Report) Compare(again *verify.Result) Comparison {
 		return c
 	}
 	differ := func(v finding.Verdict, format string, args ...any) {
-		c.Verdict, c.Differences = c.Verdict.Worse(v), append(c.Differences, fmt.Sprintf(format, args...))
+		c.Verdict = c.Verdict.Worse(v)
+		c.Differences = append(c.Differences, fmt.Sprintf(format, args...))
 	}
 	for _, input := range inputsOnlyIn(again, r.Result) {
 		v := finding.Inconclusive
@@ -97,13 +101,15 @@ func (r *Report) Compare(again *verify.Result) Comparison {
 		differ(v, "%s (%s, SHA-256 %s) is not a file that the report examined.", input.Name, input.Kind, input.SHA256)
 	}
 	for _, input := range inputsOnlyIn(r.Result, again) {
-		differ(finding.Inconclusive, "The report rests on %s (%s, SHA-256 %s), which was not given.", input.Name, input.Kind, input.SHA256)
+		differ(finding.Inconclusive, "The report rests on %s (%s, SHA-256 %s), which was not given.", input.Name,
+			input.Kind, input.SHA256)
 	}
 	if c.Differences != nil {
 		return c
 	}
 	if then, now := relianceOf(r.Result), relianceOf(again); then != now {
-		differ(finding.Inconclusive, "The report had %s; this check has %s. Give the same keys, and trust the same signers.", then, now)
+		differ(finding.Inconclusive,
+			"The report had %s; this check has %s. Give the same keys, and trust the same signers.", then, now)
 		return c
 	}
 	for _, fact := range without(r.Facts, facts) {
@@ -116,18 +122,23 @@ func (r *Report) Compare(again *verify.Result) Comparison {
 	return c
 }
 
-// withoutNewNotes drops the kinds of note that the report lacks. They change no verdict, and a later release may add some.
+// withoutNewNotes drops the kinds of note that the report lacks. They change no verdict, and a later release
+// may add some.
 func (r *Report) withoutNewNotes(again *verify.Result) *verify.Result {
 	isNew := func(severity finding.Severity, code finding.Code) bool {
 		known := slices.ContainsFunc(r.Result.Tallies, func(t finding.Tally) bool { return t.Code == code })
 		return severity == finding.Note && !known
 	}
 	trimmed := *again
-	trimmed.Findings = slices.DeleteFunc(slices.Clone(again.Findings), func(f finding.Finding) bool { return isNew(f.Severity, f.Code) })
+	trimmed.Findings = slices.DeleteFunc(slices.Clone(again.Findings), func(f finding.Finding) bool {
+		return isNew(f.Severity, f.Code)
+	})
 	trimmed.Ledgers = nil
 	for _, l := range again.Ledgers {
 		own := *l
-		own.Tallies = slices.DeleteFunc(slices.Clone(l.Tallies), func(t finding.Tally) bool { return isNew(t.Severity, t.Code) })
+		own.Tallies = slices.DeleteFunc(slices.Clone(l.Tallies), func(t finding.Tally) bool {
+			return isNew(t.Severity, t.Code)
+		})
 		trimmed.Ledgers = append(trimmed.Ledgers, &own)
 	}
 	return &trimmed
@@ -139,13 +150,16 @@ func without(facts, others []string) []string {
 
 func inputsOnlyIn(result, other *verify.Result) []verify.Input {
 	return slices.DeleteFunc(slices.Clone(result.Inputs), func(input verify.Input) bool {
-		return slices.ContainsFunc(other.Inputs, func(o verify.Input) bool { return o.Kind == input.Kind && o.SHA256 == input.SHA256 })
+		return slices.ContainsFunc(other.Inputs, func(o verify.Input) bool {
+			return o.Kind == input.Kind && o.SHA256 == input.SHA256
+		})
 	})
 }
 
 // relianceOf words what a check relied on that no digest can name: secrets and trust.
 func relianceOf(result *verify.Result) string {
-	keys, fit, trusted := 0, "", 0
+	var keys, trusted int
+	var fit string
 	for _, l := range result.Ledgers {
 		keys = max(keys, l.Keys)
 		for _, tally := range l.Tallies {
@@ -164,5 +178,6 @@ func relianceOf(result *verify.Result) string {
 			}
 		}
 	}
-	return joined(" and ", either(keys == 0, "no key", words.Plural(keys, "key"))+fit, either(trusted == 0, "", fmt.Sprint("trust in ", trusted, " of the seals and attestations")))
+	return joined(" and ", either(keys == 0, "no key", words.Plural(keys, "key"))+fit,
+		either(trusted == 0, "", fmt.Sprint("trust in ", trusted, " of the seals and attestations")))
 }

@@ -33,6 +33,8 @@ type Settings struct {
 	Records bool `json:"-"`
 	// Letter sets the paper to US Letter instead of A4.
 	Letter bool `json:"-"`
+	// RedoCommand, if set, is printed for a reviewer who wants to repeat the check.
+	RedoCommand string `json:"-"`
 }
 
 // Program names the software that made a report.
@@ -53,7 +55,7 @@ type Erasure struct {
 	Attestation       statement.Attestation `json:"attestation"`
 }
 
-// Report is the predicate of [ledger.ReportType].
+// Report is the predicate of [statement.ReportType].
 type Report struct {
 	ID      string          `json:"id"`
 	Verdict finding.Verdict `json:"verdict"`
@@ -108,7 +110,8 @@ func Start(settings Settings, options *verify.Options) *Draft {
 	}
 	for _, a := range options.Attestations {
 		if a.Signature.Intact {
-			erasure := Erasure{a.Checksum.Name, a.Fingerprint, a.Signer(), sign.Fingerprint(a.Signature.Signer()), a.Attestation}
+			erasure := Erasure{a.Checksum.Name, a.Fingerprint, a.Signer(), sign.Fingerprint(a.Signature.Signer()),
+				a.Attestation}
 			erasure.Attestation.Pins = nil // they serve verify, and can be large
 			d.erasures = append(d.erasures, erasure)
 		}
@@ -121,7 +124,14 @@ func Start(settings Settings, options *verify.Options) *Draft {
 // Finish makes the report of a result, which it takes over: with MaskIDs, the
 // result is masked in place.
 func (d *Draft) Finish(result *verify.Result, now time.Time) *Report {
-	r := &Report{Verdict: result.Verdict, Facts: factsOf(result), Settings: d.settings, Rules: d.rules, Result: result, Erasures: d.erasures}
+	r := &Report{
+		Verdict:  result.Verdict,
+		Facts:    factsOf(result),
+		Settings: d.settings,
+		Rules:    d.rules,
+		Result:   result,
+		Erasures: d.erasures,
+	}
 	r.Time, r.ResultDigest = now.UTC().Truncate(time.Second), digestOf(r.Facts)
 	r.ID = cmp.Or(r.Engagement.ReportID, "LP-"+r.Time.Format("20060102-150405-")+strings.ToUpper(r.ResultDigest[:6]))
 	for _, l := range result.Ledgers {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"ledgerproof/formats"
 	"ledgerproof/internal/words"
 	"ledgerproof/verify"
 )
@@ -33,7 +32,8 @@ func (c *composer) engagement() section {
 }
 
 func formatOf(l *verify.Summary) string {
-	return joined(", ", l.WriterTitle, l.Container.Title(), prefixed(either(l.Container == formats.JSON, "array ", "table "), l.Table))
+	return joined(", ", l.WriterTitle, l.Container.Title(),
+		prefixed(either(l.Container.Traits().Document, "array ", "table "), l.Table))
 }
 
 func (c *composer) inputs() section {
@@ -42,22 +42,34 @@ func (c *composer) inputs() section {
 	for _, l := range c.ledgers {
 		byName[ledgerKey(c.several, l.Name)] = l
 	}
-	t := &table{name: "Inputs", title: "Items examined", note: "Computed. Each digest is of the file's bytes as they were handed over.",
-		columns: []column{{title: "File", share: 42}, {title: "Kind", share: 13}, {title: "Read as", share: 32}, {title: "Bytes", share: 13}, {title: "SHA-256", below: true}},
-		count:   len(inputs), row: func(i int) []any {
+	t := &table{
+		name:  "Inputs",
+		title: "Items examined",
+		note:  "Computed. Each digest is of the file's bytes as they were handed over.",
+		columns: []column{
+			{title: "File", share: 42},
+			{title: "Kind", share: 13},
+			{title: "Read as", share: 32},
+			{title: "Bytes", share: 13},
+			{title: "SHA-256", below: true},
+		},
+		count: len(inputs),
+		row: func(i int) []any {
 			input, format := inputs[i], ""
 			if l := byName[ledgerKey(c.several, input.Name)]; l != nil && input.Kind == "ledger" {
 				format = either(l.Error == "", formatOf(l), "could not be read")
 			}
 			return []any{input.Name, input.Kind, format, int(input.Size), digest(input.SHA256)}
-		}}
+		},
+	}
 	s := section{title: "Items examined", tables: []*table{t}, blocks: []block{heading{text: "Files", basis: computed}}}
 	s.add(t.first(maxRowsInPDF))
 	keys := 0
 	for _, l := range c.read {
 		keys = max(keys, l.Keys)
 	}
-	s.add(fact("Ledger keys", either(keys == 0, "None was given.", words.Plural(keys, "key")+" given. A key is secret, so neither it nor its digest is printed.")))
+	s.add(fact("Ledger keys", either(keys == 0, "None was given.",
+		words.Plural(keys, "key")+" given. A key is secret, so neither it nor its digest is printed.")))
 	return s
 }
 
@@ -72,8 +84,10 @@ func (c *composer) custody() section {
 		declaration("Query or filter", e.Query),
 		declaration("Exported on", e.ExportedOn),
 		declaration("Held since by", e.HeldBy),
-		fact("Handling", "ledgerproof opened the files for reading only. Section 3 has their digests, and section 12 the software."),
-		unchecked("Original and copy", "Whether these files equal those at the source. Compare the digests of section 3 with ones taken there."),
+		fact("Handling", "ledgerproof opened the files for reading only. "+
+			"Section 3 has their digests, and section 12 the software."),
+		unchecked("Original and copy",
+			"Whether these files equal those at the source. Compare the digests of section 3 with ones taken there."),
 	}}
 }
 
@@ -84,8 +98,10 @@ func (c *composer) controls() section {
 			rows = append(rows, []any{control.name, control.asks, control.shows, control.doesNotShow})
 		}
 	}
-	const note = "This report is evidence relevant to these controls. It does not say that any of them is met. What it shows holds only for " +
-		"covered fields of records that were recomputed. The controls are paraphrased: read the official text before citing one."
+	const note = "This report is evidence relevant to these controls. It does not say that any of them is met. " +
+		"What it shows holds only for " +
+		"covered fields of records that were recomputed. The controls are paraphrased: " +
+		"read the official text before citing one."
 	t := (&table{name: "Controls", title: "Control references", note: note, columns: []column{
 		{title: "Evidence relevant to", share: 19}, {title: "The control asks", share: 28},
 		{title: "This report shows", share: 26}, {title: "It does not show", share: 27}}}).withRows(rows)

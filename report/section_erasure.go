@@ -28,7 +28,9 @@ func (r *Report) withholdEarlierDigests() {
 		}
 		a.Inputs = slices.Clone(a.Inputs) // they are the caller's
 		for j, input := range a.Inputs {
-			if !slices.ContainsFunc(r.Result.Inputs, func(own verify.Input) bool { return own.SHA256 == input.SHA256 }) {
+			if !slices.ContainsFunc(r.Result.Inputs, func(own verify.Input) bool {
+				return own.SHA256 == input.SHA256
+			}) {
 				a.Inputs[j] = input.Withheld()
 			}
 		}
@@ -40,10 +42,13 @@ func (c *composer) erasures() section {
 	redacted, attested := 0, 0
 	var uses []erasure.Use
 	for _, l := range c.read {
-		redacted, attested, uses = redacted+l.Redacted, attested+l.Attested, append(uses, l.Attestations...)
+		redacted += l.Redacted
+		attested += l.Attested
+		uses = append(uses, l.Attestations...)
 	}
 	s.add(fact("Redacted records", either(redacted == 0, "None.",
-		fmt.Sprintf("%s, of which a trusted attestation accounts for %s.", words.Thousands(redacted), either(attested == 0, "none", words.Thousands(attested))))))
+		fmt.Sprintf("%s, of which a trusted attestation accounts for %s.", words.Thousands(redacted),
+			either(attested == 0, "none", words.Thousands(attested))))))
 	if len(c.Erasures)+len(uses) == 0 {
 		s.add(unchecked("Erasure", "No attestation was given, so nothing is said of any erasure."))
 	}
@@ -54,7 +59,8 @@ func (c *composer) erasures() section {
 		s.tables = append(s.tables, unattested)
 		s.add(heading{text: unattested.title, basis: computed})
 		s.add(unattested.first(maxRunsInPDF))
-		s.add(unchecked("", "Whether only personal data was removed from these records: a redaction marker can hide any other edit."))
+		s.add(unchecked("", "Whether only personal data was removed from these records: "+
+			"a redaction marker can hide any other edit."))
 	}
 	for _, use := range uses {
 		if !slices.ContainsFunc(c.Erasures, func(e Erasure) bool { return e.Fingerprint == use.Fingerprint }) {
@@ -85,25 +91,45 @@ func (c *composer) useOf(e *Erasure) (found erasure.Use) {
 }
 
 func reliance(use erasure.Use) string {
-	return either(use.ReliedOn, "Relied on. It accounts for "+words.Plural(use.Lifted, "finding")+".", "Not relied on. It lifts no finding.")
+	return either(use.ReliedOn, "Relied on. It accounts for "+words.Plural(use.Lifted, "finding")+".",
+		"Not relied on. It lifts no finding.")
 }
 
 func describeOutcome(s *section, name string, e *Erasure, use erasure.Use) {
 	a := &e.Attestation
-	mark := map[statement.Outcome]finding.Severity{statement.Upheld: sound, statement.Undecided: finding.Doubt, statement.Refuted: finding.Failure}[a.Verdict]
+	mark := map[statement.Outcome]finding.Severity{
+		statement.Upheld:    sound,
+		statement.Undecided: finding.Doubt,
+		statement.Refuted:   finding.Failure,
+	}[a.Verdict]
 	s.add(heading{text: name + string(a.Verdict), mark: mark},
-		remark("What is marked as computed here was computed when the attestation was made, and is repeated on its signer's word. "+
+		remark("What is marked as computed here was computed when the attestation was made, and is repeated on its "+
+			"signer's word. "+
 			"Its outcome is apart from the verdict on the chain."),
 		fact("Outcome", capital(a.Verdict)+". "+a.Verdict.Meaning()), fact("In this report", reliance(use)),
 		fact("File", e.Name), fact("Fingerprint", digest(e.Fingerprint)),
 		fact("Signed by", e.Signer), fact("Certificate SHA-256", digest(e.SignerFingerprint)),
 		declaration("Signed on", a.Time), fact("Made with", a.Program))
 	for _, claim := range a.Claims {
-		mark := map[statement.ClaimResult]finding.Severity{statement.Consistent: sound, statement.NotCheckable: finding.Doubt, statement.Contradicted: finding.Failure}[claim.Result]
-		s.add(assertion{label: capital(claim.Result), value: "Claim: " + claim.Text, mark: mark, basis: either(claim.Result == statement.NotCheckable, notChecked, computed)})
+		mark := map[statement.ClaimResult]finding.Severity{
+			statement.Consistent:   sound,
+			statement.NotCheckable: finding.Doubt,
+			statement.Contradicted: finding.Failure,
+		}[claim.Result]
+		s.add(assertion{
+			label: capital(claim.Result),
+			value: "Claim: " + claim.Text,
+			mark:  mark,
+			basis: either(claim.Result == statement.NotCheckable, notChecked, computed),
+		})
 	}
 	for _, tally := range a.Tallies {
-		s.add(assertion{label: words.Plural(tally.Total, string(tally.Severity)), value: tally.Code.Explain().Title + " (" + string(tally.Code) + ").", mark: tally.Severity, basis: computed})
+		s.add(assertion{
+			label: words.Plural(tally.Total, string(tally.Severity)),
+			value: tally.Code.Explain().Title + " (" + string(tally.Code) + ").",
+			mark:  tally.Severity,
+			basis: computed,
+		})
 	}
 	if len(a.Findings) > 0 {
 		t := findingsTable(len(a.Findings), func(i int) *finding.Finding { return &a.Findings[i] })
@@ -113,7 +139,8 @@ func describeOutcome(s *section, name string, e *Erasure, use erasure.Use) {
 }
 
 func describeChain(s *section, label string, state *statement.ChainState) {
-	s.add(factf(label, "%s%s: %s, %s, of which %s match their hash.", state.Name, either(state.FromSeal, " (a seal)", ""),
+	s.add(factf(label, "%s%s: %s, %s, of which %s match their hash.", state.Name,
+		either(state.FromSeal, " (a seal)", ""),
 		state.Verdict, words.Plural(state.Records, "record"), words.Thousands(state.Holding)))
 	if state.Head != "" {
 		s.add(fact("Its head", digest(state.Head)))
@@ -138,12 +165,16 @@ func describeChanges(s *section, name string, a *statement.Attestation) {
 	}
 	changes, n := &a.Changes, words.Thousands[int]
 	if !changes.Compared {
-		s.add(unchecked("Changes", "There was no earlier export or seal to compare with, and a redaction marker can hide any other edit."))
+		s.add(unchecked("Changes", "There was no earlier export or seal to compare with, and a redaction marker can "+
+			"hide any other edit."))
 	} else {
-		s.add(factf("Records", "%s unchanged, %s redacted, %s deleted, %s appended, %s changed otherwise; %s with another hash or link.",
-			n(changes.Unchanged), n(changes.Redacted), n(changes.Deleted), n(changes.Appended), n(changes.Altered), n(changes.Rehashed)),
+		s.add(factf("Records", "%s unchanged, %s redacted, %s deleted, %s appended, %s changed otherwise; "+
+			"%s with another hash or link.",
+			n(changes.Unchanged), n(changes.Redacted), n(changes.Deleted), n(changes.Appended), n(changes.Altered),
+			n(changes.Rehashed)),
 			fact("Rows of other tables", n(changes.OtherRows)+" redacted or deleted"),
-			fact("Method found", changes.Method), fact("Fields redacted", cmp.Or(strings.Join(changes.Fields, ", "), "none")))
+			fact("Method found", changes.Method),
+			fact("Fields redacted", cmp.Or(strings.Join(changes.Fields, ", "), "none")))
 	}
 	if changes.Effect != "" {
 		s.add(fact("Effect on the chain", changes.Effect))
@@ -151,13 +182,24 @@ func describeChanges(s *section, name string, a *statement.Attestation) {
 	if len(changes.Runs) == 0 {
 		return
 	}
-	s.add(heading{text: name + "scope", basis: computed}, &table{count: len(changes.Runs), most: maxRunsInPDF, inWords: true,
-		columns: []column{{title: "Run", share: 30}, {title: "Found", share: 17}, {title: "Records", share: 10}, {title: "Affected", share: 13},
-			{title: "Requested", share: 13}, {title: "Held an identifier", share: 17}},
+	s.add(heading{text: name + "scope", basis: computed}, &table{
+		count:   len(changes.Runs),
+		most:    maxRunsInPDF,
+		inWords: true,
+		columns: []column{
+			{title: "Run", share: 30},
+			{title: "Found", share: 17},
+			{title: "Records", share: 10},
+			{title: "Affected", share: 13},
+			{title: "Requested", share: 13},
+			{title: "Held an identifier", share: 17},
+		},
 		row: func(i int) []any {
 			run := changes.Runs[i]
-			return []any{run.Run, run.Found, run.Records, run.Erased, either(run.Requested, "yes", "no"), either(run.HeldSubject, "yes", "not found")}
-		}})
+			return []any{run.Run, run.Found, run.Records, run.Erased, either(run.Requested, "yes", "no"),
+				either(run.HeldSubject, "yes", "not found")}
+		},
+	})
 	if changes.RunCount > len(changes.Runs) {
 		s.add(factf("", "The attestation lists %s of %s.", n(len(changes.Runs)), words.Plural(changes.RunCount, "run")))
 	}
@@ -166,8 +208,10 @@ func describeChanges(s *section, name string, a *statement.Attestation) {
 func describeSearch(s *section, name string, a *statement.Attestation) {
 	search := &a.Search
 	s.add(heading{text: name + "what is left"},
-		factf("Identifiers", "%s searched for, of which %s occurred before.", words.Thousands(search.Identifiers), words.Thousands(search.FoundBefore)),
-		fact("Searched", cmp.Or(strings.Join(search.Searched, "; "), "nothing")), unchecked("Not searched", strings.Join(search.NotSearched, "; ")))
+		factf("Identifiers", "%s searched for, of which %s occurred before.", words.Thousands(search.Identifiers),
+			words.Thousands(search.FoundBefore)),
+		fact("Searched", cmp.Or(strings.Join(search.Searched, "; "), "nothing")),
+		unchecked("Not searched", strings.Join(search.NotSearched, "; ")))
 	var patterns []string
 	for _, pattern := range search.Patterns {
 		patterns = append(patterns, pattern.Name+": "+words.Thousands(pattern.Count))
@@ -200,14 +244,20 @@ func describeRequest(s *section, name string, a *statement.Attestation) {
 		return either(letter == "", "", "Art. 17("+paragraph+")("+letter+")")
 	}
 	s.add(heading{text: name + "the request, as declared"},
-		declaration("Controller", r.Controller), declaration("Data protection officer", r.DPO), declaration("Art. 30 record", r.ProcessingRecord),
+		declaration("Controller", r.Controller), declaration("Data protection officer", r.DPO),
+		declaration("Art. 30 record", r.ProcessingRecord),
 		declaration("Case number", r.Case), declaration("Ground", article("1", r.Ground)),
-		declaration("Received", r.Received), declaration("Extension notice", r.Extended), declaration("Erased on", r.Erased), declaration("Person informed", r.Informed))
+		declaration("Received", r.Received), declaration("Extension notice", r.Extended),
+		declaration("Erased on", r.Erased), declaration("Person informed", r.Informed))
 	if d := a.Deadline; d != nil {
-		s.add(fact("Art. 12(3) deadline", joined(" ", d.Due+either(d.Extended, ", as extended", "")+", from the declared dates.", strings.Join(d.Notes, " "))))
+		s.add(fact("Art. 12(3) deadline",
+			joined(" ", d.Due+either(d.Extended, ", as extended", "")+", from the declared dates.",
+				strings.Join(d.Notes, " "))))
 	}
-	s.add(declaration("Runs claimed", someOf(r.Runs, maxRowsInPDF)), declaration("Fields claimed", strings.Join(r.Fields, ", ")),
-		declaration("Method", r.Method), declaration("Carried out by", r.ErasedBy), declaration("Approved by", r.ApprovedBy))
+	s.add(declaration("Runs claimed", someOf(r.Runs, maxRowsInPDF)),
+		declaration("Fields claimed", strings.Join(r.Fields, ", ")),
+		declaration("Method", r.Method), declaration("Carried out by", r.ErasedBy),
+		declaration("Approved by", r.ApprovedBy))
 	declareEach(s, "Kept on purpose", r.Kept, func(k statement.Kept) string {
 		return joined("; ", k.What, k.Why, article("3", k.Exception), prefixed("until ", k.Until))
 	})
@@ -217,5 +267,6 @@ func describeRequest(s *section, name string, a *statement.Attestation) {
 	declareEach(s, "Recipients (Art. 19)", r.Recipients, func(r statement.Recipient) string {
 		return joined("; ", r.Who, prefixed("told ", r.Told), prefixed("not told: ", r.WhyNot))
 	})
-	s.add(declaration("Declarant", r.Declarant), declaration("Declarant's role", r.DeclarantRole), declaration("Declared on", r.Declared))
+	s.add(declaration("Declarant", r.Declarant), declaration("Declarant's role", r.DeclarantRole),
+		declaration("Declared on", r.Declared))
 }

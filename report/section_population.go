@@ -20,14 +20,17 @@ func (c *composer) population() section {
 		s.add(all.first(2 * maxRowsInPDF))
 	}
 	c.eachDetailed(&s, all.name, func(l *verify.Summary) any { return l.Name }, func(l *verify.Summary) {
-		s.add(factf("Records", "%s, of which %s match their recomputed hash", words.Thousands(l.Records), words.Thousands(l.Holding)))
+		s.add(factf("Records", "%s, of which %s match their recomputed hash", words.Thousands(l.Records),
+			words.Thousands(l.Holding)))
 		p := l.Population
 		if l.Records == 0 || p == nil {
 			return
 		}
 		s.add(factf("First and last id", "%s and %s", l.First, l.Last), fact("Gaps", gapsOf(l)))
 		if l.Head != "" {
-			s.add(fact("Head", digest(l.Head)), fact("What the head pins", cmp.Or(l.HeadPins, "The hashed fields of the records that its links lead back through.")))
+			s.add(fact("Head", digest(l.Head)),
+				fact("What the head pins",
+					cmp.Or(l.HeadPins, "The hashed fields of the records that its links lead back through.")))
 		}
 		c.describePeriod(&s, p)
 		c.describeCompleteness(&s, l)
@@ -47,22 +50,43 @@ func (c *composer) population() section {
 }
 
 func (c *composer) ledgersTable(ledgers []*verify.Summary) *table {
-	return &table{name: "Ledgers", title: "A verdict for each ledger", note: "Computed. The worst verdicts come first; times are as the records state them.",
-		columns: []column{{title: "File", share: 46}, {title: "Verdict", share: 19}, {title: "Records", share: 12}, {title: "Match their hash"},
-			{title: "Failure", share: 11}, {title: "In doubt", share: 12}, {title: "Redacted"}, {title: "Read as"}, {title: "First id"}, {title: "Last id"},
-			{title: "Earliest (UTC)"}, {title: "Latest (UTC)"}, {title: "Against the period"}, {title: "Head"}, {title: "Completeness"}},
-		count: len(ledgers), row: func(i int) []any {
+	return &table{
+		name:  "Ledgers",
+		title: "A verdict for each ledger",
+		note:  "Computed. The worst verdicts come first; times are as the records state them.",
+		columns: []column{
+			{title: "File", share: 46},
+			{title: "Verdict", share: 19},
+			{title: "Records", share: 12},
+			{title: "Match their hash"},
+			{title: "Failure", share: 11},
+			{title: "In doubt", share: 12},
+			{title: "Redacted"},
+			{title: "Read as"},
+			{title: "First id"},
+			{title: "Last id"},
+			{title: "Earliest (UTC)"},
+			{title: "Latest (UTC)"},
+			{title: "Against the period"},
+			{title: "Head"},
+			{title: "Completeness"},
+		},
+		count: len(ledgers),
+		row: func(i int) []any {
 			l := ledgers[i]
 			if l.Error != "" {
-				return append([]any{l.Name, marked{"not read", finding.Doubt}, nil, nil, nil, nil, nil, l.Error}, make([]any, 7)...)
+				return append([]any{l.Name, marked{"not read", finding.Doubt}, nil, nil, nil, nil, nil, l.Error},
+					make([]any, 7)...)
 			}
 			p, period := cmp.Or(l.Population, &verify.Population{}), ""
 			if p.Period != nil {
 				period = againstPeriod(p.Period) + " Without records: " + emptyParts(p.Period)
 			}
-			return []any{l.Name, marked{string(l.Verdict), markOf(l.Verdict)}, l.Records, l.Holding, l.Failed, l.Doubted, l.Redacted, formatOf(l),
+			return []any{l.Name, marked{string(l.Verdict), markOf(l.Verdict)}, l.Records, l.Holding, l.Failed,
+				l.Doubted, l.Redacted, formatOf(l),
 				l.First, l.Last, p.Total.First, p.Total.Last, period, digest(l.Head), completenessOf(l)}
-		}}
+		},
+	}
 }
 
 func completenessOf(l *verify.Summary) string {
@@ -79,7 +103,8 @@ func gapsOf(l *verify.Summary) string {
 			gaps += tally.Total
 		}
 	}
-	return either(gaps == 0, "None was found.", words.Plural(gaps, "finding")+" of a break in the links or the numbering (section 8).")
+	return either(gaps == 0, "None was found.",
+		words.Plural(gaps, "finding")+" of a break in the links or the numbering (section 8).")
 }
 
 func periodFound(p *verify.Population) string {
@@ -100,7 +125,8 @@ func (c *composer) describePeriod(s *section, p *verify.Population) {
 }
 
 func againstPeriod(use *verify.PeriodUse) string {
-	return fmt.Sprintf("%s within it, %s before it and %s after it.", words.Plural(use.Within, "record"), words.Thousands(use.Before), words.Thousands(use.After))
+	return fmt.Sprintf("%s within it, %s before it and %s after it.", words.Plural(use.Within, "record"),
+		words.Thousands(use.Before), words.Thousands(use.After))
 }
 
 func emptyParts(use *verify.PeriodUse) string {
@@ -118,7 +144,8 @@ func wordPeriod(p verify.Period) string {
 	if !p.From.Truncate(day).Equal(p.From) || !p.To.Truncate(day).Equal(p.To) {
 		return p.From.Format(minutes) + " until " + p.To.Format(minutes)
 	}
-	return strings.Join(slices.Compact([]string{p.From.Format(time.DateOnly), p.To.Add(-day).Format(time.DateOnly)}), " to ")
+	return strings.Join(slices.Compact([]string{p.From.Format(time.DateOnly), p.To.Add(-day).Format(time.DateOnly)}),
+		" to ")
 }
 
 func (c *composer) describeCompleteness(s *section, l *verify.Summary) {
@@ -126,7 +153,8 @@ func (c *composer) describeCompleteness(s *section, l *verify.Summary) {
 		s.add(fact("Pinned from outside", pin))
 	}
 	if len(l.Pins) == 0 {
-		s.add(unchecked("Completeness", "Not established: no count, head or seal held elsewhere was found to agree with the file."))
+		s.add(unchecked("Completeness",
+			"Not established: no count, head or seal held elsewhere was found to agree with the file."))
 	} else if limit := l.CompletenessLimit(); limit != "" {
 		s.add(unchecked("Completeness", limit))
 	}
@@ -145,8 +173,10 @@ func (c *composer) describeCompleteness(s *section, l *verify.Summary) {
 		s.add(fact("Seal", sealHeadline(l)), fact("Seal fingerprint", digest(seal.Fingerprint)))
 	}
 	if seal := l.Seal; isSealed(l) {
-		s.add(factf("Against the seal", "Of %s sealed, %s unchanged, %s changed and %s missing; %s not yet sealed.", words.Plural(seal.Sealed, "record"),
-			words.Thousands(seal.Unchanged), words.Thousands(seal.Changed), words.Thousands(seal.Missing), words.Thousands(seal.Unsealed)),
+		s.add(factf("Against the seal", "Of %s sealed, %s unchanged, %s changed and %s missing; %s not yet sealed.",
+			words.Plural(seal.Sealed, "record"),
+			words.Thousands(seal.Unchanged), words.Thousands(seal.Changed), words.Thousands(seal.Missing),
+			words.Thousands(seal.Unsealed)),
 			unchecked("Before the seal", "A seal shows nothing about changes made before it."))
 	}
 }

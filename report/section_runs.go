@@ -32,7 +32,8 @@ func (f figure) unprotected(p *verify.Population) bool {
 }
 
 func runID(p *verify.Population, run *verify.Run) string {
-	return cmp.Or(run.ID, either(len(p.Runs) > verify.MaxRuns && run == p.Runs[verify.MaxRuns], "(all others)", "(no id)"))
+	return cmp.Or(run.ID, either(len(p.Runs) > verify.MaxRuns && run == p.Runs[verify.MaxRuns], "(all others)",
+		"(no id)"))
 }
 
 // describeRuns lists the runs that most deserve a look: those with findings, then the longest.
@@ -40,17 +41,34 @@ func describeRuns(s *section, p *verify.Population, of string) {
 	name := cmp.Or(p.RunName, "run")
 	runs := slices.Clone(p.Runs)
 	if len(runs) > maxRunsInPDF {
-		slices.SortStableFunc(runs, func(a, b *verify.Run) int { return cmp.Or(b.Failed-a.Failed, b.Doubted-a.Doubted, b.Steps-a.Steps) })
+		slices.SortStableFunc(runs, func(a, b *verify.Run) int {
+			return cmp.Or(b.Failed-a.Failed, b.Doubted-a.Doubted, b.Steps-a.Steps)
+		})
 		runs = runs[:maxRunsInPDF]
 	}
-	held := slices.DeleteFunc(slices.Clone(figures), func(f figure) bool { return p.Figures[f.role] == "" || f.role == "duration" })
-	t := &table{total: true, columns: []column{{title: capital(name), share: 36}, {title: "Records", share: 9.5}, {title: "Failure", share: 8.5}, {title: "In doubt", share: 9.5}}}
+	held := slices.DeleteFunc(slices.Clone(figures), func(f figure) bool {
+		return p.Figures[f.role] == "" || f.role == "duration"
+	})
+	t := &table{
+		total: true,
+		columns: []column{
+			{title: capital(name), share: 36},
+			{title: "Records", share: 9.5},
+			{title: "Failure", share: 8.5},
+			{title: "In doubt", share: 9.5},
+		},
+	}
 	for _, f := range held {
-		t.columns = append(t.columns, column{title: f.title + either(f.unprotected(p), " †", ""), share: 10.8, decimals: f.decimals})
+		t.columns = append(t.columns, column{
+			title:    f.title + either(f.unprotected(p), " †", ""),
+			share:    10.8,
+			decimals: f.decimals,
+		})
 	}
 	var rows [][]any
 	for _, run := range append(runs, &p.Total) {
-		row := []any{either(run == &p.Total, "Total of "+words.Plural(len(p.Runs), name), runID(p, run)), run.Steps, run.Failed, run.Doubted}
+		row := []any{either(run == &p.Total, "Total of "+words.Plural(len(p.Runs), name), runID(p, run)), run.Steps,
+			run.Failed, run.Doubted}
 		for _, f := range held {
 			row = append(row, f.of(run))
 		}
@@ -58,10 +76,12 @@ func describeRuns(s *section, p *verify.Population, of string) {
 	}
 	s.add(heading{text: "By " + name + of, basis: computed}, t.withRows(rows))
 	if slices.ContainsFunc(held, func(f figure) bool { return f.unprotected(p) }) {
-		s.add(remark("† Unprotected: no hash wholly covers this figure, so an edit to it need not show. Sums are in the ledger's own units."))
+		s.add(remark("† Unprotected: no hash wholly covers this figure, so an edit to it need not show. " +
+			"Sums are in the ledger's own units."))
 	}
 	if len(runs) < len(p.Runs) {
-		s.add(remark(fmt.Sprintf("These are %d of %s: first those with findings, then the longest. The workbook's sheet Runs has all of them.",
+		s.add(remark(fmt.Sprintf("These are %d of %s: first those with findings, then the longest. "+
+			"The workbook's sheet Runs has all of them.",
 			len(runs), words.Plural(len(p.Runs), name))))
 	}
 }
@@ -82,19 +102,30 @@ func (c *composer) runsTable() *table {
 			entries = append(entries, entry{l, run})
 		}
 		for _, f := range figures {
-			unprotected[l] = joined(", ", unprotected[l], either(f.unprotected(l.Population), strings.ToLower(f.title), ""))
+			unprotected[l] = joined(", ", unprotected[l],
+				either(f.unprotected(l.Population), strings.ToLower(f.title), ""))
 		}
 	}
 	t := &table{name: "Runs", title: "Population by run", count: len(entries),
-		note:    "Computed, in the ledger's own units. No hash wholly covers the figures that the last column names, so an edit to them need not show.",
-		columns: []column{{title: "Run"}, {title: "Records"}, {title: "Failure"}, {title: "In doubt"}, {title: "Redacted"}, {title: "Earliest (UTC)"}, {title: "Latest (UTC)"}}}
+		note: "Computed, in the ledger's own units. No hash wholly covers the figures that the last column names, " +
+			"so an edit to them need not show.",
+		columns: []column{
+			{title: "Run"},
+			{title: "Records"},
+			{title: "Failure"},
+			{title: "In doubt"},
+			{title: "Redacted"},
+			{title: "Earliest (UTC)"},
+			{title: "Latest (UTC)"},
+		}}
 	for _, f := range figures {
 		t.columns = append(t.columns, column{title: f.title, decimals: f.decimals})
 	}
 	t.columns = append(t.columns, column{title: "Unprotected figures"})
 	t.row = func(i int) []any {
 		l, run := entries[i].ledger, entries[i].run
-		row := append(make([]any, 0, 14), runID(l.Population, run), run.Steps, run.Failed, run.Doubted, run.Redacted, run.First, run.Last)
+		row := append(make([]any, 0, 14), runID(l.Population, run), run.Steps, run.Failed, run.Doubted, run.Redacted,
+			run.First, run.Last)
 		for _, f := range figures {
 			row = append(row, either(l.Population.Figures[f.role] == "", nil, f.of(run)))
 		}
@@ -117,8 +148,12 @@ func outcomeName(p *verify.Population, i int) string {
 }
 
 func (c *composer) activityTable() *table {
-	t := &table{name: "Activity", title: "Records by their stated time", note: "Computed from the times and outcomes that the records state.",
-		columns: []column{{title: "Span"}, {title: "From (UTC)"}, {title: "Until (UTC)"}}}
+	t := &table{
+		name:    "Activity",
+		title:   "Records by their stated time",
+		note:    "Computed from the times and outcomes that the records state.",
+		columns: []column{{title: "Span"}, {title: "From (UTC)"}, {title: "Until (UTC)"}},
+	}
 	var outcomes, names []string
 	for _, l := range c.counted() {
 		for i, count := range l.Population.Total.Outcomes {
@@ -130,7 +165,8 @@ func (c *composer) activityTable() *table {
 	var rows [][]any
 	var series []int
 	for _, name := range outcomes {
-		series, t.columns = append(series, len(t.columns)), append(t.columns, column{title: capital(name)})
+		series = append(series, len(t.columns))
+		t.columns = append(t.columns, column{title: capital(name)})
 	}
 	for _, l := range c.counted() {
 		p := l.Population
@@ -144,7 +180,12 @@ func (c *composer) activityTable() *table {
 			rows, names = append(rows, row), append(names, l.Name)
 		}
 		if t.chart == nil && len(rows) > 0 {
-			t.chart = &chart{title: t.title + either(c.several, ": "+l.Name, ""), rows: len(rows), series: series, step: axisStep(activity{p}.busiest())}
+			t.chart = &chart{
+				title:  t.title + either(c.several, ": "+l.Name, ""),
+				rows:   len(rows),
+				series: series,
+				step:   axisStep(activity{p}.busiest()),
+			}
 		}
 	}
 	return c.byLedger(t.withRows(rows), func(i int) string { return names[i] })
@@ -172,13 +213,27 @@ func (c *composer) recordsTable(name, title string, wanted func(*record) bool) *
 			}
 		}
 	}
-	t := &table{name: name, title: title, note: "Computed. No content of any record is listed; times are as the records state them.",
-		columns: []column{{title: "Position", share: 9}, {title: "Record", share: 34}, {title: "Run", share: 34}, {title: "Time (UTC)", share: 23}, {title: "Place"},
-			{title: "Status"}, {title: "Recomputed hash"}, {title: "Stored hash"}, {title: "Link"}},
-		count: len(chosen), row: func(i int) []any {
+	t := &table{
+		name:  name,
+		title: title,
+		note:  "Computed. No content of any record is listed; times are as the records state them.",
+		columns: []column{
+			{title: "Position", share: 9},
+			{title: "Record", share: 34},
+			{title: "Run", share: 34},
+			{title: "Time (UTC)", share: 23},
+			{title: "Place"},
+			{title: "Status"},
+			{title: "Recomputed hash"},
+			{title: "Stored hash"},
+			{title: "Link"},
+		},
+		count: len(chosen),
+		row: func(i int) []any {
 			r := chosen[i]
 			hashes := r.entry.Status().String()
 			return []any{r.position, r.id, r.run, r.time, r.place, r.status(), hashes, digest(r.hash), digest(r.link)}
-		}}
+		},
+	}
 	return c.byLedger(t, func(i int) string { return c.Result.Ledgers[owners[i]].Name })
 }

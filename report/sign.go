@@ -28,21 +28,28 @@ func (r *Report) Sign(signer ledger.Signer) (files Files, err error) {
 	if files.JSON, err = r.envelope(signer); err != nil {
 		return Files{}, err
 	}
-	attachment := sign.Attachment{Name: sign.StatementName, MediaType: "application/json", Description: "The signed result", Data: files.JSON}
+	attachment := sign.Attachment{
+		Name:        sign.StatementName,
+		MediaType:   "application/json",
+		Description: "The signed result",
+		Data:        files.JSON,
+	}
 	doc := r.compose(signer)
 	var both sync.WaitGroup
 	var pdfError error
 	var cause any
 	both.Go(func() {
 		defer func() { cause = recover() }()
-		if files.PDF, pdfError = drawPDF(doc, r.Letter); pdfError == nil {
+		files.PDF, pdfError = drawPDF(doc, r.Letter)
+		if pdfError == nil {
 			files.PDF, pdfError = signer.SignPDF(files.PDF, []sign.Attachment{attachment}, r.Time)
 		}
 	})
 	if files.XLSX, err = drawWorkbook(doc, r.Letter); err == nil {
 		files.XLSX, err = signer.SignXLSX(files.XLSX, r.Time, attachment)
 	}
-	if both.Wait(); cause != nil {
+	both.Wait()
+	if cause != nil {
 		panic(cause) // where the caller can recover it
 	}
 	if err = cmp.Or(pdfError, err); err != nil {
@@ -81,7 +88,9 @@ const (
 // shortened returns a copy whose lists are fit to be attached twice. Totals stay exact.
 func (r *Report) shortened() *Report {
 	short, result := *r, *r.Result
-	short.Result, result.Ledgers, result.Findings, result.Tallies = &result, nil, nil, slices.Clone(result.Tallies)
+	short.Result = &result
+	result.Ledgers, result.Findings = nil, nil
+	result.Tallies = slices.Clone(result.Tallies)
 	share := func(most int) int { return max(most/100, most/max(1, len(r.Result.Ledgers))) }
 	type kind struct {
 		ledger string

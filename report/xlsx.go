@@ -38,11 +38,21 @@ func drawWorkbook(doc *document, letter bool) ([]byte, error) {
 		return nil, err
 	}
 	defer scratch.Remove(dir)
-	w := &workbook{File: excelize.NewFile(excelize.Options{TmpDir: dir}), doc: doc, letter: letter, styles: map[cellFormat]int{}}
+	w := &workbook{
+		File:   excelize.NewFile(excelize.Options{TmpDir: dir}),
+		doc:    doc,
+		letter: letter,
+		styles: map[cellFormat]int{},
+	}
 	w.SetZipWriter(quickZip)
 	stamp := doc.time.Format(time.RFC3339)
-	w.check(w.SetDocProps(&excelize.DocProperties{Title: cellText(documentTitle + " " + doc.id), Creator: cellText(doc.program),
-		Description: "Result digest " + doc.digest, Created: stamp, Modified: stamp}))
+	w.check(w.SetDocProps(&excelize.DocProperties{
+		Title:       cellText(documentTitle + " " + doc.id),
+		Creator:     cellText(doc.program),
+		Description: "Result digest " + doc.digest,
+		Created:     stamp,
+		Modified:    stamp,
+	}))
 	w.drawSummary()
 	for _, t := range worksheetsOf(doc) {
 		w.drawTable(t)
@@ -78,8 +88,12 @@ func worksheetsOf(doc *document) (sheets []*table) {
 		if s.sheet != "" {
 			at := slices.IndexFunc(sheets, func(t *table) bool { return t.name == s.sheet })
 			if at < 0 {
-				at, sheets = len(sheets), append(sheets, &table{name: s.sheet, note: "Each statement is computed from the files, declared by a person, or not checked.",
-					columns: []column{{title: "Topic"}, {title: "Item"}, {title: "Statement"}, {title: "Basis"}}})
+				at = len(sheets)
+				sheets = append(sheets, &table{
+					name:    s.sheet,
+					note:    "Each statement is computed from the files, declared by a person, or not checked.",
+					columns: []column{{title: "Topic"}, {title: "Item"}, {title: "Statement"}, {title: "Basis"}},
+				})
 			}
 			listed[s.sheet] = append(listed[s.sheet], statementRows(s)...)
 			sheets[at].withRows(listed[s.sheet]).title = joined("; ", sheets[at].title, s.title)
@@ -87,7 +101,9 @@ func worksheetsOf(doc *document) (sheets []*table) {
 		sheets = append(sheets, s.tables...)
 	}
 	// The longest goes last, where further sheets of it push nothing out of sight.
-	slices.SortStableFunc(sheets, func(a, b *table) int { return either(a.name == "Records", 1, 0) - either(b.name == "Records", 1, 0) })
+	slices.SortStableFunc(sheets, func(a, b *table) int {
+		return either(a.name == "Records", 1, 0) - either(b.name == "Records", 1, 0)
+	})
 	return sheets
 }
 
@@ -139,12 +155,24 @@ const paperLetter, paperA4 = 1, 9
 func (w *workbook) startSheet(name string, widths []float64, landscape bool) *sheet {
 	w.check(w.SetSheetView(name, 0, &excelize.ViewOptions{ShowGridLines: new(false)}))
 	w.check(w.SetSheetProps(name, &excelize.SheetPropsOptions{FitToPage: new(true)}))
-	w.check(w.SetPageLayout(name, &excelize.PageLayoutOptions{Orientation: new(either(landscape, "landscape", "portrait")),
-		Size: new(either(w.letter, paperLetter, paperA4)), FitToWidth: new(1), FitToHeight: new(0)}))
-	w.check(w.SetPageMargins(name, &excelize.PageLayoutMarginsOptions{Left: new(0.5), Right: new(0.5), Top: new(0.6), Bottom: new(0.8), Footer: new(0.4)}))
-	w.check(w.SetHeaderFooter(name, &excelize.HeaderFooterOptions{OddFooter: "&L&8&A  ·  Result digest " + w.doc.digest + "&R&8Page &P of &N"}))
+	w.check(w.SetPageLayout(name, &excelize.PageLayoutOptions{
+		Orientation: new(either(landscape, "landscape", "portrait")),
+		Size:        new(either(w.letter, paperLetter, paperA4)),
+		FitToWidth:  new(1),
+		FitToHeight: new(0),
+	}))
+	w.check(w.SetPageMargins(name, &excelize.PageLayoutMarginsOptions{
+		Left:   new(0.5),
+		Right:  new(0.5),
+		Top:    new(0.6),
+		Bottom: new(0.8),
+		Footer: new(0.4),
+	}))
+	w.check(w.SetHeaderFooter(name,
+		&excelize.HeaderFooterOptions{OddFooter: "&L&8&A  ·  Result digest " + w.doc.digest + "&R&8Page &P of &N"}))
 	stream, err := w.NewStreamWriter(name)
-	if w.check(err); err == nil {
+	w.check(err)
+	if err == nil {
 		for i, width := range widths {
 			w.check(stream.SetColWidth(i+1, i+1, width))
 		}
@@ -154,7 +182,8 @@ func (w *workbook) startSheet(name string, widths []float64, landscape bool) *sh
 
 // add writes the next row. With no height, the spreadsheet program fits it.
 func (s *sheet) add(height float64, cells ...any) {
-	if s.rows++; s.err == nil {
+	s.rows++
+	if s.err == nil {
 		s.check(s.stream.SetRow(cellName(1, s.rows), cells, excelize.RowOpts{Height: height}))
 	}
 }
@@ -165,7 +194,8 @@ func (s *sheet) addAcross(columns int, height float64, format cellFormat, text s
 	for i := range cells {
 		cells[i] = s.cell(format, either(i == 0, text, ""))
 	}
-	if s.add(height, cells...); s.err == nil && columns > 1 {
+	s.add(height, cells...)
+	if s.err == nil && columns > 1 {
 		s.check(s.stream.MergeCell(cellName(1, s.rows), cellName(columns, s.rows)))
 	}
 }
@@ -193,7 +223,10 @@ func solid(c colour) excelize.Fill {
 
 // addChart must come before finish, or the chart is silently lost.
 func (s *sheet) addChart(at, title string, chart *excelize.Chart) {
-	chart.Title = excelize.ChartTitle{Paragraph: []excelize.RichTextRun{{Text: cellText(title), Font: &excelize.Font{Bold: true, Size: 11, Color: navy.hex()}}}}
+	chart.Title = excelize.ChartTitle{Paragraph: []excelize.RichTextRun{{
+		Text: cellText(title),
+		Font: &excelize.Font{Bold: true, Size: 11, Color: navy.hex()},
+	}}}
 	chart.VaryColors, chart.GapWidth = new(false), new(uint(40))
 	chart.XAxis.Font.Color, chart.YAxis.Font.Color = ink.hex(), ink.hex()
 	chart.YAxis.MajorGridLines, chart.YAxis.Minimum = true, new(0.0)
@@ -209,7 +242,8 @@ func (w *workbook) drawSummary() {
 	var firstCount int
 	addStatement := func(st assertion) {
 		s.add(rowHeight(linesOf(st.value, textWidth)), s.cell(cellFormat{role: labelCell, mark: st.mark}, st.label),
-			s.cell(cellFormat{role: wrappedCell, left: true}, st.value), s.cell(cellFormat{role: labelCell}, string(st.basis)))
+			s.cell(cellFormat{role: wrappedCell, left: true}, st.value),
+			s.cell(cellFormat{role: labelCell}, string(st.basis)))
 	}
 	for _, b := range w.doc.cover.blocks {
 		switch b := b.(type) {
@@ -233,18 +267,33 @@ func (w *workbook) drawSummary() {
 			for i := range b.count {
 				row := b.row(i)
 				verdict, _ := row[1].(marked)
-				addStatement(assertion{label: capital(verdict.text), value: row[0], basis: computed, mark: verdict.mark})
+				addStatement(assertion{
+					label: capital(verdict.text),
+					value: row[0],
+					basis: computed,
+					mark:  verdict.mark,
+				})
 			}
 		case remark:
 			addStatement(assertion{value: string(b)})
 		}
 	}
-	s.addAcross(3, 34, cellFormat{role: noteCell}, "Section numbers refer to report.pdf. The sheets here hold the same sections, with every row. "+noAssurance)
+	s.addAcross(3, 34, cellFormat{role: noteCell},
+		"Section numbers refer to report.pdf. The sheets here hold the same sections, with every row. "+noAssurance)
 	lastCount := firstCount + len(counts) - 1
 	s.addChart(cellName(1, s.rows+2), "Records by result", &excelize.Chart{
-		Type: excelize.Bar, Dimension: excelize.ChartDimension{Width: 1000, Height: 260}, Legend: excelize.ChartLegend{Position: "none"},
-		XAxis: excelize.ChartAxis{ReverseOrder: true}, YAxis: excelize.ChartAxis{None: true}, PlotArea: excelize.ChartPlotArea{ShowVal: true},
-		Series: []excelize.ChartSeries{{Name: s.area(1, firstCount, firstCount), Categories: s.area(1, firstCount, lastCount), Values: s.area(2, firstCount, lastCount), Fill: solid(steel)}},
+		Type:      excelize.Bar,
+		Dimension: excelize.ChartDimension{Width: 1000, Height: 260},
+		Legend:    excelize.ChartLegend{Position: "none"},
+		XAxis:     excelize.ChartAxis{ReverseOrder: true},
+		YAxis:     excelize.ChartAxis{None: true},
+		PlotArea:  excelize.ChartPlotArea{ShowVal: true},
+		Series: []excelize.ChartSeries{{
+			Name:       s.area(1, firstCount, firstCount),
+			Categories: s.area(1, firstCount, lastCount),
+			Values:     s.area(2, firstCount, lastCount),
+			Fill:       solid(steel),
+		}},
 	})
 	s.finish()
 }

@@ -24,14 +24,20 @@ var rowsPerSheet = excelize.TotalRows - headerRow
 func (w *workbook) drawTable(t *table) {
 	widths, wraps := fitColumns(t)
 	for first, part := 0, 1; first < max(t.count, 1) && w.err == nil; first, part = first+rowsPerSheet, part+1 {
-		name, count := either(part == 1, t.name, fmt.Sprintf("%s %d", t.name, part)), min(rowsPerSheet, t.count-first)
+		name := either(part == 1, t.name, fmt.Sprintf("%s %d", t.name, part))
+		count := min(rowsPerSheet, t.count-first)
 		_, err := w.NewSheet(name)
 		w.check(err)
 		w.check(w.AutoFilter(name, cellName(1, headerRow)+":"+cellName(len(t.columns), headerRow+max(count, 1)), nil))
-		w.check(w.SetDefinedName(&excelize.DefinedName{Name: "_xlnm.Print_Titles", RefersTo: fmt.Sprintf("'%s'!$%d:$%d", name, headerRow, headerRow), Scope: name}))
+		w.check(w.SetDefinedName(&excelize.DefinedName{
+			Name:     "_xlnm.Print_Titles",
+			RefersTo: fmt.Sprintf("'%s'!$%d:$%d", name, headerRow, headerRow),
+			Scope:    name,
+		}))
 		s := w.startSheet(name, widths, true)
 		s.drawHead(t, widths, either(t.count > rowsPerSheet,
-			fmt.Sprintf(" This sheet has rows %s to %s of %s.", words.Thousands(first+1), words.Thousands(first+count), words.Thousands(t.count)), ""))
+			fmt.Sprintf(" This sheet has rows %s to %s of %s.", words.Thousands(first+1), words.Thousands(first+count),
+				words.Thousands(t.count)), ""))
 		cells := make([]any, len(t.columns))
 		for i := first; i < first+count; i++ {
 			lines := 1.0
@@ -40,8 +46,12 @@ func (w *workbook) drawTable(t *table) {
 					lines = max(lines, linesOf(value, widths[at]))
 				}
 				// A long list leaves its empty cells out, rules and all.
-				if cells[at] = nil; t.count <= 1000 || !isEmpty(value) {
-					cells[at] = s.cell(cellFormat{role: either(wraps[at], wrappedCell, plainCell), decimals: t.columns[at].decimals}, value)
+				cells[at] = nil
+				if t.count <= 1000 || !isEmpty(value) {
+					cells[at] = s.cell(cellFormat{
+						role:     either(wraps[at], wrappedCell, plainCell),
+						decimals: t.columns[at].decimals,
+					}, value)
 				}
 			}
 			s.add(either(lines == 1 && t.count > 1000, 0, rowHeight(lines)), cells...)
@@ -57,7 +67,12 @@ func (s *sheet) drawHead(t *table, widths []float64, part string) {
 	if s.err != nil {
 		return
 	}
-	s.check(s.stream.SetPanes(&excelize.Panes{Freeze: true, YSplit: headerRow, TopLeftCell: cellName(1, headerRow+1), ActivePane: "bottomLeft"}))
+	s.check(s.stream.SetPanes(&excelize.Panes{
+		Freeze:      true,
+		YSplit:      headerRow,
+		TopLeftCell: cellName(1, headerRow+1),
+		ActivePane:  "bottomLeft",
+	}))
 	span, room := 0, 0.0
 	for ; span < len(widths) && room < 110; span++ {
 		room += widths[span]
@@ -73,11 +88,20 @@ func (s *sheet) drawHead(t *table, widths []float64, part string) {
 
 func (s *sheet) drawChart(t *table) {
 	first, last := headerRow+1, headerRow+min(t.chart.rows, rowsPerSheet)
-	chart := &excelize.Chart{Type: excelize.ColStacked, Dimension: excelize.ChartDimension{Width: 760, Height: 340}, Legend: excelize.ChartLegend{Position: "bottom"},
-		XAxis: excelize.ChartAxis{Alignment: excelize.Alignment{TextRotation: -45}}, YAxis: excelize.ChartAxis{MajorUnit: float64(t.chart.step)}}
+	chart := &excelize.Chart{
+		Type:      excelize.ColStacked,
+		Dimension: excelize.ChartDimension{Width: 760, Height: 340},
+		Legend:    excelize.ChartLegend{Position: "bottom"},
+		XAxis:     excelize.ChartAxis{Alignment: excelize.Alignment{TextRotation: -45}},
+		YAxis:     excelize.ChartAxis{MajorUnit: float64(t.chart.step)},
+	}
 	for i, at := range t.chart.series {
-		chart.Series = append(chart.Series, excelize.ChartSeries{Name: s.area(at+1, headerRow, headerRow), Categories: s.area(1, first, last),
-			Values: s.area(at+1, first, last), Fill: solid(seriesColours[i%len(seriesColours)])})
+		chart.Series = append(chart.Series, excelize.ChartSeries{
+			Name:       s.area(at+1, headerRow, headerRow),
+			Categories: s.area(1, first, last),
+			Values:     s.area(at+1, first, last),
+			Fill:       solid(seriesColours[i%len(seriesColours)]),
+		})
 	}
 	s.addChart(cellName(len(t.columns)+2, headerRow+1), t.chart.title, chart)
 }
@@ -124,7 +148,8 @@ func isEmpty(value any) bool {
 // cellText spells out what excelize would silently replace or a reader would not see, and marks a cut.
 func cellText(text string) string {
 	text = spelled(text, func(r rune) bool {
-		return r >= ' ' && r < 0x7F || r == '\n' || !unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Noncharacter_Code_Point)
+		return r >= ' ' && r < 0x7F || r == '\n' ||
+			!unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Noncharacter_Code_Point)
 	})
 	if most := excelize.TotalCellChars - 40; len(text) > most {
 		return strings.ToValidUTF8(text[:most], "") + "… (report.json has the rest)"
@@ -185,8 +210,17 @@ func (w *workbook) cell(format cellFormat, value any) excelize.Cell {
 }
 
 func (f cellFormat) style() *excelize.Style {
-	font := &excelize.Font{Family: either(f.mono, "Courier New", "Arial"), Size: either(f.mono, 9.0, 10), Color: ink.hex()}
-	align := &excelize.Alignment{Vertical: "center", WrapText: f.role != plainCell, Horizontal: either(f.number && !f.left, "right", "left"), Indent: 1}
+	font := &excelize.Font{
+		Family: either(f.mono, "Courier New", "Arial"),
+		Size:   either(f.mono, 9.0, 10),
+		Color:  ink.hex(),
+	}
+	align := &excelize.Alignment{
+		Vertical:   "center",
+		WrapText:   f.role != plainCell,
+		Horizontal: either(f.number && !f.left, "right", "left"),
+		Indent:     1,
+	}
 	s := &excelize.Style{Font: font, Alignment: align}
 	emphasise := func(size float64, c colour) {
 		font.Bold, font.Size, font.Color = true, size, c.hex()

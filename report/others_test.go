@@ -25,13 +25,13 @@ func TestOtherProgramsAcceptTheFiles(t *testing.T) {
 		r := reportOn(t, Settings{}, verify.Options{}, editedSample)
 		r.Time = time.Now()
 		files := must(r.Sign(signer))(t)
-		judges := map[string]func(*testing.T) error{
+		checks := map[string]func(*testing.T) error{
 			"pdfsig":      func(t *testing.T) error { return signtest.Pdfsig(t, files.PDF) },
 			"qpdf":        func(t *testing.T) error { return signtest.Qpdf(t, files.PDF) },
 			"LibreOffice": func(t *testing.T) error { return signtest.LibreOffice(t, files.XLSX, signer.Chain[0]) },
 		}
 		for name, data := range map[string][]byte{"pdf": files.PDF, "xlsx": files.XLSX, "json": files.JSON} {
-			judges["timestamp of "+name] = func(t *testing.T) error {
+			checks["timestamp of "+name] = func(t *testing.T) error {
 				sig := must(sign.CheckFile(data))(t).Signature
 				if decision := (sign.Trust{Authorities: []*x509.Certificate{authority.Root}}).Authority(sig); !decision.Trusted {
 					t.Fatal(decision.Reason)
@@ -39,9 +39,9 @@ func TestOtherProgramsAcceptTheFiles(t *testing.T) {
 				return signtest.OpenSSLTimestamp(t, sig.Timestamp, authority.Root)
 			}
 		}
-		for name, judge := range judges {
+		for name, check := range checks {
 			t.Run(string(kind)+"/"+name, func(t *testing.T) {
-				if err := judge(t); err != nil {
+				if err := check(t); err != nil {
 					t.Error(err)
 				}
 			})
