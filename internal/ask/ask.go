@@ -36,6 +36,11 @@ const (
 	KeepHashes    Option = "to keep the hashes"
 	Run           Option = "a run"
 	Replace       Option = "to replace the file"
+	Output        Option = "where to write"
+	Ledger        Option = "the ledger"
+	Authority     Option = "the timestamp authority's certificate"
+	Identity      Option = "the identity that signs"
+	Engagement    Option = "the engagement"
 )
 
 type asking struct {

@@ -15,6 +15,8 @@ import (
 	jxerrors "github.com/go-faster/errors"
 	"github.com/urfave/cli/v2"
 
+	"context"
+
 	"ledgerproof/internal/scratch"
 	"ledgerproof/verify/finding"
 )
@@ -66,11 +68,21 @@ func (s *session) conclude(v finding.Verdict) { s.verdict = s.verdict.Worse(v) }
 func Main() int {
 	delayCollection()
 	jxerrors.DisableTrace() // the tokeniser would take a stack trace for each level of each broken text
-	cleanUpOnSignal()
-	s := &session{out: bufio.NewWriterSize(os.Stdout, 64<<10), colour: wantsColour(), verdict: finding.Verified}
-	err := s.run(os.Args)
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	cleanUpOnSignal(stop)
+	s := &session{
+		out:     bufio.NewWriterSize(afterProgress{os.Stdout}, 64<<10),
+		colour:  wantsColour(),
+		verdict: finding.Verified,
+	}
+	err := s.run(ctx, os.Args)
+	progress.erase()
 	if flushed := s.out.Flush(); err == nil && flushed != nil {
 		err = fmt.Errorf("cannot write to standard output: %w", flushed)
+	}
+	if ctx.Err() != nil {
+		select {} // cleanUpOnSignal ends the program
 	}
 	switch {
 	case errors.Is(err, syscall.EPIPE):
@@ -89,13 +101,13 @@ func Main() int {
 	return exitError
 }
 
-func (s *session) run(args []string) (err error) {
+func (s *session) run(ctx context.Context, args []string) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("internal error: %v", cause)
 		}
 	}()
-	app := &cli.App{
+	program := &cli.App{
 		Name:        "ledgerproof",
 		Usage:       "verify the hash-chained ledgers that AI agents write",
 		Description: exitCodesHelp,
@@ -103,10 +115,10 @@ func (s *session) run(args []string) (err error) {
 		Commands:    commands(s),
 		Writer:      s.out,
 	}
-	if args, err = mend(app, args); err != nil {
+	if args, err = mend(program, args); err != nil {
 		return err
 	}
-	return app.Run(args)
+	return program.RunContext(ctx, args)
 }
 
 // delayCollection puts off the first garbage collection. Go would run one at
@@ -119,7 +131,8 @@ func delayCollection() {
 	}, struct{}{})
 }
 
-func cleanUpOnSignal() {
+// cleanUpOnSignal stops the work, and does not wait for it: it may be stuck on a pipe or at a prompt.
+func cleanUpOnSignal(stop context.CancelFunc) {
 	// A closed pipe then gives an error and not a sudden end, so deferred clean-ups run.
 	signal.Ignore(syscall.SIGPIPE)
 	interrupted := make(chan os.Signal, 1)
@@ -131,6 +144,7 @@ func cleanUpOnSignal() {
 	}
 	go func() {
 		<-interrupted
+		stop()
 		scratch.Abandon()
 		restoreTerminal()
 		fmt.Fprintln(os.Stderr, "\nledgerproof: interrupted")

@@ -15,13 +15,13 @@ import (
 
 // mend makes urfave/cli behave as users expect, and returns the arguments with
 // the flags moved before the file names, which is the only place it looks.
-func mend(app *cli.App, args []string) ([]string, error) {
-	app.HideHelpCommand, app.DisableSliceFlagSeparator = true, true
-	app.ExitErrHandler = func(*cli.Context, error) {}
-	app.OnUsageError = usageError
-	mendCommands(app.Commands)
+func mend(program *cli.App, args []string) ([]string, error) {
+	program.HideHelpCommand, program.DisableSliceFlagSeparator = true, true
+	program.ExitErrHandler = func(*cli.Context, error) {}
+	program.OnUsageError = usageError
+	mendCommands(program.Commands)
 
-	mended, rest, choices := args[:1:1], args[1:], app.Commands
+	mended, rest, choices := args[:1:1], args[1:], program.Commands
 	if len(rest) > 0 && rest[0] == "help" {
 		rest = append(slices.Clone(rest[1:]), "--help")
 	}

@@ -2,15 +2,13 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
-	"ledgerproof/formats"
-	"ledgerproof/schema"
+	"ledgerproof/internal/app"
 	"ledgerproof/verify"
 )
 
@@ -66,54 +64,48 @@ func checkFlags() []cli.Flag {
 	})
 }
 
-// verifyOptions reads whichever of the flags above the command has.
-func verifyOptions(c *cli.Context) (options verify.Options, err error) {
-	options = verify.Options{
-		Encoding: c.String("encoding"), Table: c.String("table"), Rotated: c.Bool("rotated"),
-		Events: c.String("events"), Anchors: c.String("anchors"),
-		ExpectHead: strings.TrimSpace(c.String("expect-head")), EarlierHeads: c.StringSlice("earlier-head"),
+// checkingOf reads whichever of the flags above the command has. Its Progress draws a bar on a terminal.
+func checkingOf(c *cli.Context) (app.Checking, error) {
+	checking := app.Checking{
+		Encoding:      c.String("encoding"),
+		Table:         c.String("table"),
+		Rotated:       c.Bool("rotated"),
+		Writer:        c.String("writer"),
+		Recipe:        c.String("recipe"),
+		Schema:        c.String("schema"),
+		KeyFiles:      c.StringSlice("hmac-key-file"),
+		AnchorKeyFile: c.String("anchor-key-file"),
+		Events:        c.String("events"),
+		Anchors:       c.String("anchors"),
+		ExpectHead:    strings.TrimSpace(c.String("expect-head")),
+		EarlierHeads:  c.StringSlice("earlier-head"),
+		Seal:          c.String("seal"),
+		ExpectSeal:    c.String("expect-seal"),
+		Attestations:  c.StringSlice("attestation"),
+		Trust:         trustGiven(c),
+		Progress:      progress.start(),
 	}
-	if c.IsSet("expect-head") && options.ExpectHead == "" {
-		return options, errors.New("--expect-head needs a value")
+	if c.IsSet("expect-head") && checking.ExpectHead == "" {
+		return checking, errors.New("--expect-head needs a value")
 	}
 	if c.IsSet("expect-count") {
 		count, err := strconv.Atoi(strings.NewReplacer(",", "", "_", "", " ", "").Replace(c.String("expect-count")))
 		if err != nil || count < 0 {
-			return options, errors.New("--expect-count takes a whole number, such as 1200")
+			return checking, errors.New("--expect-count takes a whole number, such as 1200")
 		}
-		options.ExpectCount = &count
+		checking.ExpectCount = &count
 	}
-	for _, path := range c.StringSlice("hmac-key-file") {
-		keys, err := readKey(path)
-		if err != nil {
-			return options, fmt.Errorf("--hmac-key-file: %w", err)
-		}
-		options.Keys = append(options.Keys, keys...)
+	return checking, nil
+}
+
+// verifyOptions reads the evidence that the flags name. It stays open until the program ends.
+func verifyOptions(c *cli.Context) (verify.Options, error) {
+	checking, err := checkingOf(c)
+	if err != nil {
+		return verify.Options{}, err
 	}
-	if c.IsSet("anchor-key-file") {
-		keys, err := readKey(c.String("anchor-key-file"))
-		if err != nil {
-			return options, fmt.Errorf("--anchor-key-file: %w", err)
-		}
-		options.AnchorKey = keys[0]
+	if c.Command.Name == "check" {
+		checking = checking.OfSignedFile()
 	}
-	if c.IsSet("writer") {
-		if options.Writer, err = verify.WriterNamed(c.String("writer")); err != nil {
-			return options, err
-		}
-	}
-	if err := addRecipe(c, &options); err != nil {
-		return options, err
-	}
-	if c.IsSet("schema") {
-		text, input, err := formats.ReadText(c.String("schema"))
-		if err == nil {
-			options.Schema, err = schema.Compile(text)
-		}
-		if err != nil {
-			return options, fmt.Errorf("--schema: %w", err)
-		}
-		options.Inputs = append(options.Inputs, verify.Input{Checksum: input, Kind: "schema"})
-	}
-	return options, errors.Join(addSeal(c, &options), addAttestations(c, &options))
+	return checking.Options()
 }

@@ -27,6 +27,11 @@ var flagFor = map[ask.Option]string{
 	ask.KeepHashes:    "--keep-hashes",
 	ask.Run:           "--run",
 	ask.Replace:       "--force",
+	ask.Output:        "--out",
+	ask.Ledger:        "--ledger",
+	ask.Authority:     "--trust-tsa",
+	ask.Identity:      "--key",
+	ask.Engagement:    "--engagement",
 }
 
 // withFlag words an error, with the flag that it is about.

@@ -1,13 +1,9 @@
 package cli
 
 import (
-	"errors"
-	"fmt"
-
 	"github.com/urfave/cli/v2"
 
-	"ledgerproof/formats"
-	"ledgerproof/internal/scratch"
+	"ledgerproof/internal/app"
 	"ledgerproof/verify"
 )
 
@@ -36,46 +32,22 @@ func inputPaths(c *cli.Context) []string {
 	return paths
 }
 
-// checkPlainName is for outputs other than a copy of a ledger, which are never compressed.
-func checkPlainName(path string) error {
-	if formats.NamedGzip(path) {
-		return fmt.Errorf("%s would not be compressed, so its name cannot end in .gz; choose another name", path)
-	}
-	return nil
+// outputOf reads outputFlags. Its Path is empty without --out.
+func outputOf(c *cli.Context) app.Output {
+	return app.Output{Path: c.String("out"), Replace: c.Bool("force"), Inputs: inputPaths(c)}
 }
 
-func checkPlainOutput(c *cli.Context, path string) error {
-	if err := checkPlainName(path); err != nil {
-		return err
-	}
-	return scratch.CheckOutput(path, c.Bool("force"), inputPaths(c)...)
+// requiredOutput is outputOf for a command that must have --out.
+func requiredOutput(c *cli.Context) (app.Output, error) {
+	_, err := required(c, "out")
+	return outputOf(c), err
 }
 
 // printOrSave writes to --out, or else to standard output.
 func (s *session) printOrSave(c *cli.Context, content []byte) error {
-	if !c.IsSet("out") {
-		_, err := s.out.Write(content)
-		return err
+	if c.IsSet("out") {
+		return outputOf(c).Save(content)
 	}
-	if err := checkPlainName(c.String("out")); err != nil {
-		return err
-	}
-	return publishFiles(map[string][]byte{c.String("out"): content}, c.Bool("force"), inputPaths(c))
-}
-
-// publishFiles writes contents by path, so that all appear or none.
-func publishFiles(contents map[string][]byte, force bool, inputs []string) error {
-	var outputs []*scratch.Output
-	for path, content := range contents {
-		output, err := scratch.NewOutput(path, force, inputs...)
-		if err != nil {
-			return err
-		}
-		defer output.Discard()
-		if _, err := output.Write(content); err != nil {
-			return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
-		}
-		outputs = append(outputs, output)
-	}
-	return scratch.Publish(outputs...)
+	_, err := s.out.Write(content)
+	return err
 }

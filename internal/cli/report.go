@@ -2,24 +2,18 @@ package cli
 
 import (
 	"errors"
-	"fmt"
-	"io/fs"
 	"net/url"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/urfave/cli/v2"
 
 	"ledgerproof/formats"
-	"ledgerproof/internal/scratch"
+	"ledgerproof/internal/app"
 	"ledgerproof/report"
 )
-
-var reportNames = []string{"report.pdf", "report.xlsx", "report.json"}
 
 func reportCommand(s *session) *cli.Command {
 	return &cli.Command{
@@ -28,7 +22,7 @@ func reportCommand(s *session) *cli.Command {
 		ArgsUsage: "LEDGER... --out DIR",
 		Description: "The check is that of verify, and the reports are written whatever the verdict.\n" +
 			"Without --key, the first run makes a self-signed identity to sign with.\n" + exitCodesHelp,
-		Flags: slices.Concat(outputFlags("write "+strings.Join(reportNames, ", ")+" into the folder `DIR`"), []cli.Flag{
+		Flags: slices.Concat(outputFlags("write "+strings.Join(app.ReportNames, ", ")+" into the folder `DIR`"), []cli.Flag{
 			fileFlag("engagement", "take addressee, period, custody and the like from `FILE`; see the command engagement"),
 			&cli.StringSliceFlag{Name: "framework", Usage: "refer only to the controls of `NAME` (" + strings.Join(report.FrameworkNames(), ", ") + "); may be repeated"},
 			switchFlag("records", "add a row for each record to the workbook"),
@@ -39,76 +33,45 @@ func reportCommand(s *session) *cli.Command {
 	}
 }
 
-func (s *session) report(c *cli.Context) error {
-	program := sync.OnceValue(thisProgram)
-	go program() // hashing the executable overlaps with the check
-	dir, inputs, err := reportDestination(c)
+func (s *session) report(c *cli.Context) (err error) {
+	request := app.ReportRequest{
+		Signer:     s.signerOf(c),
+		Engagement: c.String("engagement"),
+		Program:    sync.OnceValue(thisProgram),
+	}
+	go request.Program() // hashing the executable overlaps with the check
+	if request.VerifyRequest, err = verifyRequest(c); err != nil {
+		return err
+	}
+	if request.Output, err = requiredOutput(c); err != nil {
+		return err
+	}
+	if request.Settings, err = reportSettings(c); err != nil {
+		return err
+	}
+	reported, err := app.Report(c.Context, request)
 	if err != nil {
 		return err
 	}
-	settings, err := reportSettings(c)
-	if err != nil {
-		return err
-	}
-	options, err := verifyOptions(c)
-	if err != nil {
-		return err
-	}
-	signer, err := s.signer(c)
-	if err != nil {
-		return err
-	}
-	draft := report.Start(settings, &options)
-	result, err := s.verifyFiles(c, options)
-	if err != nil {
-		return err
-	}
-	r := draft.Finish(result, time.Now())
-	r.Program = program()
-	files, err := r.Sign(signer)
-	if err != nil {
-		return err
-	}
-	if err := writeReports(dir, files, c.Bool("force"), inputs); err != nil {
-		return err
-	}
-	for _, l := range result.Ledgers {
-		l.Population = nil // so that the output is that of verify
-	}
-	if err := s.printResult(c, result); err != nil || c.Bool("json") {
+	s.conclude(reported.Result.Verdict)
+	if err := s.printResult(c, reported.Result); err != nil || c.Bool("json") {
 		return err
 	}
 	s.line("")
 	s.heading("", "Signed reports")
-	for _, name := range reportNames {
-		s.line("  %s", filepath.Join(dir, name))
+	for _, path := range reported.Paths {
+		s.line("  %s", path)
 	}
-	s.line("  Result digest %s", r.ResultDigest)
+	s.line("  Result digest %s", reported.ResultDigest)
 	return nil
 }
 
-// reportDestination refuses a bad --out before any work is done.
-func reportDestination(c *cli.Context) (dir string, inputs []string, err error) {
-	if c.NArg() == 0 {
-		return "", nil, errors.New("name a ledger file, or - for standard input")
+func reportSettings(c *cli.Context) (report.Settings, error) {
+	settings := report.Settings{
+		Command: commandLine(os.Args[1:], c.String("tsa")),
+		MaskIDs: c.Bool("mask-ids"),
+		Records: c.Bool("records"),
 	}
-	if dir, err = required(c, "out"); err != nil {
-		return "", nil, err
-	}
-	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
-		return "", nil, fmt.Errorf("%s is a file; --out names a folder for the three reports", dir)
-	}
-	inputs = inputPaths(c)
-	for _, name := range reportNames {
-		if err := scratch.CheckOutput(filepath.Join(dir, name), c.Bool("force"), inputs...); err != nil {
-			return "", nil, err
-		}
-	}
-	return dir, inputs, nil
-}
-
-func reportSettings(c *cli.Context) (settings report.Settings, err error) {
-	settings = report.Settings{Command: commandLine(os.Args[1:], c.String("tsa")), MaskIDs: c.Bool("mask-ids"), Records: c.Bool("records")}
 	settings.Letter = strings.EqualFold(c.String("paper"), "letter")
 	if c.IsSet("paper") && !settings.Letter && !strings.EqualFold(c.String("paper"), "a4") {
 		return settings, errors.New("--paper takes a4 or letter")
@@ -120,11 +83,6 @@ func reportSettings(c *cli.Context) (settings report.Settings, err error) {
 				return settings, err
 			}
 			settings.Frameworks = append(settings.Frameworks, framework)
-		}
-	}
-	if c.IsSet("engagement") {
-		if settings.Engagement, err = report.ReadEngagement(c.String("engagement")); err != nil {
-			return settings, fmt.Errorf("--engagement: %w", err)
 		}
 	}
 	return settings, nil
@@ -147,26 +105,4 @@ func thisProgram() report.Program {
 	path, _ := os.Executable()
 	executable, _ := formats.ChecksumOf(path) // without a digest, the report states none
 	return report.Program{Version: version(), SHA256: executable.SHA256}
-}
-
-// writeReports leaves all three files, or no file and no new folder.
-func writeReports(dir string, files report.Files, force bool, inputs []string) (err error) {
-	var made []string
-	for folder := filepath.Clean(dir); !slices.Contains(made, folder); folder = filepath.Dir(folder) {
-		if _, err := os.Lstat(folder); !errors.Is(err, fs.ErrNotExist) {
-			break
-		}
-		made = append(made, folder)
-	}
-	if err = os.MkdirAll(dir, 0o750); err == nil {
-		contents := map[string][]byte{}
-		for i, content := range [][]byte{files.PDF, files.XLSX, files.JSON} {
-			contents[filepath.Join(dir, reportNames[i])] = content
-		}
-		err = publishFiles(contents, force, inputs)
-	}
-	for i := 0; err != nil && i < len(made); i++ {
-		_ = os.Remove(made[i]) // only if it is empty
-	}
-	return err
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"time"
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -15,8 +14,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/term"
 
-	"ledgerproof/internal/words"
-	"ledgerproof/verify"
 	"ledgerproof/verify/finding"
 )
 
@@ -70,6 +67,7 @@ func (s *session) heading(v finding.Verdict, format string, args ...any) {
 
 // warn prints to standard error.
 func (s *session) warn(format string, args ...any) {
+	progress.erase()
 	for line := range strings.SplitSeq(fmt.Sprintf(format, args...), "\n") {
 		fmt.Fprintln(os.Stderr, printable(line))
 	}
@@ -140,25 +138,5 @@ var startingState, _ = term.GetState(int(os.Stdin.Fd()))
 func restoreTerminal() {
 	if startingState != nil {
 		_ = term.Restore(int(os.Stdin.Fd()), startingState)
-	}
-}
-
-// showProgress draws a bar on a terminal while a long check runs. The result erases it.
-func showProgress(options *verify.Options) (erase func()) {
-	if !takesEscapes(os.Stderr) {
-		return func() {}
-	}
-	const cells = 30
-	next, drawn := time.Now().Add(300*time.Millisecond), false
-	options.Progress = func(records int, share float64) {
-		if now := time.Now(); now.After(next) {
-			next, drawn = now.Add(100*time.Millisecond), true
-			fmt.Fprintf(os.Stderr, "\r[%-*s] %3.0f%%  %s\x1b[K", cells, strings.Repeat("#", int(share*cells)), 100*share, words.Plural(records, "record"))
-		}
-	}
-	return func() {
-		if drawn {
-			fmt.Fprint(os.Stderr, "\r\x1b[K")
-		}
 	}
 }

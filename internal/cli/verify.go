@@ -5,7 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"ledgerproof/verify"
+	"ledgerproof/internal/app"
 )
 
 func verifyCommand(s *session) *cli.Command {
@@ -15,30 +15,29 @@ func verifyCommand(s *session) *cli.Command {
 		ArgsUsage: "LEDGER...",
 		Description: "A ledger is JSON, JSON Lines, CSV, a SQLite database or a dump; - is standard input.\n" +
 			"Each file, or each file in a folder, is a ledger of its own.\n" + exitCodesHelp,
-		Flags: append(checkFlags(), jsonFlag()),
-		Action: func(c *cli.Context) error {
-			options, err := verifyOptions(c)
-			if err != nil {
-				return err
-			}
-			result, err := s.verifyFiles(c, options)
-			if err != nil {
-				return err
-			}
-			return s.printResult(c, result)
-		},
+		Flags:  append(checkFlags(), jsonFlag()),
+		Action: s.verify,
 	}
 }
 
-// verifyFiles checks the command's files and makes their verdict that of the run.
-func (s *session) verifyFiles(c *cli.Context, options verify.Options) (*verify.Result, error) {
+func (s *session) verify(c *cli.Context) error {
+	request, err := verifyRequest(c)
+	if err != nil {
+		return err
+	}
+	result, err := app.Verify(c.Context, request)
+	if err != nil {
+		return err
+	}
+	s.conclude(result.Verdict)
+	return s.printResult(c, result)
+}
+
+// verifyRequest reads the command's ledgers and checkFlags.
+func verifyRequest(c *cli.Context) (app.VerifyRequest, error) {
 	if c.NArg() == 0 {
-		return nil, errors.New("name a ledger file, or - for standard input")
+		return app.VerifyRequest{}, errors.New("name a ledger file, or - for standard input")
 	}
-	defer showProgress(&options)()
-	result, err := verify.Files(options, c.Args().Slice()...)
-	if err == nil {
-		s.conclude(result.Verdict)
-	}
-	return result, err
+	checking, err := checkingOf(c)
+	return app.VerifyRequest{Ledgers: c.Args().Slice(), Checking: checking}, err
 }

@@ -1,4 +1,4 @@
-package cli
+package app
 
 import (
 	"bytes"
@@ -13,8 +13,8 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// readPassword returns a file's text, less one line end.
-func readPassword(path string) (string, error) {
+// ReadPassword returns a file's text, less one line end.
+func ReadPassword(path string) (string, error) {
 	stored, err := readSecret(path)
 	return string(withoutLineEnd(decoded(stored))), err
 }
