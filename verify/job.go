@@ -2,6 +2,7 @@ package verify
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -26,7 +27,7 @@ type run struct {
 	hooks    []Hooks
 }
 
-func check(ctx context.Context, chosen choice, options *Options) (*Ledger, error) {
+func check(ctx context.Context, chosen choice, overlaps map[*formats.Table]int, options *Options) (*Ledger, error) {
 	r := &run{Ledger: &Ledger{Writer: chosen.writer, Summary: &Summary{}}, options: options}
 	defer func() { _ = r.beside.close() }() // they are only read
 	evidence, err := r.evidence(ctx)
@@ -37,6 +38,7 @@ func check(ctx context.Context, chosen choice, options *Options) (*Ledger, error
 		Tables:   chosen.tables,
 		Writer:   chosen.writer,
 		Doubts:   chosen.doubts,
+		Overlaps: overlaps,
 		Evidence: evidence,
 		Schema:   options.Schema,
 		Extend:   r.stages,
@@ -85,10 +87,11 @@ func (r *run) stages(chain *ledger.Chain) ([]audit.Stage, error) {
 	if o.Progress != nil {
 		stages = append(stages, audit.Stage{Visitor: r.progress})
 	}
-	if o.Seal != nil {
-		r.Comparison = seal.Compare(chain, o.Seal)
-		stages = append(stages, audit.Stage{Visitor: r.Comparison.Visitor, Check: r.Comparison.Check})
+	sealed, err := r.sealStages()
+	if err != nil {
+		return nil, err
 	}
+	stages = append(stages, sealed...)
 	if len(o.Attestations) > 0 {
 		r.reliance = erasure.Rely(chain, o.Attestations, r.Comparison)
 		stages = append(stages, audit.Stage{Visitor: r.reliance.Visitor, Check: r.reliance.Check})
@@ -106,6 +109,28 @@ func (r *run) stages(chain *ledger.Chain) ([]audit.Stage, error) {
 		stages = append(stages, audit.Stage{Visitor: hooks.Visitor})
 	}
 	return stages, nil
+}
+
+func (r *run) sealStages() (stages []audit.Stage, err error) {
+	o := r.options
+	if o.Continues != nil {
+		if r.seam, err = seal.Continue(r.chain, o.Continues); err != nil {
+			return nil, err
+		}
+		stages = append(stages, audit.Stage{Visitor: r.seam.Visitor, Prepare: r.seam.Prepare, Check: r.seam.Check})
+	}
+	if o.Seal == nil && !o.PrunedBefore.IsZero() {
+		return nil,
+			ask.For(ask.Seal, errors.New("only a seal from before can show which records were pruned; give one"))
+	} else if o.Seal == nil {
+		return stages, nil
+	}
+	c := seal.Compare(r.chain, o.Seal)
+	if !o.PrunedBefore.IsZero() {
+		err = c.AllowPruning(o.PrunedBefore)
+	}
+	r.Comparison = c
+	return append(stages, audit.Stage{Visitor: c.Visitor, Prepare: c.Prepare, Check: c.Check}), err
 }
 
 func (r *run) progress() ledger.Visitor {

@@ -20,11 +20,18 @@ type Ledger struct {
 	Summary    *Summary
 	Result     *Result
 
-	files openFiles
+	files    openFiles
+	handover *formats.Handover
+	seam     *seal.Seam
 }
 
 // Close releases the files.
-func (l *Ledger) Close() error { return l.files.close() }
+func (l *Ledger) Close() error {
+	if l.handover == nil {
+		return l.files.close()
+	}
+	return errors.Join(l.files.close(), l.handover.Close())
+}
 
 // Sealed reports whether every field of the record at a position was compared with a trusted seal.
 func (l *Ledger) Sealed(position int) bool {
@@ -72,6 +79,7 @@ func (s *Sealer) Extension(l *Ledger) (_ Hooks, err error) {
 func (s *Sealer) Write(w io.Writer, signer ledger.Signer, program string, now time.Time) (string, error) {
 	result := s.ledger.Result
 	checked := seal.Checked{Verdict: result.Verdict, Tallies: result.Tallies, Head: s.ledger.Summary.Head}
+	checked.Seam, checked.Comparison = s.ledger.seam, s.ledger.Comparison
 	for _, input := range result.Inputs {
 		if input.Kind == "ledger" || input.Kind == "sidecar" {
 			// A file's name may be personal data, and a seal outlives an erasure.

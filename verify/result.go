@@ -9,6 +9,7 @@ import (
 	"ledgerproof/verify/field"
 	"ledgerproof/verify/finding"
 	"ledgerproof/verify/seal"
+	"ledgerproof/verify/statement"
 )
 
 // Verdict is the outcome of a check. The zero value is no verdict.
@@ -35,7 +36,7 @@ type Result struct {
 // Input is a file that the result rests on. Keys are counted and never named by a digest.
 type Input struct {
 	formats.Checksum
-	// Kind is ledger, sidecar, events, anchors, schema, recipe, seal or attestation.
+	// Kind is ledger, sidecar, events, anchors, schema, recipe, seal, attestation, archive or other.
 	Kind string `json:"kind"`
 }
 
@@ -73,6 +74,8 @@ type Summary struct {
 	Completeness Completeness `json:"completeness,omitempty"`
 	// Seal is set if a seal was compared.
 	Seal *seal.Use `json:"seal,omitempty"`
+	// Continues is the line of sealed periods before this ledger's first record, the oldest first.
+	Continues []statement.Period `json:"continues,omitempty"`
 	// Attestations are those that were given, relied on or not.
 	Attestations []erasure.Use `json:"attestations,omitempty"`
 
@@ -108,6 +111,9 @@ func (s *Summary) Uncovered() (none, part []Coverage) {
 
 // merge joins the results of several ledgers. The verdict is the worst.
 func merge(results []*Result) *Result {
+	if len(results) == 1 {
+		return results[0]
+	}
 	all := &Result{Verdict: Verified, Inputs: []Input{}, Tallies: []finding.Tally{}, Findings: []finding.Finding{}}
 	for _, r := range results {
 		all.Verdict, all.Records = all.Verdict.Worse(r.Verdict), all.Records+r.Records

@@ -8,6 +8,7 @@ import (
 	"ledgerproof/verify/audit"
 	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/seal"
 )
 
 // Every ledger has these limits.
@@ -80,6 +81,9 @@ func (r *run) summarise(outcome *audit.Outcome) {
 	if r.Comparison != nil {
 		s.Seal, s.Limits = &r.Comparison.Use, append(s.Limits, r.Comparison.Limits()...)
 	}
+	if r.seam != nil {
+		s.Continues, s.Limits = r.seam.Line(), append(s.Limits, r.seam.Limits()...)
+	}
 	s.Completeness = r.completeness()
 	if limit := s.CompletenessLimit(); limit != "" {
 		s.Limits = append(s.Limits, limit)
@@ -105,8 +109,10 @@ func (r *run) inputs(outcome *audit.Outcome) (inputs []Input, err error) {
 		inputs = append(inputs, Input{checksum, r.kinds[i]})
 	}
 	inputs = append(inputs, r.options.Inputs...)
-	if r.options.Seal != nil {
-		inputs = append(inputs, Input{r.options.Seal.Checksum, "seal"})
+	for _, given := range []*seal.Seal{r.options.Seal, r.options.Continues} {
+		if given != nil {
+			inputs = append(inputs, Input{given.Checksum, "seal"})
+		}
 	}
 	for _, a := range r.options.Attestations {
 		inputs = append(inputs, Input{a.Checksum, "attestation"})

@@ -5,15 +5,13 @@ package verify
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"strings"
+	"time"
 
 	"ledgerproof/formats"
 	"ledgerproof/internal/ask"
 	"ledgerproof/schema"
 	"ledgerproof/verify/erasure"
-	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
 	"ledgerproof/verify/seal"
 )
@@ -47,6 +45,10 @@ type Options struct {
 
 	// Seal is compared with the ledger. It is untrusted unless its DecideTrust says otherwise.
 	Seal *seal.Seal
+	// PrunedBefore, with Seal, lets the oldest sealed records be gone if they were from before that day in UTC.
+	PrunedBefore time.Time
+	// Continues is the seal of the records before this ledger's first. It is trusted as Seal is.
+	Continues *seal.Seal
 	// Attestations account for erasures. They are untrusted unless their DecideTrust says otherwise.
 	Attestations []*erasure.Attestation
 	// OneLedger refuses several ledgers, as a seal or an expectation does.
@@ -65,91 +67,80 @@ type Options struct {
 // Input returns the file at a path, or Stdin for "-".
 func (o *Options) Input(path string) formats.Input { return formats.InputAt(path, o.Stdin) }
 
+// InputsAt is Input for several paths.
+func (o *Options) InputsAt(paths ...string) (inputs []formats.Input) {
+	for _, path := range paths {
+		inputs = append(inputs, o.Input(path))
+	}
+	return inputs
+}
+
+// Expand lists the files at some paths, and those below each folder.
+func (o *Options) Expand(paths ...string) ([]formats.Input, error) {
+	h, err := formats.NewHandover(context.Background(), "", o.InputsAt(paths...)...)
+	if err != nil {
+		return nil, err
+	}
+	return h.Files(), nil
+}
+
 func (o *Options) needsOneLedger() bool {
-	return o.OneLedger || o.Seal != nil || len(o.Attestations) > 0 ||
+	return o.OneLedger || o.Seal != nil || o.Continues != nil || len(o.Attestations) > 0 ||
 		o.ExpectCount != nil || o.ExpectHead != "" || len(o.EarlierHeads) > 0
 }
 
-// Files checks each file as a ledger of its own, or with Options.Rotated all as
-// one. A folder stands for the files in it. Among several ledgers, one that
-// cannot be read is a doubt and not an error.
+// Files checks the ledgers at some paths. A folder or an archive stands for the files in it. Each file is
+// a ledger of its own, unless its links join another's or Options.Rotated is set. Among several ledgers,
+// one that cannot be read is a doubt and not an error.
 func Files(options Options, paths ...string) (*Result, error) {
-	inputs, err := options.Expand(paths...)
-	if err != nil {
-		return nil, err
-	}
-	return Check(context.Background(), options, inputs...)
+	return Check(context.Background(), options, options.InputsAt(paths...)...)
 }
 
-var errSeveralLedgers = ask.For(ask.Rotated, errors.New("a seal, attestation, expected count or head belongs "+
-	"to one ledger; check the files one by one, or say that they are one rotated chain"))
+var errSeveralLedgers = ask.For(ask.Rotated, errors.New("these files are several ledgers, and this needs one; "+
+	"name the files one by one, or say that they are one rotated chain"))
 
 // Check is Files for any inputs, and stops when the context does.
-func Check(ctx context.Context, options Options, inputs ...formats.Input) (*Result, error) {
-	switch {
-	case len(inputs) == 0:
-		return nil, errors.New("no ledger was named")
-	case len(inputs) == 1 || options.Rotated:
-		return checkOne(ctx, options, inputs...)
-	case options.needsOneLedger():
-		return nil, errSeveralLedgers
-	}
-	var results []*Result
-	for _, input := range inputs {
-		result, err := checkOne(ctx, options, input)
-		if err != nil && (errors.Is(err, formats.ErrInternal) || ctx.Err() != nil) {
+func Check(ctx context.Context, options Options, inputs ...formats.Input) (_ *Result, err error) {
+	if options.Rotated || options.needsOneLedger() {
+		l, err := Open(ctx, options, inputs...)
+		if err != nil {
 			return nil, err
-		} else if err != nil {
-			result = unreadable(input, err)
 		}
-		results = append(results, result)
+		return l.Result, l.Close()
 	}
-	return merge(results), nil
-}
-
-func checkOne(ctx context.Context, options Options, inputs ...formats.Input) (*Result, error) {
-	l, err := Open(ctx, options, inputs...)
+	h, err := openHandover(ctx, &options, inputs)
 	if err != nil {
 		return nil, err
 	}
-	return l.Result, l.Close()
+	defer func() { err = errors.Join(err, h.Close()) }()
+	results, err := h.checkEach()
+	if err != nil {
+		return nil, err
+	}
+	result := merge(results)
+	h.list(result)
+	return result, nil
 }
 
-func unreadable(input formats.Input, err error) *Result {
-	name := input.Name()
-	cause := strings.TrimPrefix(err.Error(), name+": ")
-	f := finding.New(finding.UnreadableFile, "%s could not be read: %s.", name, cause)
-	tallies := []finding.Tally{{Severity: f.Severity, Code: f.Code, Total: 1, Listed: 1}}
-	result := &Result{
-		Verdict:  Inconclusive,
-		Findings: []finding.Finding{f},
-		Tallies:  tallies,
-		Ledgers:  []*Summary{{Name: name, Verdict: Inconclusive, Error: cause, Tallies: tallies}},
-	}
-	if checksum, err := formats.ChecksumOf(name); err == nil {
-		result.Inputs = []Input{{checksum, "ledger"}}
-	}
-	return result
-}
-
-// Open checks one ledger, which is one file or several rotated ones, and leaves it open to be read again.
+// Open checks one ledger, which is one file or several that continue one another, and leaves it open to be read again.
 func Open(ctx context.Context, options Options, inputs ...formats.Input) (*Ledger, error) {
-	var files openFiles
-	for _, input := range inputs {
-		f, err := formats.Read(ctx, input, options.Encoding)
-		if err != nil {
-			return nil, errors.Join(fmt.Errorf("%s: %w", input.Name(), err), files.close())
-		}
-		files = append(files, f)
+	h, err := openHandover(ctx, &options, inputs)
+	if err != nil {
+		return nil, err
 	}
-	l, err := chooseAndCheck(ctx, files, &options)
-	if err != nil && len(inputs) == 1 {
-		err = fmt.Errorf("%s: %w", inputs[0].Name(), err)
+	files, err := h.openAll()
+	if err == nil && len(files) > 1 && !options.Rotated {
+		err = h.needOneChain(files)
 	}
 	if err != nil {
-		return nil, errors.Join(err, files.close())
+		return nil, errors.Join(err, h.Close())
 	}
-	l.files = files
+	l, err := h.checkFiles(files)
+	if err != nil {
+		return nil, errors.Join(err, h.Close())
+	}
+	l.handover = h.Handover
+	h.list(l.Result)
 	return l, nil
 }
 
@@ -158,7 +149,14 @@ func chooseAndCheck(ctx context.Context, files []*formats.File, options *Options
 	if err != nil {
 		return nil, err
 	}
-	l, err := check(ctx, chosen, options)
+	l, err := check(ctx, chosen, nil, options)
+	if err != nil {
+		return nil, err
+	}
+	overlaps, err := findOverlaps(l)
+	if overlaps != nil {
+		l, err = check(ctx, chosen, overlaps, options)
+	}
 	if err != nil || options.Writer != nil {
 		return l, err
 	}
@@ -166,5 +164,5 @@ func chooseAndCheck(ctx context.Context, files []*formats.File, options *Options
 	if other == nil {
 		return l, err
 	}
-	return check(ctx, *other, options)
+	return check(ctx, *other, overlaps, options)
 }

@@ -14,7 +14,9 @@ import (
 // Job is one ledger with all that its check needs.
 type Job struct {
 	// Tables hold the records: one, unless the files were rotated.
-	Tables   []*formats.Table
+	Tables []*formats.Table
+	// Overlaps counts the first records of a table that only repeat the end of another.
+	Overlaps map[*formats.Table]int
 	Writer   ledger.Writer
 	Evidence ledger.Given
 	// Schema, if set, is checked in addition to the writer's own.
@@ -25,10 +27,12 @@ type Job struct {
 	Extend func(*ledger.Chain) ([]Stage, error)
 }
 
-// Stage joins a check, as the comparison with a seal does. Either part may be nil.
+// Stage joins a check, as the comparison with a seal does. Any part may be nil.
 type Stage struct {
 	// Visitor makes one worker's visitor for the first pass. It sees each row after the writer has.
 	Visitor func() ledger.Visitor
+	// Prepare runs once the records are in order, before the writer's check.
+	Prepare func()
 	// Check runs after the writer's own, and may add findings.
 	Check func() error
 }
@@ -77,6 +81,7 @@ func (r *run) read() error {
 			visitors = append(visitors, stage.Visitor)
 		}
 	}
+	r.skipOverlaps()
 	if err := r.Read(visitors...); err != nil {
 		return err
 	}
@@ -89,6 +94,11 @@ func (r *run) read() error {
 	}
 	r.orderParts()
 	r.Arrange()
+	for _, stage := range r.stages {
+		if stage.Prepare != nil {
+			stage.Prepare()
+		}
+	}
 	return nil
 }
 

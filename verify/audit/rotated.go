@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"ledgerproof/internal/compact"
+	"ledgerproof/internal/words"
 	"ledgerproof/verify/field"
 	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
@@ -131,6 +132,16 @@ func (r *run) reportMissingFiles() {
 			func(code finding.Code) bool { return r.Names(code, index) }) {
 			r.Report(first, finding.FileMissing, "%s continues from a record that none of the files holds.",
 				part.Table.File.Path)
+		}
+	}
+}
+
+func (r *run) skipOverlaps() {
+	for _, part := range r.Parts {
+		part.Repeats = r.Overlaps[part.Table]
+		if part.Repeats > 0 {
+			r.Report(0, finding.Overlap, "%s starts with the last %s of the file before it.",
+				part.Table.File.Path, words.Plural(part.Repeats, "record"))
 		}
 	}
 }

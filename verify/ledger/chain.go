@@ -19,6 +19,15 @@ type Records struct {
 	BySequence bool
 	// Unlisted names the members that records have beyond the description's fields.
 	Unlisted []string
+	// Past is what a seal says of the records before the first in the file.
+	Past struct {
+		Known bool
+		// Number is their highest sequence number, and Head their last hash if the file starts right after the seal.
+		Number int64
+		Head   []byte
+		// OnlyHead is set if the seal does not say where each run ended.
+		OnlyHead bool
+	}
 
 	chain     *Chain
 	entries   compact.Column[Entry]
@@ -49,6 +58,8 @@ type Chain struct {
 type Part struct {
 	Table        *formats.Table
 	First, Count int
+	// Repeats counts its first records that the part before has too. They are Skipped.
+	Repeats int
 }
 
 // NewChain claims the tables for a description.
@@ -126,9 +137,10 @@ func (c *Records) CountStatus(statuses ...HashStatus) (count int) {
 // Present returns how many records have the top-level field.
 func (c *Records) Present(name string) int { return c.present[c.Description.Index(name)] }
 
-// Sequence returns the highest id that a database says it ever gave to the table.
+// Sequence returns the highest id that a database says it ever gave to the
+// table. Of rotated files, only the last speaks of the end.
 func (c *Records) Sequence() (highest int64, known bool, err error) {
-	t := c.Table()
+	t := c.Parts[len(c.Parts)-1].Table
 	if !t.Traits().WholeTables {
 		return 0, false, nil
 	}

@@ -45,6 +45,9 @@ type Description struct {
 	// RandomIDBits is set if ids are so few random bits that one is drawn
 	// twice, and the newer record then replaces the older.
 	RandomIDBits int
+	// NumberedDensely is set if the ids run from 1 without a hole, so
+	// that the writer's own rules speak of a missing start.
+	NumberedDensely bool
 	// ReadsOn makes a broken line a finding, and not an error.
 	ReadsOn bool
 

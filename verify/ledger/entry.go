@@ -41,6 +41,7 @@ const (
 	AfterGap         // records are missing before it, or its link is broken
 	Skipped          // it is no record, such as a header line
 	Attested         // a trusted attestation accounts for its erasure
+	Joined           // a seal shows that the record it links to, if that is not in the file, stood before the first
 	// FirstOwnFlag and the bits above it are for each writer's own use.
 	FirstOwnFlag
 )

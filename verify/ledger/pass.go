@@ -117,6 +117,10 @@ func (w *worker) readBatch(b *formats.Batch) error {
 		row.Load(&b.Records[i])
 		e := w.chain.AtIndex(row.Index)
 		row.entry = e
+		if b.First+i < w.part.Repeats {
+			e.Flags = Skipped
+			continue
+		}
 		if row.isCaption() {
 			e.Flags = Skipped
 			message := "The row at " + row.Place() +

@@ -9,11 +9,11 @@ import (
 	"ledgerproof/verify/ledger"
 )
 
-// Gaps yields the holes in a numbering that should run from 1, each with the
+// Gaps yields the holes in a numbering that should run from 1, or from the end of a sealed past, each with the
 // position after it. The chain is ordered by sequence.
 func Gaps(c *ledger.Records) iter.Seq2[int, finding.Range] {
 	return func(yield func(int, finding.Range) bool) {
-		next := int64(1)
+		next := c.Past.Number + 1
 		for position := 1; position <= c.Len(); position++ {
 			e := c.At(position)
 			if !e.Has(ledger.HasSeq) || e.Seq < 1 {

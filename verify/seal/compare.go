@@ -19,7 +19,11 @@ type Comparison struct {
 	// Blind are the groups that could not be compared, as the export leaves a column out.
 	Blind Groups
 
-	seal    *Seal
+	seal *Seal
+	// seam and prunedBefore are set if pruning is allowed.
+	seam         *Seam
+	prunedBefore time.Time
+
 	ledger  *ledger.Chain
 	matches *compact.Column[Match]
 	found   []bool // by sealed position
@@ -43,9 +47,8 @@ func (c *Comparison) Seal() *Seal { return c.seal }
 
 // Compare starts a comparison. Its Visitor takes part in the first pass, and its Check follows the writer's.
 func Compare(chain *ledger.Chain, s *Seal) *Comparison {
-	d := chain.Description
 	return &Comparison{
-		Compared: s.Signature.Intact && s.Writer == d.Name && s.Recipe == d.Recipe,
+		Compared: s.fits(chain.Description),
 		seal:     s,
 		ledger:   chain,
 		matches:  new(compact.Column[Match]),
@@ -55,21 +58,24 @@ func Compare(chain *ledger.Chain, s *Seal) *Comparison {
 // Check reports how the ledger differs from the seal.
 func (c *Comparison) Check() error {
 	l, s, use := c.ledger, c.seal, &c.Use
-	*use = Use{Fingerprint: s.Fingerprint, Signer: s.Signer(), Trusted: s.Trusted && c.Compared, Sealed: s.Records}
+	use.Fingerprint, use.Signer = s.Fingerprint, s.Signer()
+	use.Trusted, use.Sealed = s.Trusted && c.Compared, s.Records
 	if s.Signature.Intact {
 		use.Time = s.Time.Format(time.RFC3339)
 	}
-	c.checkTrust()
+	s.reportDistrust(l)
 	p := finding.Procedure{
 		Name:    "Compare each record with the seal",
 		Formula: "Each sealed record is in the file, and the salted digests of all its fields equal the sealed ones.",
 		Codes: []finding.Code{finding.SealChanged, finding.SealMissing, finding.SealRedacted, finding.SealUntrusted,
-			finding.WriterChanged, finding.NotYetSealed, finding.IDReused},
+			finding.WriterChanged, finding.NotYetSealed, finding.IDReused, finding.Pruned, finding.PrunedTooNew,
+			finding.PruningUndated},
 	}
 	if c.Compared {
 		c.checkColumns()
 		c.checkRecords(use)
 		c.checkMissing(use)
+		c.checkPruning()
 		p.Tested = use.Unchanged + use.Changed
 	} else {
 		p.Skipped = "The seal is altered, or is for another writer."
@@ -88,8 +94,12 @@ func (c *Comparison) Check() error {
 	return s.source.Unchanged()
 }
 
-func (c *Comparison) checkTrust() {
-	l, s := c.ledger, c.seal
+// fits reports whether the seal is intact, and was made under these rules.
+func (s *Seal) fits(d *ledger.Description) bool {
+	return s.Signature.Intact && s.Writer == d.Name && s.Recipe == d.Recipe
+}
+
+func (s *Seal) reportDistrust(l *ledger.Chain) {
 	switch {
 	case !s.Signature.Intact:
 		l.Report(0, finding.SealUntrusted, "The seal was altered, and was not used: %s.", s.Reason)
@@ -98,7 +108,7 @@ func (c *Comparison) checkTrust() {
 	case !s.Trusted:
 		l.Report(0, finding.SealUntrusted, "The seal is intact, and its signer %q is not trusted.", s.Signer())
 	}
-	if s.Signature.Intact && !c.Compared {
+	if s.Signature.Intact && !s.fits(l.Description) {
 		l.Report(0, finding.WriterChanged,
 			"The seal was made under the rules of %.60q, and this file was read by those of %q, or by another recipe.",
 			s.Writer, l.Description.Name)

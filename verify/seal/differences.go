@@ -54,6 +54,9 @@ func (c *Comparison) checkColumns() {
 func (c *Comparison) checkRecords(use *Use) {
 	l := c.ledger
 	c.found = make([]bool, c.seal.Records+1)
+	for sealed := 1; sealed <= use.Pruned; sealed++ {
+		c.found[sealed] = true // accounted for
+	}
 	// Without sequence numbers, only the seal says where a record belongs.
 	placed := l.Count(ledger.HasSeq) == 0
 	lastSealed, matched, extra, endFound := 0, 0, 0, false
@@ -77,7 +80,7 @@ func (c *Comparison) checkRecords(use *Use) {
 		m := c.matches.At(l.Index(position))
 		m.Changed &^= c.Blind
 		switch {
-		case m.Sealed == 0 && placed && (position < lastSealed || !endFound && position <= c.seal.Records):
+		case m.Sealed == 0 && placed && (position < lastSealed || !endFound && position <= c.seal.Records-use.Pruned):
 			l.Report(position, finding.SealChanged, "The record is not the one that the seal has in this place.")
 		case m.Sealed == 0:
 			use.Unsealed++

@@ -47,7 +47,12 @@ func (c *Comparison) Visitor() ledger.Visitor {
 		omitted = nil
 	}
 	m.digester = NewDigester(c.seal.Salt, c.ledger.Description, omitted)
-	return ledger.Visitor{Row: func(row *ledger.Row, _ *ledger.Entry) {
+	join := func(*ledger.Row, *ledger.Entry) {}
+	if c.seam != nil {
+		join = c.seam.Visitor().Row
+	}
+	return ledger.Visitor{Row: func(row *ledger.Row, e *ledger.Entry) {
+		join(row, e)
 		if err := m.match(row, c.matches.At(row.Index)); err != nil {
 			row.Abort(err)
 		}

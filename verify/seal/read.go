@@ -37,6 +37,7 @@ type Seal struct {
 	source   *formats.Source
 	table    *io.SectionReader
 	expected string
+	version1 bool
 	index    func() (*sealIndex, error)
 }
 
@@ -104,31 +105,33 @@ func (s *Seal) read() error {
 	if !s.Signature.Intact {
 		return nil
 	}
-	statement, err := statement.Decode[statement.Sealed](statement.SealType, envelope.Payload)
+	signed, err := statement.Decode[statement.Sealed](statement.SealType, envelope.Payload)
 	if err != nil {
 		return fmt.Errorf("this is not a seal that this release knows: %w", err)
 	}
-	whole, err := s.checkTable(int64(start[1]), &statement.Predicate)
+	s.version1 = signed.PredicateType == statement.SealTypeV1
+	whole, err := s.checkTable(int64(start[1]), &signed.Predicate)
 	if !whole {
 		s.Signature.Intact, s.Signature.Problem = false, "the table of records is not the one that was signed"
 		return err
 	}
-	s.Sealed, s.Subject, s.Signature.ClaimedTime = statement.Predicate, statement.Subject, statement.Predicate.Time
+	s.Sealed, s.Subject, s.Signature.ClaimedTime = signed.Predicate, signed.Subject, signed.Predicate.Time
 	return nil
 }
 
-func (s *Seal) checkTable(offset int64, statement *statement.Sealed) (whole bool, err error) {
-	if statement.Records < 0 || statement.Records > compact.MaxRecords {
+func (s *Seal) checkTable(offset int64, sealed *statement.Sealed) (whole bool, err error) {
+	if sealed.Records < 0 || sealed.Records > compact.MaxRecords ||
+		sealed.Ends < 0 || sealed.Ends > compact.MaxRecords {
 		return false, nil
 	}
-	s.table = io.NewSectionReader(s.source, offset, int64(statement.Records)*encodedSize)
+	s.table = io.NewSectionReader(s.source, offset, int64(sealed.Records)*encodedSize+int64(sealed.Ends)*encodedEndSize)
 	rest, err := io.ReadAll(io.NewSectionReader(s.source, offset+s.table.Size(), maxEnvelope))
 	if err != nil || !tableEnd.Match(rest) || len(rest) == maxEnvelope {
 		return false, err
 	}
 	digest := sha256.New()
 	_, err = io.CopyBuffer(digest, io.NewSectionReader(s.table, 0, s.table.Size()), make([]byte, 256<<10))
-	return err == nil && hex.EncodeToString(digest.Sum(nil)) == statement.Table, err
+	return err == nil && hex.EncodeToString(digest.Sum(nil)) == sealed.Table, err
 }
 
 // DecideTrust decides whether the seal is trusted: by its signer, or because it has

@@ -17,6 +17,8 @@ type Use struct {
 	Changed     int    `json:"changed"`
 	Missing     int    `json:"missing"`
 	Unsealed    int    `json:"unsealed"`
+	// Pruned counts the oldest sealed records that are gone, where that was allowed.
+	Pruned int `json:"pruned,omitzero"`
 	// Covered counts the records whose every field was compared with the seal, if it is trusted.
 	Covered int `json:"covered"`
 }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"ledgerproof/formats"
+	"ledgerproof/internal/compact"
 	"ledgerproof/internal/scratch"
 	"ledgerproof/verify/field"
 	"ledgerproof/verify/finding"
@@ -30,6 +31,7 @@ type Draft struct {
 	ledger *ledger.Records
 	salt   []byte
 	spool  *scratch.File // the digests, in file order
+	traces compact.Column[trace]
 }
 
 // NewDraft starts a seal.
@@ -49,6 +51,9 @@ type Checked struct {
 	Tallies []finding.Tally
 	Head    string
 	Files   []formats.Checksum
+	// Seam and Comparison are set if the ledger was checked against earlier seals.
+	Seam       *Seam
+	Comparison *Comparison
 }
 
 // Visitor makes one worker's visitor for the first pass.
@@ -62,6 +67,7 @@ func (s *Draft) Visitor() ledger.Visitor {
 		}
 		// A line that is no record still has an index.
 		batch = append(batch, make([]byte, (row.Index-first)*encodedSize-len(batch))...)
+		*s.traces.At(row.Index) = traceOf(row)
 		digest := digester.Digest(row)
 		batch = base64.StdEncoding.AppendEncode(batch, digest[:])
 	}, Commit: func() error {
@@ -81,11 +87,13 @@ func (s *Draft) Write(w io.Writer, c Checked, signer ledger.Signer, program stri
 	if c.Verdict == finding.Failed {
 		return "", ErrFailedLedger
 	}
-	tableDigest := sha256.New()
+	sealed := s.statement(c, program, now)
+	ends, tableDigest := s.openEnds(s.inherit(c, sealed)), sha256.New()
 	if err := s.writeTable(tableDigest); err != nil {
 		return "", err
 	}
-	sealed := s.statement(c, program, now)
+	tableDigest.Write(ends)
+	sealed.Ends = len(ends) / encodedEndSize
 	sealed.Table = hex.EncodeToString(tableDigest.Sum(nil))
 	payload, err := statement.Encode(statement.SealType, sealed, c.Files...)
 	if err != nil {
@@ -102,6 +110,7 @@ func (s *Draft) Write(w io.Writer, c Checked, signer ledger.Signer, program stri
 	out := bufio.NewWriterSize(w, 256<<10)
 	_, _ = out.Write(append(head[:len(head)-1], `,"table":"`...)) // Flush reports a failed write.
 	err = s.writeTable(out)
+	_, _ = out.Write(ends)
 	_, _ = out.WriteString("\"}\n")
 	return statement.Fingerprint(payload), errors.Join(err, out.Flush())
 }
@@ -132,7 +141,26 @@ func (s *Draft) statement(c Checked, program string, now time.Time) *statement.S
 	for _, name := range l.Unlisted {
 		sealed.Others = append(sealed.Others, digester.nameTag([]byte(name)))
 	}
+	s.describePeriod(sealed)
 	return sealed
+}
+
+// inherit takes over from the earlier seals the line of periods, and the ends that are still open.
+func (s *Draft) inherit(c Checked, sealed *statement.Sealed) []endTag {
+	sealed.StartsLater = s.ledger.Past.Known
+	sealed.Number = max(sealed.Number, s.ledger.Past.Number)
+	if c.Seam != nil && c.Seam.usable {
+		sealed.Earlier = c.Seam.Line()
+		return c.Seam.stillOpen()
+	}
+	if c.Comparison == nil || !sealed.StartsLater {
+		return nil
+	}
+	sealed.Earlier = c.Comparison.seal.Earlier
+	if c.Comparison.seam == nil {
+		return nil
+	}
+	return c.Comparison.seam.stillOpen()
 }
 
 func (g *Digester) nameTag(name []byte) string {

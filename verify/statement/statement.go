@@ -22,11 +22,12 @@ type Signature = sign.Signature
 
 // The predicate types. What users stored under one must open in every later release.
 const (
-	SealType        = "urn:ledgerproof:seal:v1"
+	SealType        = "urn:ledgerproof:seal:v2"
 	AttestationType = "urn:ledgerproof:erasure-attestation:v2"
 	ReportType      = "urn:ledgerproof:report:v1"
 
-	// AttestationTypeV1 is read as AttestationType, and no longer written.
+	// These are read as their later versions, and no longer written.
+	SealTypeV1        = "urn:ledgerproof:seal:v1"
 	AttestationTypeV1 = "urn:ledgerproof:erasure-attestation:v1"
 
 	statementType = "https://in-toto.io/Statement/v1"
@@ -61,7 +62,10 @@ func PredicateType(payload []byte) string {
 		PredicateType string `json:"predicateType"`
 	}
 	_ = json.Unmarshal(payload, &statement) // anything else has no type
-	if statement.PredicateType == AttestationTypeV1 {
+	switch statement.PredicateType {
+	case SealTypeV1:
+		return SealType
+	case AttestationTypeV1:
 		return AttestationType
 	}
 	return statement.PredicateType

@@ -51,7 +51,7 @@ func (c *chainCheck) checkIDs() error {
 		hasGap = true
 		break
 	}
-	if hasGap && !whole && c.At(1).Seq == 1 {
+	if hasGap && !whole && c.At(1).Seq == c.Past.Number+1 {
 		// The writer's filters give one agent, one verdict, or a span of time.
 		s, err := c.surveyed()
 		if err != nil {
@@ -69,7 +69,7 @@ func (c *chainCheck) checkIDs() error {
 		c.ReportGap(position, code, missing, "Before this row there is no %s.", missing)
 	}
 	sequence, known, err := c.Sequence()
-	highest := int64(0)
+	highest := c.Past.Number
 	if c.Len() > 0 {
 		highest = c.At(c.Len()).Seq
 	}
@@ -77,7 +77,7 @@ func (c *chainCheck) checkIDs() error {
 	case known && sequence != highest && len(c.Parts) == 1:
 		c.Report(0, finding.CounterMismatch, "sqlite_sequence says that the last id given out was %d, "+
 			"and the highest in the table is %d.", sequence, highest)
-	case known || c.Len() == 0 || !c.Table().Traits().Pages:
+	case known || c.Len() == 0 || len(c.Parts) > 1 || !c.Table().Traits().Pages:
 	case c.Table().AutoIncrement:
 		c.Report(0, finding.CounterMismatch, "sqlite_sequence has no entry for the table, though it has rows.")
 	default:
@@ -92,18 +92,21 @@ func (c *chainCheck) checkLinks() error {
 	if c.Present("previous_hash") == 0 {
 		return nil
 	}
-	previous := compact.Tag(0)
+	previous := compact.TagOf(c.Past.Head)
 	for position := 1; position <= c.Len(); position++ {
 		e := c.At(position)
 		switch {
 		case e.Hash == 0:
 			continue
 		case e.Link == previous || e.Has(ledger.AfterGap):
+		case position == 1 && e.Has(ledger.Joined) && c.Past.Head == nil:
 		case e.Link == 0:
 			c.Report(position, finding.Restart, "previous_hash is NULL, though hashed rows stand before this one.")
 		case c.parents.First(e.Link) != 0:
 			c.Report(position, finding.Fork, "previous_hash is the hash of position %d, and not of the row before.",
 				c.parents.First(e.Link))
+		case e.Has(ledger.Joined):
+			c.Report(position, finding.Fork, "previous_hash is the hash of a sealed row, and not of the row before.")
 		case c.slice:
 			c.Report(position, finding.Slice, "previous_hash is the hash of no row in this export.")
 		default:

@@ -49,7 +49,8 @@ var description = sync.OnceValue(func() *ledger.Description {
 	return (&ledger.Description{
 		Name: "flightrecorder", Title: "FlightRecorder", Table: "audit_log", RunName: "agent", Rewind: rewind,
 		Outcomes: []string{"allowed", "blocked", "error", "shadow", "pending"}, Blocking: []string{"blocked"},
-		Others: field.Field{Loose: true},
+		NumberedDensely: true,
+		Others:          field.Field{Loose: true},
 		Limits: []string{
 			"There is no key: whoever can write the file can recompute the whole chain, or append to it.",
 			"Nothing chains content_hash, so a verdict or result that was rewritten together with it does not show, " +

@@ -77,6 +77,7 @@ func (c *chainCheck) reportHole(position int, step int64, message string) {
 func (c *chainCheck) checkInBatch(position int) {
 	e, before := c.At(position), c.neighbour(position, -1)
 	switch other := c.At(max(before, 1)); {
+	case before == 0 && e.Has(ledger.Joined):
 	case before == 0 && c.idMissing(position, -1):
 		c.reportHole(position, -1, "The record before this one in its batch is not in the file.")
 	case before == 0:
@@ -95,6 +96,7 @@ func (c *chainCheck) checkInBatch(position int) {
 func (c *chainCheck) checkBatchHead(position int) {
 	own, parent := c.rootsOf(position), c.parent(position, position-1)
 	switch {
+	case parent == 0 && c.At(position).Link != 0 && c.At(position).Has(ledger.Joined):
 	case parent == 0 && c.At(position).Link != 0 && c.lowerIDMissing(position):
 		step := int64(0)
 		if c.idMissing(position, -1) {
@@ -148,6 +150,9 @@ func (c *chainCheck) checkOrphans() error {
 		rows[row.Position].hash = slices.Clone(row.Fields[entryHash].Text)
 		return nil
 	})
+	if rows[0] != nil {
+		rows[0].hash = c.Past.Head
+	}
 	budget, failed := searchHashes, false
 	for _, head := range c.orphans {
 		var batch []*preimage

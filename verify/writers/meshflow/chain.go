@@ -92,7 +92,7 @@ func (c *chainCheck) checkIDs() error {
 	if err != nil {
 		return err
 	}
-	highest := int64(0)
+	highest := c.Past.Number
 	if c.BySequence && c.Present("id") > 0 {
 		for position, missing := range rules.Gaps(c.Records) {
 			c.ReportGap(position, finding.Gap, missing, "Before this record the table has no %s.", missing)
@@ -112,11 +112,12 @@ func (c *chainCheck) checkIDs() error {
 // idMissing reports whether the id next to a row's is not in the file. Without ids, none is.
 func (c *chainCheck) idMissing(position int, step int64) bool {
 	e := c.At(position)
-	return !e.Has(ledger.HasSeq) || e.Seq+step >= 1 && c.withID(e.Seq+step) == 0
+	return !e.Has(ledger.HasSeq) || e.Seq+step > c.Past.Number && c.withID(e.Seq+step) == 0
 }
 
 func (c *chainCheck) lowerIDMissing(position int) bool {
-	for c.firstHole == 0 || c.withID(c.firstHole) != 0 {
+	c.firstHole = max(c.firstHole, c.Past.Number+1)
+	for c.withID(c.firstHole) != 0 {
 		c.firstHole++
 	}
 	return !c.At(position).Has(ledger.HasSeq) || c.firstHole < c.At(position).Seq

@@ -60,8 +60,8 @@ var description = sync.OnceValue(func() *ledger.Description {
 	return (&ledger.Description{
 		Name: "meshflow", Title: "MeshFlow ReplayLedger", Table: "step_records", RunName: "run", RedactsWholeRuns: true,
 		Decode:       decompress,
-		RandomIDBits: 32,
-		Outcomes:     []string{"commit", "reject", "escalate"}, Blocking: []string{"reject"},
+		RandomIDBits: 32, NumberedDensely: true,
+		Outcomes: []string{"commit", "reject", "escalate"}, Blocking: []string{"reject"},
 		Others: field.Field{Loose: true},
 		Limits: []string{
 			"There is no key: whoever can write the file can recompute the whole chain, or append to it.",

@@ -132,7 +132,7 @@ func (c *chainCheck) checkLostParents() {
 
 // idMissingBetween reports whether an id is not in the file between a row and an earlier one, or the start.
 func (c *chainCheck) idMissingBetween(earlier, position int) bool {
-	e, first := c.At(position), int64(0)
+	e, first := c.At(position), c.Past.Number
 	if earlier > 0 {
 		first = c.At(earlier).Seq
 	}
@@ -151,6 +151,9 @@ func (c *chainCheck) checkLink(position, previous int) {
 		return ifUnknown
 	}
 	switch {
+	case parent == 0 && c.At(position).Has(ledger.Joined):
+	case parent == 0 && previous == 0 && c.Past.OnlyHead:
+		c.Report(position, finding.Slice, "prev_hash may be the hash of a sealed record. This seal does not say.")
 	case parent == 0 && c.modeKnown && c.idMissingBetween(previous, position):
 		c.bereft = append(c.bereft, position)
 	case parent == 0:
@@ -173,7 +176,7 @@ func (c *chainCheck) checkLink(position, previous int) {
 // checkStart checks a per-run row with an empty prev_hash.
 func (c *chainCheck) checkStart(position int, r *run, nodeSeen bool) {
 	switch e := c.At(position); {
-	case e.Has(decision) && !nodeSeen:
+	case e.Has(decision) && !nodeSeen && !e.Has(ledger.Joined):
 		c.Report(position, finding.Restart,
 			"This looks like a decision on resuming, but its run never paused at this node.")
 	case e.Has(decision):

@@ -127,7 +127,7 @@ func (c *checker) checkSignatures() {
 }
 
 func (c *checker) checkLinks() {
-	whole, previous := isExport(c.Table()), genesis
+	whole, previous := isExport(c.Table()) && !c.Past.Known, genesis
 	for position := 1; position <= c.Len(); position++ {
 		switch e := c.At(position); {
 		case e.Link == previous:
