@@ -176,7 +176,7 @@ func (f *File) aside() string {
 	case bytes.HasPrefix(head, []byte("PK")) && slices.Contains([]string{".docx", ".odt", ".pptx"}, filepath.Ext(name)):
 		return "a document"
 	case ledgerEndings.MatchString(name), len(start) == 0, start[0] == '{', start[0] == '[', isDump(start),
-		bytes.IndexByte(head, 0) >= 0:
+		bytes.IndexByte(head, 0) >= 0, f.Source.Size() > int64(len(head)):
 		return ""
 	case len(anyDigest.FindAll(checksumLine.ReplaceAll(head, nil), 3)) < 3 && !isTable(head):
 		return "text that holds no chain of hashes"

@@ -96,8 +96,8 @@ func Files(options Options, paths ...string) (*Result, error) {
 	return Check(context.Background(), options, options.InputsAt(paths...)...)
 }
 
-var errSeveralLedgers = ask.For(ask.Rotated, errors.New("these files are several ledgers, and this needs one; "+
-	"name the files one by one, or say that they are one rotated chain"))
+var errSeveralLedgers = ask.For(ask.Rotated, errors.New("these files are several ledgers, and this job or "+
+	"evidence belongs to one ledger; name the files one by one, or say that they are one rotated chain"))
 
 // Check is Files for any inputs, and stops when the context does.
 func Check(ctx context.Context, options Options, inputs ...formats.Input) (_ *Result, err error) {
