@@ -113,7 +113,7 @@ func (s *session) printExplanation(e explanation) {
 		if w.Field != "" {
 			s.line("  stored      %s", w.Stored)
 		}
-		if w.Holds {
+		if w.Matches {
 			s.heading(finding.Verified, "  The hash holds.")
 		} else if w.Recomputed != "" && w.Field != "" {
 			s.heading(finding.Failed, "  The hash does not hold.")

@@ -27,13 +27,17 @@ func (c *checker) judgeSummaries() error {
 	if summaries == nil && c.Inferred {
 		summaries, code = guessSummaries(&c.Table().File.Wrapper, c.chains == nil), finding.SummaryDiffers
 	}
-	p := finding.Procedure{Name: "Compare with the summary stored beside the records", Codes: []finding.Code{code},
-		Formula: "Each stored count, head and Merkle root is that of the records."}
+	p := finding.Procedure{
+		Name:    "Compare with the summary stored beside the records",
+		Formula: "Each stored count, head and Merkle root is that of the records.",
+		Codes:   []finding.Code{code},
+	}
 	for _, s := range summaries {
 		tested, err := c.judgeSummary(s, code)
-		if p.Tested += tested; err != nil {
+		if err != nil {
 			return err
 		}
+		p.Tested += tested
 	}
 	if p.Tested == 0 {
 		p.Skipped = "This export has no such summary."
@@ -44,11 +48,17 @@ func (c *checker) judgeSummaries() error {
 	return nil
 }
 
+var (
+	countNames = namesLike(`^((entry|entries|record|records|event|events|chain)_)?(count|length)$|` +
+		`^(total|num)_(entries|records|events)$`)
+	headNames = namesLike(`^(chain_)?(head|tip|last|latest|final)(_hash|_digest)?$`)
+)
+
 // guessSummaries goes by names alone, so what it finds can give no more than a doubt.
 func guessSummaries(wrapper *formats.Value, oneChain bool) (summaries []Summary) {
 	for _, member := range wrapper.Items {
 		path := memberPath(wholeRecord, string(member.Name))
-		if _, raw := readDigest(member.Text); raw != nil && oneChain && headNames.at(path) {
+		if decodeDigest(member.Text) != nil && oneChain && headNames.at(path) {
 			summaries = append(summaries, Summary{Head: path})
 		} else if member.PlainInteger() && countNames.at(path) {
 			summaries = append(summaries, Summary{Count: path})
@@ -77,7 +87,8 @@ func (c *checker) judgeSummary(s Summary, code finding.Code) (tested int, err er
 		end := ends[compact.TagOf(lookUp(stored, splitPath(s.Chain)).Text)]
 		if count := get(s.Count); count != formats.None {
 			if said, ok := count.Int(); !ok || said != end.count {
-				c.Report(0, code, "%s%s says %d, and the chain has %s.", s.Count, where, said, words.Plural(end.count, "record"))
+				c.Report(0, code, "%s%s says %d, and the chain has %s.",
+					s.Count, where, said, words.Plural(end.count, "record"))
 			}
 		}
 		if head := get(s.Head); head != formats.None && compact.TagOf(head.Text) != end.head {
@@ -110,17 +121,21 @@ func (c *checker) judgeSummary(s Summary, code finding.Code) (tested int, err er
 func (c *checker) merkleRoot() (string, error) {
 	level := make([]string, c.Len())
 	err := c.Revisit(nil, func() ledger.Visitor {
-		return ledger.Visitor{Row: func(row *ledger.Row, _ *ledger.Entry) { level[row.Position-1] = string(row.Hash()) }}
+		return ledger.Visitor{Row: func(row *ledger.Row, _ *ledger.Entry) {
+			level[row.Position-1] = string(row.Hash())
+		}}
 	})
 	return rootOf(level), err
 }
 
 // Summaries returns the head of each chain, and the Merkle root.
 func (c *checker) Summaries(hashes []string) []string {
-	values, seen := []string{rootOf(slices.Clone(hashes))}, map[compact.Tag]bool{}
+	values := []string{rootOf(slices.Clone(hashes))}
+	seen := map[compact.Tag]bool{}
 	for position := c.Len(); position >= 1; position-- {
 		if chain := c.chainOf(position); !seen[chain] {
-			values, seen[chain] = append(values, hashes[position-1]), true
+			values = append(values, hashes[position-1])
+			seen[chain] = true
 		}
 	}
 	return values

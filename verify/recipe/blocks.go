@@ -14,12 +14,22 @@ type costed[T any] struct {
 	block T
 }
 
+// fieldSeparators stand between joined fields.
+var fieldSeparators = []costed[string]{
+	{0, "|"}, {1, ":"}, {1, ""}, {2, "\x00"}, {3, "\n"}, {3, "\x1f"}, {5, ","}, {6, ";"}, {6, "||"}, {6, "\t"},
+	{7, " "}, {7, "-"}, {7, "::"}, {7, "."}, {7, "\x1e"}, {8, "/"}, {8, "&"}, {8, "_"}, {8, " | "}, {8, "#"},
+}
+
+// linkSeparators stand between the link and a JSON text.
+var linkSeparators = []costed[string]{
+	{1, ""}, {2, "\n"}, {3, "|"}, {3, ":"}, {5, "\x00"}, {5, "."}, {6, "||"}, {6, " "}, {6, "\x1f"}, {6, ","},
+}
+
 // frames are the ways to put fields together: parts whose list is still to be filled.
 func frames() []costed[Part] {
 	list := []*Part{}
 	all := []costed[Part]{{0, Part{Object: list}}, {2, Part{Array: list}}}
-	for _, separator := range []costed[string]{{0, "|"}, {1, ":"}, {1, ""}, {2, "\x00"}, {3, "\n"}, {3, "\x1f"}, {5, ","}, {6, ";"},
-		{6, "||"}, {6, "\t"}, {7, " "}, {7, "-"}, {7, "::"}, {7, "."}, {7, "\x1e"}, {8, "/"}, {8, "&"}, {8, "_"}, {8, " | "}, {8, "#"}} {
+	for _, separator := range fieldSeparators {
 		labelled := separator.cost + 4
 		if separator.block == "\x1f" || separator.block == "&" {
 			labelled = 3
@@ -43,16 +53,24 @@ func dialectCost(place int) int {
 
 // missingStyles are the ways to hash absent, null and empty values.
 var missingStyles = []costed[Style]{
-	{0, Style{}}, {1, Style{IfNull: "omit"}}, {2, Style{IfAbsent: "null", IfNull: "null"}}, {2, Style{IfAbsent: "empty", IfNull: "empty"}},
-	{2, Style{IfAbsent: "None", IfNull: "None"}}, {3, Style{IfAbsent: "omit", IfNull: "omit"}}, {3, Style{IfAbsent: "empty"}},
-	{3, Style{IfNull: "omit", DropNestedNulls: true}}, {3, Style{IfEmpty: "null"}}, {3, Style{IfAbsent: "omit", IfNull: "omit", IfEmpty: "omit"}},
-	{4, Style{IfAbsent: "undefined", IfNull: "null"}}, {4, Style{IfEmpty: "None", IfNull: "None"}},
+	{0, Style{}},
+	{1, Style{IfNull: "omit"}},
+	{2, Style{IfAbsent: "null", IfNull: "null"}},
+	{2, Style{IfAbsent: "empty", IfNull: "empty"}},
+	{2, Style{IfAbsent: "None", IfNull: "None"}},
+	{3, Style{IfAbsent: "omit", IfNull: "omit"}},
+	{3, Style{IfAbsent: "empty"}},
+	{3, Style{IfNull: "omit", DropNestedNulls: true}},
+	{3, Style{IfEmpty: "null"}},
+	{3, Style{IfAbsent: "omit", IfNull: "omit", IfEmpty: "omit"}},
+	{4, Style{IfAbsent: "undefined", IfNull: "null"}},
+	{4, Style{IfEmpty: "None", IfNull: "None"}},
 }
 
 // usualConversions are tried on every field that they change.
 var usualConversions = []costed[string]{
-	{0, ""}, {2, "python-time"}, {3, "zulu-time"}, {4, "spaced-time"}, {2, "python-boolean"}, {4, "string"}, {5, "sha256"},
-	{5, "unix-ms"}, {6, "unix-ns"}, {4, "bytes"}, {5, "unprefixed"},
+	{0, ""}, {2, "python-time"}, {3, "zulu-time"}, {4, "spaced-time"}, {2, "python-boolean"}, {4, "string"},
+	{5, "sha256"}, {5, "unix-ms"}, {6, "unix-ns"}, {4, "bytes"}, {5, "unprefixed"},
 }
 
 // envelope is what stands around the fields. Its part has hole in their place.
@@ -62,7 +80,7 @@ type envelope struct {
 	hasLink bool
 }
 
-// hole is a text that no ledger holds.
+// hole is a text that no ledger contains.
 var hole = &Part{Text: new("\x00\x01hole\x02\x00")}
 
 func literal(text string) *Part { return &Part{Text: &text} }
@@ -72,15 +90,18 @@ func envelopesFor(frame *Part) []envelope {
 	all := []envelope{{0, hole, false}}
 	link := &Part{Field: linkField}
 	add := func(cost int, separator string, parts ...*Part) {
-		all = append(all, envelope{cost, &Part{Join: parts, Separator: separator}, slices.ContainsFunc(parts, func(p *Part) bool { return p.Field != "" })})
+		hasLink := slices.ContainsFunc(parts, func(p *Part) bool { return p.Field != "" })
+		all = append(all, envelope{cost, &Part{Join: parts, Separator: separator}, hasLink})
 	}
 	around := func(cost int, separator string, link *Part) {
 		add(cost, separator, link, hole)
 		add(cost+1, separator, hole, link)
 	}
-	raw, bare, constant := &Part{Field: linkField, Convert: "bytes"}, &Part{Field: linkField, Convert: "unprefixed"}, 6
+	raw := &Part{Field: linkField, Convert: "bytes"}
+	bare := &Part{Field: linkField, Convert: "unprefixed"}
+	constant := 6
 	if frame.Join == nil {
-		for _, separator := range []costed[string]{{1, ""}, {2, "\n"}, {3, "|"}, {3, ":"}, {5, "\x00"}, {5, "."}, {6, "||"}, {6, " "}, {6, "\x1f"}, {6, ","}} {
+		for _, separator := range linkSeparators {
 			around(separator.cost, separator.block, link)
 		}
 		around(2, "", raw)
@@ -125,7 +146,9 @@ func digestsOf(size int, keyed bool) []costed[string] {
 	// A key that was given is most likely needed.
 	var both []costed[string]
 	for _, digest := range all {
-		both = append(both, costed[string]{digest.cost, "hmac-" + digest.block}, costed[string]{digest.cost + 1, digest.block})
+		both = append(both,
+			costed[string]{digest.cost, "hmac-" + digest.block},
+			costed[string]{digest.cost + 1, digest.block})
 	}
 	return both
 }
@@ -149,7 +172,9 @@ func treatments() []treatment {
 			for _, convert := range usualConversions {
 				all = append(all, treatment{cost: t.cost + convert.cost, style: t.style, convert: convert.block})
 			}
-			all = append(all, treatment{cost: t.cost + 4, style: t.style, recased: true}, treatment{cost: t.cost + 3, style: t.style, listed: true})
+			all = append(all,
+				treatment{cost: t.cost + 4, style: t.style, recased: true},
+				treatment{cost: t.cost + 3, style: t.style, listed: true})
 		}
 	}
 	slices.SortStableFunc(all, func(a, b treatment) int { return a.cost - b.cost })

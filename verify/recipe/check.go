@@ -1,16 +1,13 @@
 package recipe
 
 import (
-	"bytes"
 	"slices"
 	"strconv"
-	"strings"
 
 	"ledgerproof/formats"
 	"ledgerproof/internal/ask"
 	"ledgerproof/internal/compact"
 	"ledgerproof/verify/field"
-	"ledgerproof/verify/hashing"
 	"ledgerproof/verify/ledger"
 )
 
@@ -38,7 +35,7 @@ const (
 	excused                                   // its hash fails, and an export has damaged it
 	ownMatches                                // the chain's own hash matches
 	ownFails
-	alsoHolds // this bit and the next are those of Also[0], and so on
+	alsoMatches // this bit and the next are those of Also[0], and so on
 	alsoFails
 )
 
@@ -92,7 +89,12 @@ type recordChecker struct {
 
 // Worker returns stage one.
 func (c *checker) Worker() func(*ledger.Row, *ledger.Entry) {
-	w := &recordChecker{checker: c, all: c.hashers(), chain: placeOf(c.Description, c.ChainPer), previous: formats.Text("")}
+	w := &recordChecker{
+		checker:  c,
+		all:      c.hashers(),
+		chain:    placeOf(c.Description, c.ChainPer),
+		previous: formats.Text(""),
+	}
 	for _, path := range c.Erasable {
 		w.erasable = append(w.erasable, placeOf(c.Description, path))
 	}
@@ -121,7 +123,8 @@ func (w *recordChecker) check(row *ledger.Row, e *ledger.Entry) {
 	}
 	if w.implied {
 		// Nearly always the record before it in the file is its parent; settleImplied sees to the rest.
-		link, e.Link = &w.previous, compact.TagOf(w.previous.Text)
+		link = &w.previous
+		e.Link = compact.TagOf(link.Text)
 	}
 	w.recompute(w.all, row, link, e)
 	if w.implied {
@@ -130,15 +133,6 @@ func (w *recordChecker) check(row *ledger.Row, e *ledger.Entry) {
 	}
 	e.Set(unlikeHash, w.Inferred && isUnlikeHash(link.Text, hash.Text))
 	e.Set(fromGenesis, w.isGenesis(link.Text) || e.Has(unlikeHash) && w.Genesis == nil)
-}
-
-// isUnlikeHash is true of a link that cannot be the hash of a record, and so cannot hide a missing start.
-func isUnlikeHash(link, hash []byte) bool {
-	if len(link) == len(hash) {
-		return false
-	}
-	_, digest := readDigest(link)
-	return digest == nil
 }
 
 // sequenceNumber also reads the digits that an export has turned into text.
@@ -151,13 +145,14 @@ func sequenceNumber(v *formats.Value) (int64, bool) {
 }
 
 func (c *checker) isHeader(row *ledger.Row) bool {
+	opens := func(part *ledger.Part) bool { return part.Table == row.Table && part.First == row.Index }
 	return c.Header != "" && !row.Get(c.Header).Missing() && row.Role(field.RoleID).Missing() &&
-		slices.ContainsFunc(c.Parts, func(part *ledger.Part) bool { return part.Table == row.Table && part.First == row.Index })
+		slices.ContainsFunc(c.Parts, opens)
 }
 
-// recompute sets the flags that say which of a record's hashes hold.
+// recompute sets the flags that say which of a record's hashes match.
 func (c *checker) recompute(all []*hasher, row *ledger.Row, link *formats.Value, e *ledger.Entry) {
-	e.Flags &^= ownMatches | ownFails | ^(alsoHolds - 1)
+	e.Flags &^= ownMatches | ownFails | ^(alsoMatches - 1)
 	// With an implied link, stage one may have guessed the parent wrongly.
 	guessed := c.implied && row.Position == 0
 	for i, h := range all {
@@ -165,45 +160,18 @@ func (c *checker) recompute(all []*hasher, row *ledger.Row, link *formats.Value,
 			continue
 		}
 		matches := func() bool { return h.holds(c.linked(row, link)) }
-		holds := matches() || !guessed && row.Repair(matches)
+		matched := matches() || !guessed && row.Repair(matches)
 		switch {
-		case !holds && !guessed && (e.Has(excused) || row.Excuse()):
+		case !matched && !guessed && (e.Has(excused) || row.Excuse()):
 			e.Flags |= excused
 		case i > 0:
-			e.Set(alsoFlag(alsoHolds, i-1), holds)
-			e.Set(alsoFlag(alsoFails, i-1), !holds)
-		case holds:
+			e.Set(alsoFlag(alsoMatches, i-1), matched)
+			e.Set(alsoFlag(alsoFails, i-1), !matched)
+		case matched:
 			e.Flags |= ownMatches
 		default:
-			e.Flags, e.Own = e.Flags|ownFails, uint32(compact.TagOf(h.compute(c.linked(row, link))))
+			e.Flags |= ownFails
+			e.Own = uint32(compact.TagOf(h.compute(c.linked(row, link))))
 		}
 	}
-}
-
-// isGenesis reports whether a link starts a chain.
-func (r *Recipe) isGenesis(link []byte) bool {
-	if r.Genesis != nil {
-		return slices.ContainsFunc(r.Genesis, func(genesis string) bool { return genesis == string(link) })
-	}
-	link = bytes.TrimPrefix(link, []byte(r.Hash.Prefix))
-	return len(bytes.TrimLeft(link, "0")) == 0 || len(link) == len("genesis") && bytes.EqualFold(link, []byte("genesis"))
-}
-
-// geneses lists the first links to try where none is stored.
-func (r *Recipe) geneses() []*formats.Value {
-	texts := r.Genesis
-	if zeros := strings.Repeat("0", 64); texts == nil {
-		texts = []string{"", zeros, "genesis", "GENESIS", "Genesis", "0", r.Hash.Prefix + zeros, zeros + zeros}
-		for _, label := range []string{"", "genesis", "GENESIS"} {
-			sum := hashing.Sum([]byte(label))
-			texts = append(texts, r.Hash.Prefix+string(sum[:]))
-		}
-	}
-	var links []*formats.Value
-	for _, genesis := range texts {
-		if links = append(links, new(formats.Text(genesis))); genesis == "" {
-			links = append(links, null, formats.None)
-		}
-	}
-	return links
 }

@@ -17,12 +17,12 @@ type conversion func(*formats.Value, dialect.Dialect) *formats.Value
 
 var conversions = map[string]conversion{
 	"bytes": onText(func(text []byte) []byte {
-		if _, raw := readDigest(text); raw != nil {
+		if raw := decodeDigest(text); raw != nil {
 			return raw
 		}
 		return text
 	}),
-	"unprefixed":  onText(func(text []byte) []byte { return text[len(digestPrefix.Find(text)):] }),
+	"unprefixed":  onText(withoutPrefix),
 	"python-time": respellTime("T", "+00:00"),
 	"zulu-time":   respellTime("T", "Z"),
 	"spaced-time": respellTime(" ", "+00:00"),
@@ -40,10 +40,13 @@ var conversions = map[string]conversion{
 		return v
 	},
 	"python-boolean": func(v *formats.Value, _ dialect.Dialect) *formats.Value {
-		if v.Kind == formats.Bool || isBit(v) {
-			return new(formats.Text(map[bool]string{true: "True", false: "False"}[v.True() || v.Text[0] == '1']))
+		switch {
+		case v.Kind != formats.Bool && !isBit(v):
+			return v
+		case v.True() || v.Text[0] == '1':
+			return new(formats.Text("True"))
 		}
-		return v
+		return new(formats.Text("False"))
 	},
 	"float": func(v *formats.Value, _ dialect.Dialect) *formats.Value {
 		if v.PlainInteger() {
@@ -51,6 +54,11 @@ var conversions = map[string]conversion{
 		}
 		return v
 	},
+}
+
+// Convert returns a value as the conversion of that name changes it.
+func Convert(name string, v *formats.Value) *formats.Value {
+	return conversions[name](v, dialect.Dialect{})
 }
 
 func text(content []byte) *formats.Value { return &formats.Value{Kind: formats.String, Text: content} }

@@ -15,9 +15,11 @@ import (
 // Outcomes are shown in reports, so only these ordinary words count as one.
 var (
 	blocking = []string{"deny", "denied", "block", "blocked", "reject", "rejected", "refused", "forbidden"}
-	outcomes = append([]string{"allow", "allowed", "permit", "permitted", "approve", "approved", "commit", "success", "succeeded", "ok",
-		"pass", "passed", "completed", "failure", "failed", "fail", "error", "timeout", "pending", "review", "escalate", "escalated",
-		"ask", "warn", "watch", "log", "audit", "require_approval", "skipped", "cancelled"}, blocking...)
+	outcomes = append([]string{
+		"allow", "allowed", "permit", "permitted", "approve", "approved", "commit", "success", "succeeded", "ok",
+		"pass", "passed", "completed", "failure", "failed", "fail", "error", "timeout", "pending", "review",
+		"escalate", "escalated", "ask", "warn", "watch", "log", "audit", "require_approval", "skipped", "cancelled",
+	}, blocking...)
 )
 
 // describer builds a recipe's description.
@@ -28,17 +30,28 @@ type describer struct {
 	root field.Field
 }
 
-func describe(r *Recipe) *ledger.Description {
-	b := &describer{Recipe: r, root: field.Field{Loose: true}, d: &ledger.Description{
-		Name: r.Name, Title: cmp.Or(r.Title, r.Name), Recipe: r.text(), Inferred: r.Inferred, ReadsOn: true,
-		RunName: "run", Outcomes: outcomes, Blocking: blocking, Limits: r.limits(),
-	}}
-	b.d.OrderHashed = r.hashesOrder()
+// Describe works out the fields of the recipe's records, their roles and what covers each.
+func (r *Recipe) Describe() *ledger.Description {
+	b := &describer{Recipe: r, root: field.Field{Loose: true}}
+	b.d = &ledger.Description{
+		Name:        r.Name,
+		Title:       cmp.Or(r.Title, r.Name),
+		Recipe:      r.text(),
+		Inferred:    r.Inferred,
+		ReadsOn:     true,
+		RunName:     "run",
+		Outcomes:    outcomes,
+		Blocking:    blocking,
+		Limits:      r.limits(),
+		OrderHashed: r.hashesOrder(),
+	}
 	b.declare()
 	b.assignRoles()
 	b.assignCover()
-	b.d.Fields, b.root.Parts = b.root.Parts, nil
-	b.d.Others, b.d.Schema = b.root, r.schema()
+	b.d.Fields = b.root.Parts
+	b.root.Parts = nil
+	b.d.Others = b.root
+	b.d.Schema = r.schema()
 	return b.d.Prepare()
 }
 
@@ -79,12 +92,23 @@ func each(f *field.Field, visit func(*field.Field)) {
 	}
 }
 
+var cellTypes = map[string]formats.CellType{
+	"integer": formats.IntegerCell,
+	"number":  formats.NumberCell,
+	"json":    formats.OptionalCell,
+	"boolean": formats.OptionalCell,
+}
+
 func (b *describer) declare() {
 	for _, declared := range b.Fields {
 		kind := declared.kind()
-		f := &field.Field{Name: declared.Name, Loose: kind == "any", JSON: kind == "json", Flag: kind == "boolean",
-			Cell: map[string]formats.CellType{"integer": formats.IntegerCell, "number": formats.NumberCell,
-				"json": formats.OptionalCell, "boolean": formats.OptionalCell}[kind]}
+		f := &field.Field{
+			Name:  declared.Name,
+			Loose: kind == "any",
+			JSON:  kind == "json",
+			Flag:  kind == "boolean",
+			Cell:  cellTypes[kind],
+		}
 		if f.Cell == formats.TextCell && declared.optional() {
 			f.Cell = formats.OptionalCell
 		}
@@ -108,6 +132,14 @@ func (r *Recipe) paths() []string {
 		}
 	}
 	return slices.DeleteFunc(paths, func(path string) bool { return splitPath(path) == nil })
+}
+
+// Reads lists the top-level members that the check of the chain reads. One may occur several times.
+func (r *Recipe) Reads() (names []string) {
+	for _, path := range r.paths() {
+		names = append(names, splitPath(path)[0])
+	}
+	return names
 }
 
 func (b *describer) assignRoles() {
@@ -154,126 +186,13 @@ func (r *Recipe) hashCopies() (paths []string) {
 	return paths
 }
 
-func (b *describer) assignCover() {
-	// A field that a hash leaves out must exist before the one around it is covered.
-	for _, h := range b.hashes() {
-		for _, form := range h.forms() {
-			for p := range form.all() {
-				for _, name := range p.leftOut() {
-					b.field(memberPath(p.Record, name))
-				}
-			}
-		}
-	}
-	for _, h := range b.hashes() {
-		b.coverBy(h)
-	}
-	for _, h := range b.hashes() {
-		if h.Field != "" && h.Preimage != nil {
-			f := b.field(h.Field)
-			f.Cover, f.By = field.CoverDigest, ""
-		}
-	}
-}
-
-// leftOut names the members of a record part whose stored value is not hashed as it is.
-func (p *Part) leftOut() []string {
-	names := slices.Clone(p.Without)
-	for _, set := range p.Set {
-		if set.Field != linkField {
-			names = append(names, set.memberName())
-		}
-	}
-	return names
-}
-
-// coverBy marks what a hash covers. What only some of its forms cover is covered in part.
-func (b *describer) coverBy(h *Hash) {
-	whole, some := map[*field.Field]int{}, map[*field.Field]bool{}
-	for _, form := range h.forms() {
-		covered := map[*field.Field]bool{}
-		b.covered(form, Style{}, covered)
-		for f, wholly := range covered {
-			if some[f] = true; wholly {
-				whole[f]++
-			}
-		}
-	}
-	for f := range some {
-		switch by := cmp.Or(h.Field, "the next record's "+b.Link); {
-		case f.Cover != field.CoverNone && f.Cover != field.CoverPart:
-		case whole[f] < len(h.forms()):
-			f.Cover, f.By = field.CoverPart, by+", but not in every record or not at every depth"
-		case h.keyed():
-			f.Cover, f.By = field.CoverMAC, by
-		default:
-			f.Cover, f.By = field.CoverHash, by
-		}
-	}
-}
-
-// covered collects the fields that a part reads, and whether it reads all of each.
-func (b *describer) covered(p *Part, outer Style, found map[*field.Field]bool) {
-	style := p.inheriting(outer)
-	path := cmp.Or(p.Field, p.Record)
-	if path == linkField {
-		path = b.Link
-	}
-	if path == lineField || path == wholeRecord || splitPath(path) != nil {
-		f, skipped := b.field(path), p.leftOut()
-		mark := func(f *field.Field) {
-			found[f] = found[f] || style.NestedKeys == nil || len(f.Roles) > 0 && !f.JSON || !f.Loose && !f.JSON
-		}
-		mark(f)
-		for _, part := range f.Parts {
-			if !slices.Contains(skipped, part.Name) {
-				each(part, mark)
-			}
-		}
-		if names := splitPath(path); len(names) > 1 {
-			top := b.root.Part([]byte(names[0]))
-			found[top] = found[top] || false
-		}
-	}
-	for _, child := range p.children() {
-		b.covered(child, style, found)
-	}
-}
-
-func (r *Recipe) limits() []string {
-	var limits []string
-	add := func(applies bool, limit string) {
-		if applies {
-			limits = append(limits, limit)
-		}
-	}
-	known := r.Hash.Preimage != nil
-	add(r.Inferred && known, "The recipe was inferred from this file. A match proves what was hashed, not what should have been: have the vendor confirm it.")
-	add(!known, "The chain's hash was not recomputed, so nothing shows that any record is as it was written.")
-	add(known && !slices.ContainsFunc(r.hashes(), (*Hash).keyed), "There is no key: whoever can write the file can recompute the whole chain, or append to it.")
-	add(r.Hash.keyed(), "Whoever holds the key can recompute the whole chain, or append to it.")
-	add(r.Hash.Field == "", "Only the next record's link holds a record's hash, so an edit to the last record does not show.")
-	add(r.AnyGenesis, "Any first link is accepted, so records cut from the start show only in the sequence numbers.")
-	add(r.ChainPer != "", "There is one chain for each value of "+r.ChainPer+", and no link ties them together: the removal of a whole chain does not show in the others.")
-	add(known && r.Hash.Preimage.movesText(), "Fields are joined without lengths or quotes, so text could move from one into its neighbour.")
-	return append(limits, r.Limits...)
-}
-
-func (p *Part) movesText() bool {
-	fields := 0
-	for _, part := range p.Join {
-		if splitPath(part.Field) != nil {
-			fields++
-		}
-	}
-	return fields > 1 && p.LengthPrefix == ""
-}
+var schemaTypes = map[string]string{"text": "string", "integer": "integer", "number": "number", "boolean": "boolean"}
 
 // schema checks the declared types. Those of an inferred recipe are guesses, and bind no record.
 func (r *Recipe) schema() *schema.Schema {
 	properties := map[string]any{}
 	for _, f := range r.Fields {
-		kind := map[string]string{"text": "string", "integer": "integer", "number": "number", "boolean": "boolean"}[f.kind()]
+		kind := schemaTypes[f.kind()]
 		switch {
 		case r.Inferred || kind == "":
 		case f.Name == r.Order && kind == "integer":
@@ -283,6 +202,7 @@ func (r *Recipe) schema() *schema.Schema {
 		}
 	}
 	// Whatever the fields are called, this is a valid schema.
-	compiled, _ := schema.Compile(formats.AppendJSON(nil, new(asValue(map[string]any{"type": "object", "properties": properties}))))
+	object := asValue(map[string]any{"type": "object", "properties": properties})
+	compiled, _ := schema.Compile(formats.AppendJSON(nil, &object))
 	return compiled
 }

@@ -12,34 +12,54 @@ import (
 	"hash"
 	"regexp"
 	"strings"
-
-	"ledgerproof/formats"
-	"ledgerproof/verify/ledger"
 )
 
 var algorithms = map[string]func() hash.Hash{
 	"sha256": sha256.New, "sha512": sha512.New, "sha3-256": func() hash.Hash { return sha3.New256() },
 }
 
+// encoding is a way to write a digest as text.
 type encoding struct {
-	name   string
+	name string
+	// append appends the text of a digest.
 	append func(dst, raw []byte) []byte
 	decode func(string) ([]byte, error)
 }
 
+// encodings lists them, the most common first.
 var encodings = []encoding{
 	{"hex", hex.AppendEncode, hex.DecodeString},
-	{"hex-upper", func(dst, raw []byte) []byte { return append(dst, bytes.ToUpper(hex.AppendEncode(nil, raw))...) }, hex.DecodeString},
+	{"hex-upper", appendUpperHex, hex.DecodeString},
 	{"base64", base64.StdEncoding.AppendEncode, base64.StdEncoding.DecodeString},
 	{"base64url", base64.URLEncoding.AppendEncode, base64.URLEncoding.DecodeString},
 	{"base64url-unpadded", base64.RawURLEncoding.AppendEncode, base64.RawURLEncoding.DecodeString},
 	{"base64-unpadded", base64.RawStdEncoding.AppendEncode, base64.RawStdEncoding.DecodeString},
 }
 
+func appendUpperHex(dst, raw []byte) []byte {
+	return append(dst, bytes.ToUpper(hex.AppendEncode(nil, raw))...)
+}
+
 var digestPrefix = regexp.MustCompile(`^(?:[A-Za-z][\w-]{0,19}:){1,2}|^0x|^(?i:sha\d+)[-=_]`)
 
-// readDigest returns the prefix and length of a text and its bytes, or nil if it does not look like a digest.
-func readDigest(text []byte) (form Hash, raw []byte) {
+// withoutPrefix takes a label such as sha256: from the start of a text.
+func withoutPrefix(text []byte) []byte { return text[len(digestPrefix.Find(text)):] }
+
+// digestForm is how a digest is stored, apart from its encoding.
+type digestForm struct {
+	Prefix string
+	// Length is 0 unless the digest is cut short.
+	Length int
+}
+
+// decodeDigest returns the bytes of a text, or nil if it does not look like a digest.
+func decodeDigest(text []byte) []byte {
+	_, raw := readDigest(text)
+	return raw
+}
+
+// readDigest is decodeDigest that also returns the form.
+func readDigest(text []byte) (form digestForm, raw []byte) {
 	const shortest, longest = 16, 180
 	if len(text) < shortest || len(text) > longest {
 		return form, nil
@@ -74,9 +94,12 @@ type digester struct {
 	slowness int
 }
 
-func newDigester(digest string, keys [][]byte) digester {
+var slownesses = map[string]int{"sha256": 1, "sha512": 3, "sha3-256": 5}
+
+// newDigester takes a digest's name in a recipe. Only an HMAC uses the keys.
+func newDigester(digest string, keys [][]byte) *digester {
 	name, keyed := strings.CutPrefix(cmp.Or(digest, "sha256"), "hmac-")
-	d := digester{slowness: map[string]int{"sha256": 1, "sha512": 3, "sha3-256": 5}[name]}
+	d := &digester{slowness: slownesses[name]}
 	if !keyed {
 		d.states = []hash.Hash{algorithms[name]()}
 		return d
@@ -90,135 +113,17 @@ func newDigester(digest string, keys [][]byte) digester {
 // work is what one digest counts against the budget of a search.
 func (d *digester) work(length int) int { return d.slowness * (1 + length/256) }
 
+// Keys is how many keys there are to try: 1 for a digest that needs none.
+func (d *digester) Keys() int { return len(d.states) }
+
+// Prefer makes a key the first.
+func (d *digester) Prefer(key int) { d.states[0], d.states[key] = d.states[key], d.states[0] }
+
+// digest returns the digest under a key. It lasts until the next call.
 func (d *digester) digest(key int, preimage []byte) []byte {
 	state := d.states[key]
 	state.Reset()
 	state.Write(preimage)
 	d.sum = state.Sum(d.sum[:0])
 	return d.sum
-}
-
-// hasher recomputes one Hash of a recipe on one goroutine.
-type hasher struct {
-	*Hash
-	digester
-	place  place
-	forms  []*node
-	encode func(dst, raw []byte) []byte
-	// matched is the form that held last.
-	matched *node
-	// preimage and encoded are those of the last computation.
-	preimage, encoded []byte
-}
-
-func newHasher(h *Hash, d *ledger.Description, link string, keys [][]byte) *hasher {
-	made := &hasher{Hash: h, digester: newDigester(h.Digest, keys), place: placeOf(d, h.Field)}
-	for _, e := range encodings {
-		if e.name == cmp.Or(h.Encoding, "hex") {
-			made.encode = e.append
-		}
-	}
-	for _, form := range h.forms() {
-		made.forms = append(made.forms, compile(form, d, link))
-	}
-	return made
-}
-
-// ready reports whether the preimage is known and any key that it needs was given.
-func (h *hasher) ready() bool { return len(h.forms) > 0 && len(h.states) > 0 }
-
-// encodeDigest returns the hash of h.preimage as the writer stores it.
-func (h *hasher) encodeDigest(key int) []byte {
-	h.encoded = h.encode(append(h.encoded[:0], h.Prefix...), h.digest(key, h.preimage))
-	if h.Length > 0 {
-		h.encoded = h.encoded[:min(len(h.encoded), len(h.Prefix)+h.Length)]
-	}
-	return h.encoded
-}
-
-// matches reports whether any form gives the wanted hash under any key.
-func (h *hasher) matches(s subject, wanted *formats.Value) bool {
-	for _, form := range h.forms {
-		if !form.applies(s.row) {
-			continue
-		}
-		h.preimage, _ = form.appendText(h.preimage[:0], s)
-		for key := range h.states {
-			if bytes.Equal(h.encodeDigest(key), wanted.Text) {
-				// The next record most likely has this key too.
-				h.states[0], h.states[key] = h.states[key], h.states[0]
-				h.matched = form
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// build sets h.preimage by the first form that applies.
-func (h *hasher) build(s subject) {
-	chosen := h.forms[0]
-	for _, form := range h.forms {
-		if form.applies(s.row) {
-			chosen = form
-			break
-		}
-	}
-	h.preimage, _ = chosen.appendText(h.preimage[:0], s)
-}
-
-// compute returns the hash that the writer would give the record today.
-func (h *hasher) compute(s subject) []byte {
-	h.build(s)
-	return h.encodeDigest(0)
-}
-
-// holds reports whether the record matches the hash that it stores.
-func (h *hasher) holds(s subject) bool { return h.gives(s, h.place.in(s.row)) }
-
-// gives is matches for a record whose container may have lost what its empty cells were.
-func (h *hasher) gives(s subject, wanted *formats.Value) bool {
-	return h.matches(s, wanted) || s.row.Table.Columns != nil && varyEmptyCells(s.row, func() bool { return h.matches(s, wanted) })
-}
-
-// varyEmptyCells tries each meaning of the empty cells: a table cannot tell
-// null from absent, and CSV neither of them from the empty text.
-func varyEmptyCells(row *ledger.Row, holds func() bool) bool {
-	meanings := []formats.Value{{Kind: formats.Absent}, {Kind: formats.Null}, {Kind: formats.String}}
-	if !row.Table.Untyped {
-		meanings = meanings[:2]
-	}
-	var cells []*formats.Value
-	for i := range row.Items {
-		if v := &row.Items[i]; v.Kind == formats.Null || v.Empty() && len(meanings) == 3 {
-			cells = append(cells, v)
-		}
-	}
-	mark := row.Mark()
-	try := func(varied []*formats.Value, meaning formats.Value) bool {
-		defer row.Restore(row.Mark())
-		for _, v := range varied {
-			row.Replace(v, meaning)
-		}
-		return holds()
-	}
-	defer row.Restore(mark)
-	// All cells alike come first, and then all but one.
-	const mostVaried = 24
-	for _, usual := range meanings[:min(len(meanings), len(cells)*len(meanings))] {
-		for _, v := range cells {
-			row.Replace(v, usual)
-		}
-		if holds() {
-			return true
-		}
-		for i := 0; i < min(len(cells), mostVaried) && len(cells) > 1; i++ {
-			for _, other := range meanings {
-				if other.Kind != usual.Kind && try(cells[i:i+1], other) {
-					return true
-				}
-			}
-		}
-	}
-	return false
 }

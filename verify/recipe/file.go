@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -14,7 +13,6 @@ import (
 
 	"ledgerproof/formats"
 	"ledgerproof/schema"
-	"ledgerproof/verify/dialect"
 )
 
 var recipeSchema = sync.OnceValue(func() *schema.Schema { return schema.Embedded("recipe") })
@@ -47,25 +45,25 @@ func Parse(text []byte) (*Writer, error) {
 	if len(bytes.TrimSpace(text)) == 0 {
 		return nil, errors.New("the file is empty")
 	}
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](json.Unmarshal(text, new(jsontext.Value))); ok {
-		line := 1 + bytes.Count(text[:min(int(syntax.ByteOffset), len(text))], []byte("\n"))
-		if errors.Is(syntax, jsontext.ErrDuplicateName) {
-			return nil, fmt.Errorf("line %d: the key %.60q occurs twice", line, syntax.JSONPointer.LastToken())
-		}
-		return nil, fmt.Errorf("line %d: %w; a recipe has straight quotes, no comments and no comma before a closing bracket", line, formats.ErrSyntax)
+	if err := checkSyntax(text); err != nil {
+		return nil, err
 	}
 	root, err := new(formats.Parser).Parse(bytes.Clone(text))
 	if err != nil {
 		return nil, err
 	}
-	if version, ok := root.Get("recipe").Int(); !ok {
+	version, ok := root.Get("recipe").Int()
+	if !ok {
 		return nil, errors.New(`this is no recipe: it lacks "recipe": 1`)
-	} else if version > Version {
-		return nil, fmt.Errorf("the recipe has version %d, and this release reads up to version %d; install a later one", version, Version)
+	}
+	if version > Version {
+		return nil, fmt.Errorf("the recipe has version %d, and this release reads up to version %d; "+
+			"install a later one", version, Version)
 	}
 	var problems []error
 	for _, v := range recipeSchema().Validate(&root) {
-		problems = append(problems, fmt.Errorf("%s breaks the rule %s", strings.TrimSuffix("recipe."+v.Path, "."), v.Rule))
+		where := strings.TrimSuffix("recipe."+v.Path, ".")
+		problems = append(problems, fmt.Errorf("%s breaks the rule %s", where, v.Rule))
 	}
 	if problems != nil {
 		return nil, errors.Join(problems[:min(len(problems), 10)]...)
@@ -78,6 +76,20 @@ func Parse(text []byte) (*Writer, error) {
 		return nil, err
 	}
 	return newWriter(r), nil
+}
+
+// checkSyntax names the line of a mistake in the JSON.
+func checkSyntax(text []byte) error {
+	syntax, ok := errors.AsType[*jsontext.SyntacticError](json.Unmarshal(text, new(jsontext.Value)))
+	if !ok {
+		return nil
+	}
+	line := 1 + bytes.Count(text[:min(int(syntax.ByteOffset), len(text))], []byte("\n"))
+	if errors.Is(syntax, jsontext.ErrDuplicateName) {
+		return fmt.Errorf("line %d: the key %.60q occurs twice", line, syntax.JSONPointer.LastToken())
+	}
+	return fmt.Errorf("line %d: %w; a recipe has straight quotes, no comments and no comma before a closing bracket",
+		line, formats.ErrSyntax)
 }
 
 // validate checks what the schema cannot say plainly.
@@ -104,17 +116,20 @@ func (r *Recipe) validate() error {
 }
 
 func (p *Part) validate(whole bool) error {
-	kinds := []bool{p.Field != "", p.Text != nil, p.Hex != "", p.Join != nil, p.Object != nil, p.Array != nil, p.Record != ""}
+	kinds := []bool{p.Field != "", p.Text != nil, p.Hex != "", p.Join != nil,
+		p.Object != nil, p.Array != nil, p.Record != ""}
+	unnamed := func(member *Part) bool { return member.memberName() == "" }
 	switch {
 	case len(slices.DeleteFunc(kinds, func(has bool) bool { return !has })) != 1:
-		return errors.New(`each part of a preimage has exactly one of "field", "text", "hex", "join", "object", "array" and "record"`)
+		return errors.New(`each part of a preimage has exactly one of ` +
+			`"field", "text", "hex", "join", "object", "array" and "record"`)
 	case p.Join == nil && p.Separator+p.Label+p.LengthPrefix != "":
 		return errors.New(`"separator", "label" and "lengthPrefix" go with "join"`)
 	case p.Record == "" && (p.Without != nil || p.Set != nil):
 		return errors.New(`"without" and "set" go with "record"`)
 	case p.When != nil && !whole:
 		return errors.New(`"when" goes with a whole preimage, and not with a part of one`)
-	case slices.ContainsFunc(slices.Concat(p.Object, p.Set), func(member *Part) bool { return member.memberName() == "" }):
+	case slices.ContainsFunc(slices.Concat(p.Object, p.Set), unnamed):
 		return errors.New(`each member of an "object" or a "set" that is no stored field needs a "name"`)
 	}
 	return nil
@@ -127,81 +142,10 @@ func (p *Part) nesting() (levels int) {
 	return levels + 1
 }
 
+// memberName returns the name that the part has inside an object, or as a label.
 func (p *Part) memberName() string {
 	if p.Name != "" {
 		return p.Name
 	}
 	return lastName(p.Field)
-}
-
-type longPart Part
-
-// UnmarshalJSONFrom reads a path alone as a part with that field.
-func (p *Part) UnmarshalJSONFrom(in *jsontext.Decoder) error {
-	if in.PeekKind() == '"' {
-		return json.UnmarshalDecode(in, &p.Field)
-	}
-	return json.UnmarshalDecode(in, (*longPart)(p))
-}
-
-// MarshalJSONTo writes a part that has only a field as its path.
-func (p *Part) MarshalJSONTo(out *jsontext.Encoder) error {
-	if reflect.DeepEqual(p, &Part{Field: p.Field}) {
-		return json.MarshalEncode(out, p.Field)
-	}
-	return json.MarshalEncode(out, (*longPart)(p))
-}
-
-// UnmarshalJSONFrom keeps the order of the members, which a map would lose.
-func (f *Fields) UnmarshalJSONFrom(in *jsontext.Decoder) error {
-	text, err := in.ReadValue()
-	if err != nil {
-		return err
-	}
-	object, err := new(formats.Parser).Parse(text.Clone())
-	for _, member := range object.Items {
-		*f = append(*f, Field{string(member.Name), string(member.Text)})
-	}
-	return err
-}
-
-// MarshalJSONTo writes the fields as one object.
-func (f Fields) MarshalJSONTo(out *jsontext.Encoder) error {
-	object := formats.Value{Kind: formats.Object}
-	for _, field := range f {
-		object.Items = append(object.Items, formats.Value{Kind: formats.String, Name: []byte(field.Name), Text: []byte(field.Type)})
-	}
-	return out.WriteValue(formats.AppendJSON(nil, &object))
-}
-
-// text is the recipe's one spelling. Seals hold its digest, so it must never change.
-func (r *Recipe) text() string { return string(appendIndented(nil, new(asValue(r)), "")) + "\n" }
-
-func asValue(content any) formats.Value {
-	// Strings and lists of them can always be written and read back.
-	text, _ := json.Marshal(content, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
-	v, _ := new(formats.Parser).Parse(text)
-	return v
-}
-
-var oneLine = dialect.Dialect{Spaced: true}
-
-// appendIndented breaks only the objects and arrays that are too long for a line.
-func appendIndented(dst []byte, v *formats.Value, indent string) []byte {
-	const room = 100
-	line := oneLine.Append(nil, v)
-	if indent != "" && (len(indent)+len(v.Name)+len(line) <= room || len(v.Items) == 0) {
-		return append(dst, line...)
-	}
-	dst = append(dst, line[0])
-	for i := range v.Items {
-		if i > 0 {
-			dst = append(dst, ',')
-		}
-		if dst = append(dst, "\n  "+indent...); v.Kind == formats.Object {
-			dst = append(formats.AppendString(dst, v.Items[i].Name, formats.EscapeLeast), ": "...)
-		}
-		dst = appendIndented(dst, &v.Items[i], indent+"  ")
-	}
-	return append(append(dst, "\n"+indent...), line[len(line)-1])
 }

@@ -55,7 +55,7 @@ func TestPreimages(t *testing.T) {
 	} {
 		l := must(verify.Open(t.Context(), verify.Options{Writer: must(recipe.Parse([]byte(strings.Replace(withPreimage(preimage), `"link"`, `"fields":{"gone":"any?"},"link"`, 1))))},
 			formats.InputAt(save(t, `{`+record+`,"hash":"`+sha(want)+`"}`), nil)))
-		if w := must(recipe.Explain(l.Checker, 1))[0]; string(w.Preimage) != want || !w.Holds {
+		if w := must(recipe.Explain(l.Checker, 1))[0]; string(w.Preimage) != want || !w.Matches {
 			t.Errorf("%s: got %q, want %q", preimage, w.Preimage, want)
 		}
 		_ = l.Close()

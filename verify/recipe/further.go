@@ -2,6 +2,7 @@ package recipe
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"slices"
 	"strings"
@@ -12,11 +13,16 @@ import (
 
 // furtherHashes explains the other digests of each record: a keyed signature,
 // or a hash of content that the chain's hash covers in its place.
-func (u *Unknown) furtherHashes(r *Recipe, v *view) (also []Hash) {
+func (u *Unknown) furtherHashes(ctx context.Context, r *Recipe, v *view) (also []Hash) {
 	const mostSearched = 6
-	chain, only, searched := v.column(cmp.Or(r.Hash.Field, r.Link)).places(), *u, 0
+	chain := v.column(cmp.Or(r.Hash.Field, r.Link)).places()
+	searched := 0
+	only := *u
 	only.views = []*view{v}
-	isCopy := func(v *formats.Value) bool { _, found := chain[string(v.Text)]; return found }
+	isCopy := func(v *formats.Value) bool {
+		_, found := chain[string(v.Text)]
+		return found
+	}
 	for _, c := range v.columns() {
 		if c.digest == nil || !hashNames.at(c.path) || c.count(isCopy) > 0 || searched == mostSearched {
 			continue
@@ -25,18 +31,23 @@ func (u *Unknown) furtherHashes(r *Recipe, v *view) (also []Hash) {
 		if macNames.at(c.path) && len(u.keys) == 0 {
 			if isMAC && r.Hash.Field != "" {
 				// This is a guess, which the check does not rely on without a key.
-				c.digest.Digest, c.digest.Preimage = "hmac-sha256", &Part{Field: r.Hash.Field}
-				also, searched = append(also, *c.digest), searched+1
+				c.digest.Digest = "hmac-sha256"
+				c.digest.Preimage = &Part{Field: r.Hash.Field}
+				also = append(also, *c.digest)
+				searched++
 			}
 			continue
 		}
-		needed, budget := isMAC || standsForContent(c.path, r, v), u.budget/64
-		if searched++; needed {
+		searched++
+		needed := isMAC || standsForContent(c.path, r, v)
+		budget := u.budget / 64
+		if needed {
 			budget = u.budget / 4
 		}
 		l := &layout{size: c.size, further: true, Recipe: Recipe{Link: r.Link, Hash: *c.digest}}
 		// One that fits all but an edited record is the writer's rule; one that fits fewer may be chance.
-		if m := only.solve([]*layout{l}, budget); m != nil && (len(m.left()) <= 1 || needed) {
+		m := only.solve(ctx, []*layout{l}, budget)
+		if m != nil && (len(m.left()) <= 1 || needed) {
 			also = append(also, m.recipe().Hash)
 		} else if needed {
 			also = append(also, *c.digest)
@@ -45,11 +56,10 @@ func (u *Unknown) furtherHashes(r *Recipe, v *view) (also []Hash) {
 	return also
 }
 
-// standsForContent reports whether the chain's hash covers a digest, and leaves out what that seems to be the digest of.
+// standsForContent reports whether the chain's hash covers a digest, and leaves out
+// what that seems to be the digest of.
 func standsForContent(path string, r *Recipe, v *view) bool {
-	trial := *r
-	trial.Inferred, trial.Fields = true, v.fields
-	d := describe(&trial)
+	d := v.describe(*r)
 	if d.Fields[d.Index(splitPath(path)[0])].Cover == field.CoverNone {
 		return false
 	}

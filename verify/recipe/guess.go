@@ -1,7 +1,6 @@
 package recipe
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -13,35 +12,53 @@ import (
 
 // complete adds what no hash can prove: the id, the roles and what is erasable.
 // It goes by the first record, so that the recipe stays the same as the ledger grows.
-func (u *Unknown) complete(r *Recipe, v *view) {
-	r.Version, r.Name, r.Title, r.Inferred = Version, "inferred", "An unknown writer", true
+func complete(r *Recipe, v *view) {
+	r.Version = Version
+	r.Name = "inferred"
+	r.Title = "An unknown writer"
+	r.Inferred = true
 	r.Genesis = genesisSeen(r, v)
-	anchor, first := v.column(cmp.Or(r.Hash.Field, r.Link)), 0
-	if header := v.rows[0]; len(v.rows) > 1 && anchor.values[0].Missing() && (r.Link == "" || v.column(r.Link).values[0].Missing()) {
-		own := slices.IndexFunc(header.Items, func(m formats.Value) bool { return v.rows[1].Get(string(m.Name)) == formats.None })
-		if own >= 0 && r.Hash.Field != "" {
-			r.Header, first = string(header.Items[own].Name), 1
-		}
+	first := 0
+	if name, found := headerMember(r, v); found {
+		r.Header = name
+		first = 1
 	}
-	columns := slices.DeleteFunc(v.columns(), func(c *column) bool { return c.values[first] == formats.None || len(splitPath(c.path)) > 2 })
+	columns := slices.DeleteFunc(v.columns(), func(c *column) bool {
+		return c.values[first] == formats.None || len(splitPath(c.path)) > 2
+	})
 	r.ID = guessID(columns, r.Order)
 	r.Roles = guessRoles(r, columns, first)
 	r.Erasable = guessErasable(r, columns, first)
 	for _, f := range v.fields {
-		read := slices.ContainsFunc(r.paths(), func(path string) bool { return splitPath(path)[0] == f.Name })
+		read := slices.Contains(r.Reads(), f.Name)
 		// A table has every column from the start, and only there does the type of an unnamed member matter.
-		if own := v.rows[first].Get(f.Name); own != formats.None || read || f.kind() == "json" && hasJSONText(v, f.Name) {
+		own := v.rows[first].Get(f.Name)
+		if own != formats.None || read || f.kind() == "json" && hasJSONText(v, f.Name) {
 			if first > 0 && !own.Missing() {
 				f.Type = f.kind()
 			}
 			r.Fields = append(r.Fields, f)
 		}
 	}
-	for _, path := range r.paths() {
-		if name := splitPath(path)[0]; !slices.ContainsFunc(r.Fields, func(f Field) bool { return f.Name == name }) {
-			r.Fields = append(r.Fields, Field{name, "any?"})
+	for _, name := range r.Reads() {
+		if !slices.ContainsFunc(r.Fields, func(f Field) bool { return f.Name == name }) {
+			r.Fields = append(r.Fields, Field{Name: name, Type: "any?"})
 		}
 	}
+}
+
+// headerMember finds a member that marks the first line, if that has neither hash nor link.
+func headerMember(r *Recipe, v *view) (name string, found bool) {
+	lacks := func(path string) bool { return path == "" || v.column(path).values[0].Missing() }
+	if len(v.rows) < 2 || r.Hash.Field == "" || !lacks(r.Hash.Field) || !lacks(r.Link) {
+		return "", false
+	}
+	for _, member := range v.rows[0].Items {
+		if v.rows[1].Get(string(member.Name)) == formats.None {
+			return string(member.Name), true
+		}
+	}
+	return "", false
 }
 
 // genesisSeen returns the first link that cannot be the hash of a record, if the sample has one.
@@ -50,16 +67,15 @@ func genesisSeen(r *Recipe, v *view) []string {
 	if r.Link == "" {
 		return nil
 	}
-	usual := Recipe{Hash: r.Hash}
+	hashes := v.column(cmp.Or(r.Hash.Field, r.Link)).values
 	for i, link := range v.column(r.Link).values {
-		hash := v.column(cmp.Or(r.Hash.Field, r.Link)).values[i]
+		hash := hashes[i]
 		if r.Hash.Field == "" {
 			hash = formats.None
 		} else if hash.Empty() {
 			continue // a header, or a record from before hashing
 		}
-		known := slices.ContainsFunc(slices.Concat(usual.geneses(), new(Recipe).geneses()), func(g *formats.Value) bool { return bytes.Equal(g.Text, link.Text) })
-		if known || usual.isGenesis(link.Text) || len(link.Text) != len(r.Hash.Prefix)+r.Hash.Length && isUnlikeHash(link.Text, hash.Text) {
+		if r.Hash.CanOnlyStart(link.Text, hash.Text) {
 			return []string{string(link.Text)}
 		}
 	}
@@ -67,7 +83,9 @@ func genesisSeen(r *Recipe, v *view) []string {
 }
 
 func hasJSONText(v *view, name string) bool {
-	return slices.ContainsFunc(v.rows, func(row *ledger.Row) bool { return row.Stored(row.Get(name)).Kind == formats.String })
+	return slices.ContainsFunc(v.rows, func(row *ledger.Row) bool {
+		return row.Stored(row.Get(name)).Kind == formats.String
+	})
 }
 
 func guessID(columns []*column, order string) string {
@@ -87,15 +105,16 @@ func guessRoles(r *Recipe, columns []*column, first int) map[string]string {
 	for _, c := range columns {
 		trial.Erasable = append(trial.Erasable, c.path)
 	}
-	d := describe(&trial)
-	covered := func(c *column) bool {
-		return d.Fields[d.Index(splitPath(c.path)[0])].Cover != field.CoverNone
-	}
-	ranked := slices.Concat(slices.DeleteFunc(slices.Clone(columns), func(c *column) bool { return !covered(c) || c.values[first].Missing() }), columns)
+	d := trial.Describe()
+	covered := slices.DeleteFunc(slices.Clone(columns), func(c *column) bool {
+		return d.Fields[d.Index(splitPath(c.path)[0])].Cover == field.CoverNone || c.values[first].Missing()
+	})
+	ranked := slices.Concat(covered, columns)
 	roles := map[string]string{}
 	for role, likeliest := range roleNames {
 		for _, likely := range likeliest {
-			if i := slices.IndexFunc(ranked, func(c *column) bool { return likely.at(c.path) && suits(role, c.values[first]) }); i >= 0 {
+			fits := func(c *column) bool { return likely.at(c.path) && suits(role, c.values[first]) }
+			if i := slices.IndexFunc(ranked, fits); i >= 0 {
 				roles[role] = ranked[i].path
 				break
 			}
@@ -115,23 +134,27 @@ func suits(role string, v *formats.Value) bool {
 		return true
 	}
 	// Reports show these values, so they must be names and not sentences.
-	return v.Kind == formats.Null || v.Kind == formats.String && (role == "actor" || !strings.Contains(string(v.Text), " "))
+	return v.Kind == formats.Null ||
+		v.Kind == formats.String && (role == "actor" || !strings.Contains(string(v.Text), " "))
 }
 
 // guessErasable takes all text but ids, times, hashes and words from a short list.
 func guessErasable(r *Recipe, columns []*column, first int) (erasable []string) {
-	fixed := []string{r.ID, r.Order, r.Link, r.ChainPer, r.Hash.Field, r.Roles["time"], r.Roles["run"], r.Roles["tool"], r.Roles["outcome"]}
-	holdsFixed := func(path string) bool {
+	fixed := []string{
+		r.ID, r.Order, r.Link, r.ChainPer, r.Hash.Field,
+		r.Roles["time"], r.Roles["run"], r.Roles["tool"], r.Roles["outcome"],
+	}
+	containsFixed := func(path string) bool {
 		return slices.ContainsFunc(fixed, func(other string) bool { return strings.HasPrefix(other, path+".") })
 	}
 	for _, c := range columns {
 		v, names := c.values[first], splitPath(c.path)
 		_, isTime := field.ParseTime(v)
 		switch {
-		case len(names) > 1 && !holdsFixed(memberPath(wholeRecord, names[0])):
+		case len(names) > 1 && !containsFixed(memberPath(wholeRecord, names[0])):
 		case slices.Contains(fixed, c.path), isTime, v.Kind == formats.Number, v.Kind == formats.Bool:
 		case signatureNames.at(c.path), hashNames.at(c.path):
-		case holdsFixed(c.path) && c.path != r.Roles["input"]:
+		case containsFixed(c.path) && c.path != r.Roles["input"]:
 		case !fixedNames.at(c.path) || c.path == r.Roles["actor"]:
 			erasable = append(erasable, c.path)
 		}

@@ -11,7 +11,7 @@ import (
 // forkReach is how many records back a link that is not stored is looked for.
 const forkReach = 4
 
-// settleImplied checks again the records that stage one did not find to hold
+// settleImplied checks again the records that stage one did not find to match
 // with their true parent: the first of each batch, and any that are out of order.
 func (c *checker) settleImplied() error {
 	unsettled, needed := make([]bool, c.Len()+1), make([]bool, c.Len()+1)
@@ -22,7 +22,8 @@ func (c *checker) settleImplied() error {
 		}
 		unsettled[position] = true
 		for range forkReach {
-			if needed[parent] = true; parent > 0 {
+			needed[parent] = true
+			if parent > 0 {
 				parent = c.parent(parent)
 			}
 		}
@@ -45,11 +46,13 @@ func (c *checker) settleImplied() error {
 func (c *checker) keepHashes(wanted func(position int) bool) error {
 	c.impliedLinks = new(compact.Column[[]byte])
 	return c.Revisit(wanted, func() ledger.Visitor {
-		return ledger.Visitor{Row: func(row *ledger.Row, _ *ledger.Entry) { *c.impliedLinks.At(row.Position) = bytes.Clone(row.Hash()) }}
+		return ledger.Visitor{Row: func(row *ledger.Row, _ *ledger.Entry) {
+			*c.impliedLinks.At(row.Position) = bytes.Clone(row.Hash())
+		}}
 	})
 }
 
-// findLink returns the link with which a record holds, or else the one that it should have.
+// findLink returns the link with which a record matches, or else the one that it should have.
 func (c *checker) findLink(h *hasher, row *ledger.Row) (link *formats.Value, genesis bool) {
 	var links []*formats.Value
 	for parent := c.parent(row.Position); parent > 0 && len(links) < forkReach; parent = c.parent(parent) {

@@ -2,11 +2,8 @@ package recipe
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
-	"ledgerproof/internal/words"
 	"ledgerproof/verify/field"
 	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
@@ -51,7 +48,7 @@ func (c *checker) CheckChain() (err error) {
 func (c *checker) setStatuses() {
 	all := ownMatches
 	for i := range c.Also {
-		all |= alsoFlag(alsoHolds, i)
+		all |= alsoFlag(alsoMatches, i)
 	}
 	for position := 1; position <= c.Len(); position++ {
 		switch e := c.At(position); {
@@ -67,9 +64,10 @@ func (c *checker) setStatuses() {
 
 // judgeHash reports on the hash with that place in hashers.
 func (c *checker) judgeHash(i int, h *hasher) error {
-	holds, fails, name := ownMatches, ownFails, cmp.Or(h.Field, c.Link)
+	name := cmp.Or(h.Field, c.Link)
+	matches, fails := ownMatches, ownFails
 	if i > 0 {
-		holds, fails = alsoFlag(alsoHolds, i-1), alsoFlag(alsoFails, i-1)
+		matches, fails = alsoFlag(alsoMatches, i-1), alsoFlag(alsoFails, i-1)
 	}
 	failing := c.Count(fails)
 	switch omitted := c.omitted(h); {
@@ -81,11 +79,12 @@ func (c *checker) judgeHash(i int, h *hasher) error {
 	case failing == 0:
 	case omitted != nil:
 		c.ReportOmitted(omitted)
-	case c.Count(holds) > 0 || failing == 1 && c.Len() > 1 && c.Count(excused) == 0:
-		return c.accuse(i, holds, fails)
+	case c.Count(matches) > 0 || failing == 1 && c.Len() > 1 && c.Count(excused) == 0:
+		return c.accuse(i, matches, fails)
 	case i > 0 || !c.Table().Untyped || h.keyed() || c.Total(finding.BrokenLink, finding.DuplicateRecord) > 0:
 		// In the remaining case the engine reports this, and names the column that a spreadsheet has respelled.
-		c.Report(0, finding.NoHashHolds, "%s holds in no record: the recipe, the key or the export does not fit.", name)
+		c.Report(0, finding.NoHashHolds,
+			"%s holds in no record: the recipe, the key or the export does not fit.", name)
 	}
 	return nil
 }
@@ -101,25 +100,29 @@ func (c *checker) omitted(h *hasher) (names []string) {
 	return names
 }
 
-// accuse names the records that fail a hash which others hold.
-func (c *checker) accuse(i int, holds, fails ledger.Flags) error {
-	excuse, err := c.excuses(holds, fails)
+// accuse names the records that fail a hash which others match.
+func (c *checker) accuse(i int, matches, fails ledger.Flags) error {
+	excuse, err := c.excuses(matches, fails)
 	if err != nil {
 		return err
 	}
-	return c.Revisit(func(position int) bool {
+	accused := func(position int) bool {
 		// One failure is enough for a record.
 		return c.At(position).Has(fails) && (i == 0 || !c.At(position).Has(ownFails))
-	}, func() ledger.Visitor {
+	}
+	return c.Revisit(accused, func() ledger.Visitor {
 		all := c.hashers()
 		return ledger.Visitor{Row: func(row *ledger.Row, e *ledger.Entry) {
-			h, s := all[i], c.subjectOf(all[0], row)
+			h := all[i]
+			s := c.subjectOf(all[0], row)
+			impliedStart := c.implied && c.parent(row.Position) == 0
 			switch stored := h.place.in(row); {
 			case h.Field == "":
-				row.Report(finding.HashMismatch, "The next record's %s is not this record's hash: this one was edited, or records after it were removed.",
-					c.Link).Recomputed = string(row.Hash())
-			case c.implied && c.parent(row.Position) == 0 && (c.AnyGenesis || c.Inferred || c.numberedLater(row.Position)):
-				row.Report(finding.Slice, "No known genesis gives the first record's hash: the start of the chain is missing, or this record was edited.")
+				row.Report(finding.HashMismatch, "The next record's %s is not this record's hash: "+
+					"this one was edited, or records after it were removed.", c.Link).Recomputed = string(row.Hash())
+			case impliedStart && (c.AnyGenesis || c.Inferred || c.numberedLater(row.Position)):
+				row.Report(finding.Slice, "No known genesis gives the first record's hash: "+
+					"the start of the chain is missing, or this record was edited.")
 			case excuse(h, s):
 			case stored.Empty():
 				row.Report(finding.HashMissing, "%s is empty or missing.", h.Field).Field = h.Field
@@ -131,67 +134,6 @@ func (c *checker) accuse(i int, holds, fails ledger.Flags) error {
 			}
 		}}
 	})
-}
-
-// formula words a hash for a report.
-func (h *Hash) formula(link string) string {
-	name := cmp.Or(h.Field, "The next record's "+link)
-	if h.Preimage == nil {
-		return name + " is computed in a way that is not known."
-	}
-	var forms []string
-	for _, form := range h.forms() {
-		forms = append(forms, string(oneLine.Append(nil, new(asValue(form)))))
-	}
-	return fmt.Sprintf("%s = %s of %s.", name, strings.ToUpper(cmp.Or(h.Digest, "sha256")), strings.Join(forms, ", or of "))
-}
-
-func (c *checker) describeWork() {
-	for i, h := range c.hashers() {
-		p := finding.Procedure{Name: "Recompute " + cmp.Or(h.Field, "the hash") + " of each record", Formula: h.formula(c.Link),
-			Tested: c.Count(ownMatches | ownFails),
-			Codes: []finding.Code{finding.HashMismatch, finding.SignatureMismatch, finding.HashMissing, finding.Unhashed, finding.NoHashHolds,
-				finding.FormulaGuard, finding.ExportAltered, finding.ColumnMissing, finding.KeyMissing, finding.RecipeUnknown,
-				finding.RecipeMisfit, finding.ExtraMember}}
-		if i > 0 {
-			p.Tested, p.Codes = c.Count(alsoFlag(alsoHolds|alsoFails, i-1)), []finding.Code{finding.SignatureMismatch, finding.KeyMissing}
-		}
-		if h.Preimage == nil {
-			p.Skipped = "The recipe is not known."
-		} else if !h.ready() {
-			p.Skipped = "No key was given."
-		}
-		c.Procedures = append(c.Procedures, p)
-	}
-	links := finding.Procedure{Name: "Follow each link", Tested: c.Len(),
-		Formula: "Each record links to the hash of the one before it, the first to the genesis, and none occurs twice.",
-		Codes:   []finding.Code{finding.BrokenLink, finding.MissingParent, finding.Fork, finding.Restart, finding.Slice, finding.DuplicateRecord, finding.Unchained, finding.NewestFirst, finding.Resorted}}
-	if c.implied && c.Count(ownMatches) == 0 {
-		links.Tested, links.Skipped = 0, "No link is stored, and no hash was reproduced."
-	}
-	c.Procedures, c.HeadCovers = append(c.Procedures, links), c.headPins()
-}
-
-func (c *checker) headPins() string {
-	if c.Count(ownMatches) == 0 && c.Hash.Field != "" {
-		return "No hash was reproduced, so a head pins no content."
-	}
-	pinned, chained := 0, c.hashesLink()
-	for position := c.Len(); position > 0 && !c.At(position).Has(ownFails); position = c.parent(position) {
-		if pinned++; !c.follows(position) || !chained {
-			break
-		}
-	}
-	var names []string
-	for _, f := range c.Description.Fields {
-		if f.Cover != field.CoverNone && f.Group != field.GroupHashes && c.Present(f.Name) > 0 {
-			names = append(names, f.Name)
-		}
-	}
-	if c.Description.Others.Cover != field.CoverNone {
-		names = append(names, "any other member")
-	}
-	return fmt.Sprintf("A head pins %s of %s of %s.", strings.Join(names, ", "), words.Plural(pinned, "record"), words.Thousands(c.Len()))
 }
 
 // hashesLink reports whether the link goes into the hash, without which nothing ties the records together.

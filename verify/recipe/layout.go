@@ -1,11 +1,9 @@
 package recipe
 
 import (
-	"cmp"
 	"slices"
 
 	"ledgerproof/formats"
-	"ledgerproof/verify/ledger"
 )
 
 // layout is a guess at which fields make the chain. Its Recipe lacks the preimage.
@@ -33,9 +31,10 @@ func layoutsOf(columns []*column) []*layout {
 		if !c.unique() && !linkNames.at(c.path) {
 			continue
 		}
-		implied, linkOnly := &layout{cost: 4, size: c.size}, &layout{cost: 6, size: c.size}
-		implied.Hash, linkOnly.Hash, linkOnly.Link = *c.digest, *c.digest, c.path
-		switch linkOnly.Hash.Field = ""; {
+		implied := &layout{cost: 4, size: c.size, Recipe: Recipe{Hash: *c.digest, Order: order}}
+		linkOnly := &layout{cost: 6, size: c.size, Recipe: Recipe{Hash: *c.digest, Order: order, Link: c.path}}
+		linkOnly.Hash.Field = ""
+		switch {
 		case linkNames.at(c.path):
 			linkOnly.cost, implied.cost = 0, 6
 		case chainHashNames.at(c.path):
@@ -43,10 +42,9 @@ func layoutsOf(columns []*column) []*layout {
 		case hashNames.at(c.path):
 			implied.cost = 1
 		}
-		implied.Order, linkOnly.Order = order, order
 		layouts = append(layouts, implied, linkOnly)
 		// With no links to go by, only a hash can show that there are several chains.
-		if i := slices.IndexFunc(columns, func(c *column) bool { return chainNames.at(c.path) && !c.unique() && len(c.places()) > 1 }); i >= 0 {
+		if i := slices.IndexFunc(columns, mayNameChains); i >= 0 {
 			several := *slices.MinFunc(layouts[len(layouts)-2:], func(a, b *layout) int { return a.cost - b.cost })
 			several.ChainPer = columns[i].path
 			layouts = slices.Insert(layouts, len(layouts)-2, &several)
@@ -55,6 +53,10 @@ func layoutsOf(columns []*column) []*layout {
 	slices.SortStableFunc(layouts, func(a, b *layout) int { return a.cost - b.cost })
 	const most = 4
 	return layouts[:min(len(layouts), most)]
+}
+
+func mayNameChains(c *column) bool {
+	return chainNames.at(c.path) && !c.unique() && len(c.places()) > 1
 }
 
 // parentsBy returns, for each record, the other record whose hash its link is, or -1.
@@ -81,7 +83,9 @@ func linkedLayout(columns, digests []*column) *layout {
 		for _, l := range columns {
 			switch score := linkScore(l, h, hashes); {
 			case score > best:
-				best, hash, link, copies = score, h, l, nil
+				best = score
+				hash, link = h, l
+				copies = nil
 			case score > 0 && h == hash:
 				copies = append(copies, l.path)
 			}
@@ -91,15 +95,21 @@ func linkedLayout(columns, digests []*column) *layout {
 		return nil
 	}
 	parents, _ := parentsBy(link, hash.places())
-	return &layout{size: hash.size, linked: true, otherLinks: copies,
-		Recipe: Recipe{Hash: *hash.digest, Link: link.path, Order: orderOf(columns, parents), ChainPer: chainsOf(columns, link, parents)}}
+	r := Recipe{
+		Hash:     *hash.digest,
+		Link:     link.path,
+		Order:    orderOf(columns, parents),
+		ChainPer: chainsOf(columns, link, parents),
+	}
+	return &layout{Recipe: r, size: hash.size, linked: true, otherLinks: copies}
 }
 
 // linkScore is 0 for a field that is no link to the hash. The hashes point at
 // the links as often as the links at the hashes, so names and direction decide.
 func linkScore(link, hash *column, hashes map[string]int) int {
 	parents, count := parentsBy(link, hashes)
-	named, records := linkNames.at(link.path), len(parents)
+	named := linkNames.at(link.path)
+	records := len(parents)
 	tooFewToTell := records == 1 && named && hashNames.at(hash.path) && !linkNames.at(hash.path)
 	if link == hash || !tooFewToTell && (count == 0 || !named && 3*count < records-1) {
 		return 0
@@ -111,15 +121,17 @@ func linkScore(link, hash *column, hashes map[string]int) int {
 		}
 	}
 	score := 16*count + 1
-	for weight, holds := range map[int]bool{
-		8: named,
-		4: link.count(func(v *formats.Value) bool { return new(Recipe).isGenesis(v.Text) }) > 0,
-		2: 2*backward > count,
-		1: chainHashNames.at(hash.path),
-	} {
-		if holds {
-			score += weight
-		}
+	if named {
+		score += 8
+	}
+	if link.count(func(v *formats.Value) bool { return new(Recipe).isGenesis(v.Text) }) > 0 {
+		score += 4
+	}
+	if 2*backward > count {
+		score += 2
+	}
+	if chainHashNames.at(hash.path) {
+		score++
 	}
 	return score
 }
@@ -145,7 +157,7 @@ func orderOf(columns []*column, parents []int) string {
 			}
 		}
 		named := orderNames.at(c.path)
-		numbered := 2*c.count(func(v *formats.Value) bool { _, ok := sequenceNumber(v); return ok }) > len(c.values)
+		numbered := 2*c.count(isSequenceNumber) > len(c.values)
 		counts := steps > 1 && 2*steps >= len(c.values) && (parents != nil || c.unique())
 		if score := 2*steps + 1; numbered && falls <= len(c.values)/8 && (counts || named && c.unique()) {
 			if named {
@@ -157,6 +169,11 @@ func orderOf(columns []*column, parents []int) string {
 		}
 	}
 	return best
+}
+
+func isSequenceNumber(v *formats.Value) bool {
+	_, ok := sequenceNumber(v)
+	return ok
 }
 
 // chainsOf finds a field with a chain for each of its values, if that explains more links than one chain does.
@@ -173,7 +190,8 @@ func chainsOf(columns []*column, link *column, parents []int) string {
 		if starts < 2 || c.digest != nil || len(c.places()) < 2 || len(c.places()) == len(parents) {
 			continue
 		}
-		crossing, started, geneses := 0, map[string]bool{}, map[string]bool{}
+		crossing := 0
+		started, geneses := map[string]bool{}, map[string]bool{}
 		for i, parent := range parents {
 			if value := string(c.values[i].Text); parent < 0 && !started[value] {
 				started[value], geneses[string(link.values[i].Text)] = true, true
@@ -188,58 +206,4 @@ func chainsOf(columns []*column, link *column, parents []int) string {
 		}
 	}
 	return ""
-}
-
-// specimensIn pairs each sampled record with the link and the hash that it must give.
-func (l *layout) specimensIn(v *view) []*specimen {
-	rows := slices.Clone(v.rows)
-	if order := placeOf(v.d, l.Order); l.Order != "" {
-		slices.SortStableFunc(rows, func(a, b *ledger.Row) int {
-			first, _ := sequenceNumber(order.in(a))
-			second, _ := sequenceNumber(order.in(b))
-			return cmp.Compare(first, second)
-		})
-	}
-	var all []*specimen
-	last, chain, pair := map[string]*ledger.Row{}, placeOf(v.d, l.ChainPer), l.pairing(v.d)
-	for _, row := range rows {
-		key := string(chain.in(row).Text)
-		if s, ok := pair(last[key], row); ok {
-			if _, raw := readDigest(s.wanted.Text); raw != nil {
-				all = append(all, &s)
-			}
-		}
-		last[key] = row
-	}
-	return all
-}
-
-// pairing returns a function that makes a specimen from a record and the one before it, which may be nil.
-func (l *layout) pairing(d *ledger.Description) func(before, row *ledger.Row) (specimen, bool) {
-	hash, link, order := placeOf(d, l.Hash.Field), placeOf(d, l.Link), placeOf(d, l.Order)
-	return func(before, row *ledger.Row) (specimen, bool) {
-		s := specimen{subject{row, link.in(row)}, hash.in(row)}
-		if l.further || l.Link != "" && l.Hash.Field != "" {
-			return s, !s.wanted.Empty()
-		}
-		if before == nil {
-			return s, false
-		}
-		earlier, _ := sequenceNumber(order.in(before))
-		if later, _ := sequenceNumber(order.in(row)); later < earlier {
-			before, row = row, before
-		}
-		if l.Link == "" {
-			s = specimen{subject{row, hash.in(before)}, hash.in(row)}
-		} else {
-			s = specimen{subject{before, link.in(before)}, link.in(row)}
-		}
-		return s, !l.isGenesis(s.wanted.Text)
-	}
-}
-
-// specimen is a record, its link, and the hash that they must give.
-type specimen struct {
-	subject
-	wanted *formats.Value
 }

@@ -15,7 +15,8 @@ func (c *checker) findParents() {
 	last := map[compact.Tag]uint32{}
 	for position := 1; position <= c.Len(); position++ {
 		if chain := c.chainOf(position); !c.At(position).Has(unchained) {
-			c.parents[position], last[chain] = last[chain], uint32(position)
+			c.parents[position] = last[chain]
+			last[chain] = uint32(position)
 		}
 	}
 }
@@ -48,9 +49,11 @@ func (c *checker) follows(position int) bool {
 
 // judgeLinks applies the rules for links that all recipes share.
 func (c *checker) judgeLinks() {
-	byHash, bent := c.ByHash(), false
+	byHash := c.ByHash()
+	bent := false
 	for position := 1; position <= c.Len(); position++ {
-		e, first := c.At(position), c.parent(position) == 0
+		e := c.At(position)
+		first := c.parent(position) == 0
 		switch {
 		case e.Has(unchained):
 			c.Report(position, finding.Unhashed, "The record has neither a hash nor a link.")
@@ -87,7 +90,8 @@ func (c *checker) judgeBentLink(position int, byHash *compact.Lookup) {
 		c.Report(position, broken, "The link is the hash of no record in the ledger.")
 	case e.Has(unlikeHash) && position > 1: // each chain may have a genesis of its own
 	case c.Inferred && !c.anyGenesis && !c.numberedLater(position):
-		c.Report(position, finding.Slice, "The first link looks like the hash of a record, so the start of the chain may be missing. "+
+		c.Report(position, finding.Slice, "The first link looks like the hash of a record, "+
+			"so the start of the chain may be missing. "+
 			"If the vendor confirms it as the genesis, put it under \"genesis\" in a recipe of your own.")
 	case !c.anyGenesis || c.numberedLater(position):
 		c.Report(position, finding.Slice, "The first link is not the genesis: the start of the chain is missing.")
@@ -98,41 +102,4 @@ func (c *checker) judgeBentLink(position int, byHash *compact.Lookup) {
 func (c *checker) numberedLater(position int) bool {
 	e := c.At(position)
 	return e.Has(ledger.HasSeq) && e.Seq > 1 && (position == 1 || e.Seq-c.At(position-1).Seq > 1)
-}
-
-// linkOnlyHashes treats each link as the stored hash of the record before it,
-// for a writer that stores no other. It reports whether any holds.
-func (c *checker) linkOnlyHashes() (bool, error) {
-	byHash := c.ByHash()
-	wanted := map[int]compact.Tag{}
-	for position := 1; position <= c.Len(); position++ {
-		e, parent := c.At(position), c.parent(position)
-		if c.follows(position) {
-			c.At(parent).Flags |= ownMatches
-		} else if target := byHash.First(e.Link); target > 0 {
-			c.At(target).Flags |= ownMatches
-		} else if parent > 0 && !e.Has(fromGenesis) {
-			wanted[parent] = e.Link
-		}
-	}
-	err := c.Revisit(func(position int) bool { return wanted[position] != 0 }, func() ledger.Visitor {
-		h := c.hashers()[0]
-		return ledger.Visitor{Row: func(row *ledger.Row, e *ledger.Entry) {
-			// Without its bytes the record is rebuilt as the writer spells it.
-			raw := row.Raw
-			row.Raw = nil
-			holds := func() bool { return compact.TagOf(h.compute(c.stored(row))) == wanted[row.Position] }
-			anyEmpty := func() bool { return holds() || row.Table.Columns != nil && varyEmptyCells(row, holds) }
-			if anyEmpty() || row.RepairSilently(anyEmpty) {
-				row.Report(finding.ExportAltered, "The next link holds only once this record is spelled as the writer spells it.")
-				e.Flags, e.Hash = e.Flags|ownMatches, wanted[row.Position]
-			} else if row.Excuse() {
-				e.Hash = wanted[row.Position]
-			} else {
-				e.Flags |= ownFails
-			}
-			row.Raw = raw
-		}}
-	})
-	return c.Count(ownMatches) > 0 || len(wanted) == 0, err
 }

@@ -7,6 +7,12 @@ import (
 	"ledgerproof/verify/ledger"
 )
 
+// The paths that name no single member.
+const (
+	wholeRecord = "."
+	otherFields = "*"
+)
+
 // splitPath returns the names in a path such as data.actor. A backslash makes
 // the next character part of the name.
 func splitPath(path string) []string {
@@ -17,7 +23,8 @@ func splitPath(path string) []string {
 	var name []byte
 	for i := 0; i < len(path); i++ {
 		if path[i] == '.' {
-			names, name = append(names, string(name)), nil
+			names = append(names, string(name))
+			name = nil
 			continue
 		}
 		if path[i] == '\\' && i+1 < len(path) {
@@ -38,6 +45,7 @@ func memberPath(parent, name string) string {
 	return parent + "." + pathEscapes.Replace(name)
 }
 
+// lastName returns the name that a path ends in.
 func lastName(path string) string {
 	if names := splitPath(path); names != nil {
 		return names[len(names)-1]
@@ -45,6 +53,7 @@ func lastName(path string) string {
 	return ""
 }
 
+// lookUp follows names into a value.
 func lookUp(v *formats.Value, names []string) *formats.Value {
 	for _, name := range names {
 		v = v.Get(name)
@@ -58,6 +67,7 @@ type place struct {
 	rest  []string
 }
 
+// placeOf prepares a path whose first name the description lists.
 func placeOf(d *ledger.Description, path string) place {
 	names := splitPath(path)
 	if names == nil {
@@ -66,6 +76,7 @@ func placeOf(d *ledger.Description, path string) place {
 	return place{d.Index(names[0]), names[1:]}
 }
 
+// in returns the value that a row has at the place.
 func (p place) in(row *ledger.Row) *formats.Value {
 	if p.field < 0 {
 		return formats.None

@@ -1,9 +1,7 @@
 package recipe
 
 import (
-	"cmp"
 	"encoding/binary"
-	"encoding/hex"
 	"slices"
 	"strconv"
 
@@ -12,86 +10,26 @@ import (
 	"ledgerproof/verify/ledger"
 )
 
-// node is a Part made ready for the rows of one description.
-type node struct {
-	*Part
-	style    Style // with what it inherits
-	dialect  dialect.Dialect
-	name     []byte
-	place    place
-	isLink   bool
-	constant *formats.Value
-	convert  conversion
-	inner    []*node
-	when     []condition
-	// What stands for an absent, null or empty value: nil for itself, formats.None for nothing.
-	ifAbsent, ifNull, ifEmpty *formats.Value
-}
-
-type condition struct {
-	place place
-	value string
-}
-
-var null = &formats.Value{Kind: formats.Null}
-
-var standIns = map[string]*formats.Value{
-	"omit": formats.None, "null": null, "empty": new(formats.Text("")), "None": new(formats.Text("None")),
-	"undefined": new(formats.Text("undefined")), "{}": {Kind: formats.Object}, "[]": {Kind: formats.Array},
-	"0": {Kind: formats.Number, Text: []byte("0")}, "false": new(formats.Boolean(false)),
-}
-
-func (s Style) inheriting(outer Style) Style {
-	s.JSON, s.IfAbsent = cmp.Or(s.JSON, outer.JSON), cmp.Or(s.IfAbsent, outer.IfAbsent)
-	s.IfNull, s.IfEmpty = cmp.Or(s.IfNull, outer.IfNull), cmp.Or(s.IfEmpty, outer.IfEmpty)
-	if s.DropNestedNulls = s.DropNestedNulls || outer.DropNestedNulls; s.NestedKeys == nil {
-		s.NestedKeys = outer.NestedKeys
-	}
-	return s
-}
-
-// compile prepares a whole preimage. link is the path of the link field.
-func compile(p *Part, d *ledger.Description, link string) *node {
-	return compileInside(&node{Part: &Part{}}, p, d, link)
-}
-
-func compileInside(outer *node, p *Part, d *ledger.Description, link string) *node {
-	n := &node{Part: p, style: p.inheriting(outer.style), name: []byte(p.memberName()), convert: conversions[p.Convert],
-		place: placeOf(d, cmp.Or(p.Field, p.Record)), isLink: p.Field == linkField || p.Field != "" && p.Field == link}
-	n.dialect = dialect.ByName(n.style.JSON)
-	absent, stored := "empty", "empty"
-	if outer.Array != nil {
-		absent, stored = "null", "null"
-	} else if outer.Object != nil || outer.Record != "" || p.Record != "" {
-		absent, stored = "omit", "null"
-	}
-	n.ifAbsent, n.ifNull = standIns[cmp.Or(n.style.IfAbsent, absent)], standIns[cmp.Or(n.style.IfNull, stored)]
-	n.ifEmpty = standIns[n.style.IfEmpty]
-	switch {
-	case p.Text != nil:
-		n.constant = new(formats.Text(*p.Text))
-	case p.Hex != "":
-		text, _ := hex.DecodeString(p.Hex) // The schema has checked it.
-		n.constant = &formats.Value{Kind: formats.String, Text: text}
-	case p.Field == nullField:
-		n.constant = null
-	}
-	for path, value := range p.When {
-		n.when = append(n.when, condition{placeOf(d, path), value})
-	}
-	for _, child := range p.children() {
-		n.inner = append(n.inner, compileInside(n, child, d, link))
-	}
-	if p.Object != nil {
-		slices.SortStableFunc(n.inner, func(a, b *node) int { return n.dialect.Order.Compare(a.name, b.name) })
-	}
-	return n
-}
-
 // subject is a record and the link that it is hashed with.
 type subject struct {
 	row  *ledger.Row
 	link *formats.Value
+}
+
+// Write returns the bytes of a part for a record that is read by d. link is the path of the link field.
+func (p *Part) Write(d *ledger.Description, link string, s subject) []byte {
+	written, _ := compile(p, d, link).appendText(nil, s)
+	return written
+}
+
+// WriteMember returns the bytes that a member would add to the list of p, and whether it would be there at all.
+func (p *Part) WriteMember(member *Part, d *ledger.Description, link string, s subject) ([]byte, bool) {
+	n := compile(p.holding(member), d, link)
+	written, _ := n.appendText(nil, s)
+	if p.Join != nil {
+		return written, n.inner[0].value(s).Kind != formats.Absent
+	}
+	return written[1 : len(written)-1], len(written) > len("{}")
 }
 
 func (n *node) applies(row *ledger.Row) bool {
@@ -115,7 +53,8 @@ func (n *node) value(s subject) *formats.Value {
 	default:
 		v = n.place.in(s.row)
 	}
-	if v = n.standIn(v); n.convert != nil && !v.Missing() {
+	v = n.standIn(v)
+	if n.convert != nil && !v.Missing() {
 		return n.convert(v, n.dialect)
 	}
 	return v
@@ -197,11 +136,13 @@ func (n *node) appendJoined(dst []byte, s subject) []byte {
 		}
 		start := len(dst)
 		var there bool
-		if dst, there = part.appendText(dst, s); !there {
+		dst, there = part.appendText(dst, s)
+		if !there {
 			dst = dst[:before]
 			continue
 		}
-		if first = false; n.LengthPrefix != "" {
+		first = false
+		if n.LengthPrefix != "" {
 			var room [24]byte
 			dst = slices.Insert(dst, start, appendLength(room[:0], n.LengthPrefix, len(dst)-start)...)
 		}
@@ -241,7 +182,8 @@ func (n *node) appendJSON(dst []byte, before int, s subject) []byte {
 func (n *node) appendRecord(dst []byte, s subject) []byte {
 	object := &s.row.Value
 	if n.Record != wholeRecord {
-		if object = n.place.in(s.row); object.Kind != formats.Object {
+		object = n.place.in(s.row)
+		if object.Kind != formats.Object {
 			return n.appendValue(dst, object)
 		}
 	}
@@ -289,7 +231,8 @@ func (s *Style) thin(v *formats.Value) formats.Value {
 	thinned := formats.Value{Kind: v.Kind, Name: v.Name, Text: v.Text}
 	listed := func(member formats.Value) int { return slices.Index(s.NestedKeys, string(member.Name)) }
 	for _, item := range v.Items {
-		if v.Kind == formats.Array || (!s.DropNestedNulls || !item.Missing()) && (s.NestedKeys == nil || listed(item) >= 0) {
+		dropped := s.DropNestedNulls && item.Missing() || s.NestedKeys != nil && listed(item) < 0
+		if v.Kind == formats.Array || !dropped {
 			thinned.Items = append(thinned.Items, s.thin(&item))
 		}
 	}

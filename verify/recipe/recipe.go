@@ -1,6 +1,6 @@
 // Package recipe verifies the ledgers of any vendor from a recipe: a small
-// JSON file that says where the records are and how they are hashed. It holds
-// the built-in recipes, and works a recipe out from a ledger that has none.
+// JSON file that says where the records are and how they are hashed. It has
+// the built-in recipes. Package infer works one out for a ledger that has none.
 package recipe
 
 import (
@@ -44,7 +44,7 @@ type Recipe struct {
 
 // Hash says how one stored hash is computed.
 type Hash struct {
-	// Field is empty if only the next record's link holds the hash.
+	// Field is empty if only the next record's link stores the hash.
 	Field    string `json:"field,omitempty"`
 	Digest   string `json:"digest,omitempty"`
 	Encoding string `json:"encoding,omitempty"`
@@ -107,16 +107,16 @@ type Fields []Field
 // Field is a member and its type. A question mark after the type says that it may be null or absent.
 type Field struct{ Name, Type string }
 
-func (f Field) kind() string   { return strings.TrimSuffix(f.Type, "?") }
+// kind returns the type without its question mark.
+func (f Field) kind() string { return strings.TrimSuffix(f.Type, "?") }
+
 func (f Field) optional() bool { return strings.HasSuffix(f.Type, "?") }
 
 // The names that stand for something other than a stored member.
 const (
-	linkField   = "$link" // the previous record's hash
-	lineField   = "$line" // the record's own bytes
-	nullField   = "$null"
-	wholeRecord = "."
-	otherFields = "*"
+	linkField = "$link" // the previous record's hash
+	lineField = "$line" // the record's own bytes
+	nullField = "$null"
 )
 
 func (r *Recipe) hashes() []*Hash {
@@ -144,6 +144,22 @@ func (p *Part) children() []*Part {
 		}
 	}
 	return nil
+}
+
+// holding returns a copy of p with other parts in its list.
+func (p *Part) holding(parts ...*Part) *Part {
+	filled := *p
+	switch {
+	case p.Join != nil:
+		filled.Join = parts
+	case p.Object != nil:
+		filled.Object = parts
+	case p.Array != nil:
+		filled.Array = parts
+	default:
+		filled.Set = parts
+	}
+	return &filled
 }
 
 // all yields p and every part inside it.

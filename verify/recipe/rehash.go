@@ -10,7 +10,7 @@ import (
 	"ledgerproof/verify/rechain"
 )
 
-// Rehash recomputes, after an erasure, the hashes and links that held.
+// Rehash recomputes, after an erasure, the hashes and links that matched.
 func (c *checker) Rehash(erasure rechain.Erasure) (func(*ledger.Row), error) {
 	byHash := c.ByHash()
 	parent := func(position int) int {
@@ -45,18 +45,20 @@ func (r *rehasher) stamp(row *ledger.Row, _ *ledger.Entry, link []byte) []byte {
 	if r.Hash.Field == "" {
 		return r.stampLine(row, link)
 	}
-	s, before := r.subjectOf(r.all[0], row), bytes.Clone(row.Hash())
-	// Each hash is recomputed by the form with which it held.
+	s := r.subjectOf(r.all[0], row)
+	before := bytes.Clone(row.Hash())
+	// Each hash is recomputed by the form with which it matched.
 	forms := make([]*node, len(r.all))
-	held := func() bool {
+	matched := func() bool {
 		for i, h := range r.all {
-			if forms[i] = nil; h.ready() && h.holds(s) {
+			forms[i] = nil
+			if h.ready() && h.holds(s) {
 				forms[i] = h.matched
 			}
 		}
 		return forms[0] != nil
 	}
-	row.AsHashed(held, func() {
+	row.AsHashed(matched, func() {
 		erased := r.Erase(row)
 		if link != nil {
 			s.link = text(link)
@@ -91,7 +93,8 @@ func (r *rehasher) restamp(s subject, forms []*node) {
 
 // stampLine is stamp for a writer that stores a record's hash only in the next link.
 func (r *rehasher) stampLine(row *ledger.Row, link []byte) []byte {
-	if erased := r.Erase(row); !erased && link == nil {
+	erased := r.Erase(row)
+	if !erased && link == nil {
 		return nil
 	}
 	if link != nil {

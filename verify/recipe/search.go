@@ -3,11 +3,11 @@ package recipe
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"sync"
 
-	"ledgerproof/formats"
 	"ledgerproof/verify/dialect"
 	"ledgerproof/verify/hashing"
 )
@@ -18,20 +18,6 @@ type hit struct {
 	digest string
 	// envelope has hole in the place of body.
 	envelope, body *Part
-}
-
-// site is a record to search on, read one way, and the object in it whose members may be hashed.
-type site struct {
-	*layout
-	*specimen
-	view *view
-	cost int
-	// scope is that object's path. It is empty if the members come from several objects.
-	scope   string
-	columns []*column
-	// next and seen keep the search from trying the same bytes twice.
-	next []int // for each frame, the first treatment not yet tried
-	seen map[string]bool
 }
 
 // search looks for the preimage of one record. Each list of atoms gets a share of the
@@ -54,23 +40,31 @@ var (
 const mostCost, lastLevel = 11, 44
 
 // find runs a search for each probe, side by side. The result does not depend on which is quicker.
-func find(probes [][]*site, keys [][]byte, budget int) *hit {
+// Once the context has stopped, it means nothing.
+func find(ctx context.Context, probes [][]*site, keys [][]byte, budget int) *hit {
 	searches, hits := make([]*search, len(probes)), make([]*hit, len(probes))
 	for i, sites := range probes {
 		searches[i] = &search{sites: sites, keys: keys, digests: map[string]*digester{}, left: budget}
 	}
+	defer context.AfterFunc(ctx, func() {
+		for _, s := range searches {
+			s.scratch.stopped.Store(true)
+		}
+	})()
 	for level := range lastLevel {
 		var running sync.WaitGroup
 		for i, s := range searches {
 			running.Go(func() { hits[i] = s.runLevel(level) })
 		}
 		running.Wait()
-		if h := cmp.Or(hits...); h != nil {
+		if h := cmp.Or(hits...); h != nil || ctx.Err() != nil {
 			return h
 		}
 	}
 	return nil
 }
+
+func (s *search) mayGoOn() bool { return s.left > 0 && !s.scratch.stopped.Load() }
 
 func (s *search) runLevel(level int) *hit {
 	// A dearer list starts later than its cost says, since making it takes as long as many hashes.
@@ -79,13 +73,15 @@ func (s *search) runLevel(level int) *hit {
 	}
 	slices.SortStableFunc(s.streams, func(a, b *stream) int { return a.cost - b.cost })
 	for i, st := range s.streams {
-		for more := true; more && s.left > 0 && level >= st.cost && st.spent < 1<<max(0, level-st.cost*3/2); {
-			var h *hit
+		share := 1 << max(0, level-st.cost*3/2)
+		for s.streams[i] != nil && s.mayGoOn() && level >= st.cost && st.spent < share {
 			before := st.spent
-			if h, more = st.advance(s.left); h != nil {
+			h, more := st.advance(s.left)
+			if h != nil {
 				return h
 			}
-			if s.left -= st.spent - before; !more {
+			s.left -= st.spent - before
+			if !more {
 				s.streams[i] = nil
 			}
 		}
@@ -97,14 +93,16 @@ func (s *search) runLevel(level int) *hit {
 // open starts the streams of a site that cost no more than limit.
 func (s *search) open(at *site, limit int) {
 	if at.next == nil {
-		at.next, at.seen = make([]int, len(allFrames())), map[string]bool{}
+		at.next = make([]int, len(allFrames()))
+		at.seen = map[string]bool{}
 		if at.Hash.Field == "" && at.scope == wholeRecord {
 			line := &Part{Field: lineField, Style: Style{JSON: "go"}}
-			s.start(at, at.cost, &Part{Array: []*Part{}}, list{atoms: []atom{{line, at.write(line), true, never, true}}, bare: true})
+			whole := atom{part: line, text: at.write(line), usual: true, flip: never, novel: true}
+			s.start(at, at.cost, &Part{Array: []*Part{}}, list{atoms: []atom{whole}, bare: true})
 		}
 	}
 	for i, frame := range allFrames() {
-		for ; at.next[i] < len(allTreatments()) && s.left > 0; at.next[i]++ {
+		for ; at.next[i] < len(allTreatments()) && s.mayGoOn(); at.next[i]++ {
 			t := allTreatments()[at.next[i]]
 			cost := at.cost + frame.cost + t.cost
 			if cost > limit {
@@ -130,7 +128,8 @@ func (s *search) open(at *site, limit int) {
 func (at *site) markNovel(frame int, body *Part, atoms []atom) {
 	for i := range atoms {
 		key := "atom " + fingerprint(frame, body, atoms[i:i+1])
-		atoms[i].novel, at.seen[key] = !at.seen[key], true
+		atoms[i].novel = !at.seen[key]
+		at.seen[key] = true
 	}
 	// Known atoms may come together in a new way.
 	if !slices.ContainsFunc(atoms, func(a atom) bool { return a.novel }) {
@@ -154,79 +153,40 @@ func fingerprint(frame int, body *Part, atoms []atom) string {
 
 // start adds a stream for each envelope and digest that may go with a list.
 func (s *search) start(at *site, cost int, body *Part, l list) {
-	_, wanted := readDigest(at.wanted.Text)
+	wanted := decodeDigest(at.wanted.Text)
 	open, separator, closing := l.punctuation(body)
-	selections := map[bool][]atom{false: at.withLink(l.atoms, false), true: at.withLink(l.atoms, true)}
+	linkInside, linkBeside := at.withLink(l.atoms, false), at.withLink(l.atoms, true)
 	for _, e := range envelopesFor(body) {
 		if cost+e.cost > mostCost || e.hasLink && at.further && at.Link == "" {
 			continue
 		}
 		s.left -= 16
-		atoms := selections[e.hasLink]
+		atoms := linkInside
+		if e.hasLink {
+			atoms = linkBeside
+		}
 		before, after, _ := bytes.Cut(at.write(e.part), []byte(*hole.Text))
 		for _, digest := range digestsOf(at.size, len(s.keys) > 0 && at.Hash.Field != "") {
 			if s.digests[digest.block] == nil {
-				s.digests[digest.block] = new(newDigester(digest.block, s.keys))
+				s.digests[digest.block] = newDigester(digest.block, s.keys)
 			}
-			s.streams = append(s.streams, &stream{cost: cost + e.cost + digest.cost, atoms: atoms, ordered: l.ordered,
-				before: slices.Concat(before, open), separator: separator, after: slices.Concat(closing, after),
-				digest: s.digests[digest.block], wanted: wanted, scratch: &s.scratch,
+			s.streams = append(s.streams, &stream{
+				cost:      cost + e.cost + digest.cost,
+				atoms:     atoms,
+				ordered:   l.ordered,
+				before:    slices.Concat(before, open),
+				separator: separator,
+				after:     slices.Concat(closing, after),
+				digest:    s.digests[digest.block],
+				wanted:    wanted,
+				scratch:   &s.scratch,
 				found: func(members []*Part) *hit {
 					if l.bare {
 						return &hit{at, digest.block, e.part, members[0]}
 					}
 					return &hit{at, digest.block, e.part, body.holding(members...)}
-				}})
+				},
+			})
 		}
 	}
-}
-
-// write returns the bytes of a part for the site's record.
-func (at *site) write(p *Part) []byte {
-	written, _ := compile(p, at.view.d, at.Link).appendText(nil, at.subject)
-	return written
-}
-
-// holding returns a copy of p with other parts in its list.
-func (p *Part) holding(parts ...*Part) *Part {
-	filled := *p
-	switch {
-	case p.Join != nil:
-		filled.Join = parts
-	case p.Object != nil:
-		filled.Object = parts
-	case p.Array != nil:
-		filled.Array = parts
-	default:
-		filled.Set = parts
-	}
-	return &filled
-}
-
-// sitesOf lists the places to search in one record.
-func sitesOf(l *layout, v *view, s *specimen) []*site {
-	top := v.members(wholeRecord)
-	root := &site{layout: l, specimen: s, view: v, cost: l.cost + v.cost, scope: wholeRecord, columns: top}
-	sites, flat := []*site{root}, []*column{}
-	for _, c := range top {
-		if lookUp(&s.row.Value, splitPath(c.path)).Kind != formats.Object {
-			flat = append(flat, c)
-			continue
-		}
-		inner := *root
-		inner.scope, inner.columns = c.path, v.members(c.path)
-		// An object that holds the link, or most of the record, may be the record itself.
-		if !slices.ContainsFunc(inner.columns, func(c *column) bool { return linkNames.at(c.path) || roleNames["time"][0].at(c.path) }) {
-			inner.cost += 2
-		}
-		if signatureNames.at(c.path) {
-			continue
-		}
-		sites, flat = append(sites, &inner), append(flat, inner.columns...)
-	}
-	if mixed := *root; len(sites) > 1 {
-		mixed.scope, mixed.columns, mixed.cost = "", flat[:min(len(flat), mostMembers)], root.cost+4
-		sites = append(sites, &mixed)
-	}
-	return sites
 }

@@ -3,6 +3,7 @@ package recipe
 import (
 	"bytes"
 	"slices"
+	"sync/atomic"
 )
 
 // atom is one field, as a frame writes it for the probe record.
@@ -51,6 +52,8 @@ type stream struct {
 type scratch struct {
 	chosen []int
 	buffer []byte
+	// stopped is set when the context ends.
+	stopped atomic.Bool
 }
 
 // advance tries everything of the next cost, within an allowance. It reports whether more is left.
@@ -61,7 +64,8 @@ func (s *stream) advance(allowance int) (h *hit, more bool) {
 			s.flips[i] = s.flips[i+1] + a.flip%never
 		}
 	}
-	s.chosen, s.stop = s.chosen[:0], s.spent+allowance
+	s.chosen = s.chosen[:0]
+	s.stop = s.spent + allowance
 	if s.choose(0, s.depth) {
 		var members []*Part
 		for _, i := range s.chosen {
@@ -72,6 +76,8 @@ func (s *stream) advance(allowance int) (h *hit, more bool) {
 	s.depth++
 	return nil, s.depth <= s.deepest()
 }
+
+func (s *stream) exhausted() bool { return s.spent > s.stop || s.stopped.Load() }
 
 // deepest is the highest cost that is worth a try: every choice, but only two guessed names.
 func (s *stream) deepest() (cost int) {
@@ -95,11 +101,12 @@ func (s *stream) choose(next, left int) bool {
 	if s.ordered {
 		unspent %= jumpCost
 	}
-	if s.spent > s.stop || left < 0 || unspent > s.flips[next] {
+	if s.exhausted() || left < 0 || unspent > s.flips[next] {
 		return false
 	}
 	if next == len(s.atoms) {
-		if !slices.ContainsFunc(s.chosen, func(i int) bool { return s.atoms[i].novel }) || left/jumpCost >= len(s.chosen) {
+		novel := slices.ContainsFunc(s.chosen, func(i int) bool { return s.atoms[i].novel })
+		if !novel || left/jumpCost >= len(s.chosen) {
 			s.skipped++
 			s.spent += s.skipped / skipsPerHash
 			s.skipped %= skipsPerHash
@@ -125,10 +132,11 @@ func (s *stream) choose(next, left int) bool {
 // was passed over, is no jump: so one field that moved, either way, costs one.
 func (s *stream) arrange(place, turn, jumps int) bool {
 	rest := s.chosen[place:]
-	if jumps >= len(rest) || s.spent > s.stop {
+	if jumps >= len(rest) || s.exhausted() {
 		return false
 	}
-	if turn %= len(rest); jumps == 0 && turn == 0 {
+	turn %= len(rest)
+	if jumps == 0 && turn == 0 {
 		// Nothing is left to choose, which is by far the most frequent case.
 		for i, atom := range rest {
 			s.write(place+i, atom)
@@ -146,8 +154,10 @@ func (s *stream) arrange(place, turn, jumps int) bool {
 		}
 		taken := rest[i]
 		copy(rest[1:i+1], rest[:i])
-		rest[0], s.buffer = taken, s.buffer[:length]
-		if s.write(place, taken); s.arrange(place+1, i, left) {
+		rest[0] = taken
+		s.buffer = s.buffer[:length]
+		s.write(place, taken)
+		if s.arrange(place+1, i, left) {
 			return true
 		}
 		copy(rest[:i], rest[1:i+1])
@@ -165,7 +175,7 @@ func (s *stream) write(place, atom int) {
 
 func (s *stream) matches() bool {
 	s.buffer = append(s.buffer, s.after...)
-	for key := range s.digest.states {
+	for key := range s.digest.Keys() {
 		s.spent += s.digest.work(len(s.buffer))
 		if bytes.HasPrefix(s.digest.digest(key, s.buffer), s.wanted) {
 			return true

@@ -1,8 +1,7 @@
 package recipe
 
 import (
-	"cmp"
-	"fmt"
+	"context"
 	"slices"
 
 	"ledgerproof/formats"
@@ -12,10 +11,10 @@ import (
 
 // survey tests the forms on every record, and fits them to the kinds of record
 // that the sample lacked, so that none of those is accused for being new.
-func (m *model) survey() error {
+func (m *model) survey(ctx context.Context) error {
 	const mostRounds = 3
 	for range mostRounds {
-		found, err := m.scan()
+		found, err := m.scan(ctx)
 		if err != nil || len(found) == 0 {
 			return err
 		}
@@ -23,9 +22,10 @@ func (m *model) survey() error {
 		m.specimens = append(m.specimens, found...)
 		before := len(m.left())
 		if len(m.forms) == 1 {
-			m.forms[0] = m.refine(m.forms[0])
+			m.forms[0] = m.refine(ctx, m.forms[0])
 		}
-		if m.addAlternatives(); len(m.left()) == before {
+		m.addAlternatives(ctx)
+		if len(m.left()) == before {
 			break
 		}
 	}
@@ -37,12 +37,13 @@ func (m *model) learnFields(found []*specimen) {
 	v := *m.view
 	for _, s := range found {
 		for _, other := range s.row.Others {
-			if field := (Field{string(other.Name), "any?"}); field.Name != "" && len(v.fields) < 2*mostMembers && !slices.Contains(v.fields, field) {
+			field := Field{Name: string(other.Name), Type: "any?"}
+			if field.Name != "" && len(v.fields) < 2*mostMembers && !slices.Contains(v.fields, field) {
 				v.fields = append(slices.Clip(v.fields), field)
 			}
 		}
 	}
-	v.d = describe(&Recipe{Inferred: true, Fields: v.fields})
+	v.d = v.describe(Recipe{})
 	for _, s := range slices.Concat(m.specimens, found) {
 		row := ledger.NewRow(v.d, s.row.Table)
 		row.Index = s.row.Index
@@ -54,15 +55,16 @@ func (m *model) learnFields(found []*specimen) {
 
 // scan returns records beyond the sample that no form explains, a few of each kind.
 // It also drops the sequence field if that turns out not to give the order.
-func (m *model) scan() ([]*specimen, error) {
+func (m *model) scan(ctx context.Context) ([]*specimen, error) {
 	const most, mostAlike = 48, 2
 	defer m.table.Borrow(m.view.d.Columns())()
 	r := m.recipe()
 	var found []*specimen
-	kinds, numbering := map[string]int{}, numbering{}
+	kinds := map[string]int{}
+	var numbering numbering
 	order, hash, link := placeOf(m.view.d, m.Order), placeOf(m.view.d, m.Hash.Field), placeOf(m.view.d, m.Link)
 	err := m.table.Scan(nil, func() formats.Worker {
-		h := newHasher(&r.Hash, m.view.d, m.Link, m.keys)
+		h := (&Recipe{Hash: r.Hash, Link: m.Link}).Hasher(m.view.d, m.keys)
 		rows := [2]*ledger.Row{ledger.NewRow(m.view.d, m.table), ledger.NewRow(m.view.d, m.table)}
 		pair := m.pairing(m.view.d)
 		var misfits []*specimen
@@ -75,21 +77,27 @@ func (m *model) scan() ([]*specimen, error) {
 					row.Index = b.First + i
 					row.Load(&b.Records[i])
 					if seq, ok := sequenceNumber(order.in(row)); ok && m.ChainPer == "" {
-						marks = append(marks, ledger.Entry{Seq: seq, Hash: compact.TagOf(hash.in(row).Text), Link: compact.TagOf(link.in(row).Text)})
+						marks = append(marks, ledger.Entry{
+							Seq:  seq,
+							Hash: compact.TagOf(hash.in(row).Text),
+							Link: compact.TagOf(link.in(row).Text),
+						})
 					}
 					s, ok := pair(before, row)
-					if before = row; ok && row.Index >= len(m.view.rows) && len(misfits) < most && !h.gives(r.linked(s.row, s.link), s.wanted) {
-						misfits = append(misfits, &specimen{subject{s.row.Detach(), new(s.link.Clone())}, new(s.wanted.Clone())})
+					before = row
+					wanted := ok && row.Index >= len(m.view.rows) && len(misfits) < most
+					if wanted && !h.gives(r.linked(s.row, s.link), s.wanted) {
+						misfits = append(misfits, s.detach())
 					}
 				}
-				return nil
+				return ctx.Err()
 			},
 			Commit: func(*formats.Batch) error {
 				for _, mark := range marks {
 					numbering.follow(mark)
 				}
 				for _, s := range misfits {
-					if kind := kindOf(s.row); kinds[kind] < mostAlike && len(found) < most {
+					if kind := KindOf(s.row); kinds[kind] < mostAlike && len(found) < most {
 						found = append(found, s)
 						kinds[kind]++
 					}
@@ -105,12 +113,6 @@ func (m *model) scan() ([]*specimen, error) {
 	return found, err
 }
 
-func kindOf(row *ledger.Row) string {
-	traits := traitsOf(row)
-	slices.SortFunc(traits, func(a, b trait) int { return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.name, b.name)) })
-	return fmt.Sprint(traits)
-}
-
 // numbering watches the sequence numbers in file order. A writer that starts
 // them again, for each run or after a restart, does not order its records by them.
 type numbering struct {
@@ -120,9 +122,11 @@ type numbering struct {
 }
 
 func (n *numbering) follow(e ledger.Entry) {
-	if n.count++; n.count == 1 {
+	n.count++
+	linksToLast := e.Link != 0 && e.Link == n.last.Hash
+	if n.count == 1 {
 		n.first = e
-	} else if e.Seq < n.last.Seq && (e.Link != 0 && e.Link == n.last.Hash || e.Seq == n.first.Seq && n.last.Seq > e.Seq+1) {
+	} else if e.Seq < n.last.Seq && (linksToLast || e.Seq == n.first.Seq && n.last.Seq > e.Seq+1) {
 		n.restarts = true
 	}
 	n.last = e

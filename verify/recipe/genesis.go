@@ -1,0 +1,60 @@
+package recipe
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"ledgerproof/formats"
+	"ledgerproof/verify/hashing"
+)
+
+// isGenesis reports whether a link starts a chain.
+func (r *Recipe) isGenesis(link []byte) bool {
+	if r.Genesis != nil {
+		return slices.ContainsFunc(r.Genesis, func(genesis string) bool { return genesis == string(link) })
+	}
+	link = bytes.TrimPrefix(link, []byte(r.Hash.Prefix))
+	return len(bytes.TrimLeft(link, "0")) == 0 ||
+		len(link) == len("genesis") && bytes.EqualFold(link, []byte("genesis"))
+}
+
+// geneses lists the first links to try where none is stored.
+func (r *Recipe) geneses() []*formats.Value {
+	texts := r.Genesis
+	if texts == nil {
+		zeros := strings.Repeat("0", 64)
+		texts = []string{"", zeros, "genesis", "GENESIS", "Genesis", "0", r.Hash.Prefix + zeros, zeros + zeros}
+		for _, label := range []string{"", "genesis", "GENESIS"} {
+			sum := hashing.Sum([]byte(label))
+			texts = append(texts, r.Hash.Prefix+string(sum[:]))
+		}
+	}
+	var links []*formats.Value
+	for _, genesis := range texts {
+		links = append(links, new(formats.Text(genesis)))
+		if genesis == "" {
+			links = append(links, null, formats.None)
+		}
+	}
+	return links
+}
+
+// isUnlikeHash is true of a link that cannot be the hash of a record, and so cannot hide a missing start.
+func isUnlikeHash(link, hash []byte) bool {
+	if len(link) == len(hash) {
+		return false
+	}
+	return decodeDigest(link) == nil
+}
+
+// CanOnlyStart reports whether a link is a usual genesis, or else cannot be the hash of a record.
+// hash is what the link's own record stores, if the writer stores any.
+func (h *Hash) CanOnlyStart(link, hash []byte) bool {
+	usual := Recipe{Hash: *h}
+	isLink := func(genesis *formats.Value) bool { return bytes.Equal(genesis.Text, link) }
+	if usual.isGenesis(link) || slices.ContainsFunc(slices.Concat(usual.geneses(), new(Recipe).geneses()), isLink) {
+		return true
+	}
+	return len(link) != len(h.Prefix)+h.Length && isUnlikeHash(link, hash)
+}
