@@ -15,7 +15,8 @@ import (
 // sampleSize is enough that one edited record cannot change who the writer seems to be.
 const sampleSize = 16
 
-var errNoLedger = errors.New("no hash-chained ledger was found in this file; ask for an export that has the hash columns")
+var errNoLedger = errors.New("no hash-chained ledger was found in this file; " +
+	"ask for an export that has the hash columns")
 
 // choice is whose ledger some files hold.
 type choice struct {

@@ -8,6 +8,7 @@ import (
 	"ledgerproof/verify/erasure"
 	"ledgerproof/verify/field"
 	"ledgerproof/verify/finding"
+	"ledgerproof/verify/infer"
 	"ledgerproof/verify/ledger"
 	"ledgerproof/verify/recipe"
 )
@@ -15,12 +16,12 @@ import (
 // inferAmong works out a recipe for the table that looks most like a chain. A
 // built-in recipe that has its fields stays the choice unless that fits better.
 func inferAmong(ctx context.Context, tables []*formats.Table, known candidate, options *Options) (candidate, error) {
-	var best *recipe.Unknown
+	var best *infer.Unknown
 	for _, t := range tables {
 		if known.table != nil && t != known.table {
 			continue
 		}
-		u, err := recipe.Examine(t)
+		u, err := infer.Examine(t)
 		if err != nil {
 			return known, err
 		}
@@ -52,9 +53,9 @@ func inferAmong(ctx context.Context, tables []*formats.Table, known candidate, o
 // searchBudget is small where a built-in recipe has the fields and only its key is missing.
 func searchBudget(known candidate, options *Options) int {
 	if w, isRecipe := known.writer.(*recipe.Writer); isRecipe && w.Keyed() && len(options.Keys) == 0 {
-		return recipe.QuickSearch
+		return infer.QuickSearch
 	}
-	return recipe.FullSearch
+	return infer.FullSearch
 }
 
 // sealedRecipe returns the inferred recipe that the seal or a trusted attestation was made by, if it still fits.
@@ -79,7 +80,7 @@ func sealedRecipe(f *formats.File, options *Options) ledger.Writer {
 	if known, _ := knownWriter(t, options); known.fit >= goodFit {
 		return nil
 	}
-	// An erasure that keeps the hashes can leave none that holds.
+	// An erasure that keeps the hashes can leave none that matches.
 	if fit, _ := w.Fit(t, options.Keys); fit == 0 && w.Complete() && !w.Keyed() && attested < 0 {
 		return nil
 	}
@@ -108,11 +109,11 @@ func reconsider(ctx context.Context, chosen choice, l *Ledger, options *Options)
 	if isRecipe || l.Result.Verdict != Failed || l.Summary.Holding > 0 || differing == 0 {
 		return nil, nil
 	}
-	u, err := recipe.Examine(chosen.tables[0])
+	u, err := infer.Examine(chosen.tables[0])
 	if err != nil {
 		return nil, err
 	}
-	other, err := u.Infer(ctx, options.Keys, recipe.QuickSearch)
+	other, err := u.Infer(ctx, options.Keys, infer.QuickSearch)
 	if other == nil || !other.Complete() ||
 		!slices.Equal(other.Describe().Path(field.RoleHash), l.Description.Path(field.RoleHash)) {
 		return nil, err

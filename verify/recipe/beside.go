@@ -10,6 +10,8 @@ import (
 	"ledgerproof/verify/finding"
 	"ledgerproof/verify/hashing"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/recipe/digests"
+	"ledgerproof/verify/recipe/jsonpath"
 )
 
 // chainEnd is what a summary can say about one chain.
@@ -18,8 +20,8 @@ type chainEnd struct {
 	head  compact.Tag
 }
 
-// judgeSummaries compares the chain with the counts, heads and roots that are stored beside it.
-func (c *checker) judgeSummaries() error {
+// checkSummaries compares the chain with the counts, heads and roots that are stored beside it.
+func (c *checker) checkSummaries() error {
 	if len(c.Parts) > 1 {
 		return nil // each file's summary may speak of that file or of all so far
 	}
@@ -33,7 +35,7 @@ func (c *checker) judgeSummaries() error {
 		Codes:   []finding.Code{code},
 	}
 	for _, s := range summaries {
-		tested, err := c.judgeSummary(s, code)
+		tested, err := c.checkSummary(s, code)
 		if err != nil {
 			return err
 		}
@@ -49,25 +51,25 @@ func (c *checker) judgeSummaries() error {
 }
 
 var (
-	countNames = namesLike(`^((entry|entries|record|records|event|events|chain)_)?(count|length)$|` +
+	countNames = jsonpath.NamesLike(`^((entry|entries|record|records|event|events|chain)_)?(count|length)$|` +
 		`^(total|num)_(entries|records|events)$`)
-	headNames = namesLike(`^(chain_)?(head|tip|last|latest|final)(_hash|_digest)?$`)
+	headNames = jsonpath.NamesLike(`^(chain_)?(head|tip|last|latest|final)(_hash|_digest)?$`)
 )
 
 // guessSummaries goes by names alone, so what it finds can give no more than a doubt.
 func guessSummaries(wrapper *formats.Value, oneChain bool) (summaries []Summary) {
 	for _, member := range wrapper.Items {
-		path := memberPath(wholeRecord, string(member.Name))
-		if decodeDigest(member.Text) != nil && oneChain && headNames.at(path) {
+		path := jsonpath.Join(jsonpath.Root, string(member.Name))
+		if digests.Decode(member.Text) != nil && oneChain && headNames.At(path) {
 			summaries = append(summaries, Summary{Head: path})
-		} else if member.PlainInteger() && countNames.at(path) {
+		} else if member.PlainInteger() && countNames.At(path) {
 			summaries = append(summaries, Summary{Count: path})
 		}
 	}
 	return summaries
 }
 
-func (c *checker) judgeSummary(s Summary, code finding.Code) (tested int, err error) {
+func (c *checker) checkSummary(s Summary, code finding.Code) (tested int, err error) {
 	ends := map[compact.Tag]chainEnd{}
 	for position := 1; position <= c.Len(); position++ {
 		var chain compact.Tag
@@ -78,13 +80,13 @@ func (c *checker) judgeSummary(s Summary, code finding.Code) (tested int, err er
 	}
 	compare := func(stored *formats.Value, where string) error {
 		get := func(path string) *formats.Value {
-			if v := lookUp(stored, splitPath(path)); path != "" && !v.Missing() {
+			if v := jsonpath.LookUp(stored, jsonpath.Split(path)); path != "" && !v.Missing() {
 				tested++
 				return v
 			}
 			return formats.None
 		}
-		end := ends[compact.TagOf(lookUp(stored, splitPath(s.Chain)).Text)]
+		end := ends[compact.TagOf(jsonpath.LookUp(stored, jsonpath.Split(s.Chain)).Text)]
 		if count := get(s.Count); count != formats.None {
 			if said, ok := count.Int(); !ok || said != end.count {
 				c.Report(0, code, "%s%s says %d, and the chain has %s.",

@@ -9,6 +9,7 @@ import (
 	"ledgerproof/internal/compact"
 	"ledgerproof/verify/field"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/recipe/jsonpath"
 )
 
 // checker checks one ledger by a recipe.
@@ -63,13 +64,13 @@ func (w *Writer) Start(chain *ledger.Chain, given ledger.Given) (ledger.Checker,
 		if err != nil {
 			return nil, err
 		}
-		c.implied = c.implied && ledger.CountNames(part.Table, sample, splitPath(r.Link)[0]) == 0
+		c.implied = c.implied && ledger.CountNames(part.Table, sample, jsonpath.Split(r.Link)[0]) == 0
 	}
 	return c, nil
 }
 
 // hashers returns the chain's own hash and then those of Also.
-func (c *checker) hashers() (all []*hasher) {
+func (c *checker) hashers() (all []*Hasher) {
 	for _, h := range c.hashes() {
 		all = append(all, newHasher(h, c.Description, c.Link, c.keys))
 	}
@@ -80,9 +81,9 @@ func (c *checker) hashers() (all []*hasher) {
 // mismatch accuses its record depends on all the others.
 type recordChecker struct {
 	*checker
-	all      []*hasher
-	chain    place
-	erasable []place
+	all      []*Hasher
+	chain    jsonpath.Place
+	erasable []jsonpath.Place
 	// previous is the hash of the record that this core saw last.
 	previous formats.Value
 }
@@ -92,11 +93,11 @@ func (c *checker) Worker() func(*ledger.Row, *ledger.Entry) {
 	w := &recordChecker{
 		checker:  c,
 		all:      c.hashers(),
-		chain:    placeOf(c.Description, c.ChainPer),
+		chain:    jsonpath.PlaceOf(c.Description, c.ChainPer),
 		previous: formats.Text(""),
 	}
 	for _, path := range c.Erasable {
-		w.erasable = append(w.erasable, placeOf(c.Description, path))
+		w.erasable = append(w.erasable, jsonpath.PlaceOf(c.Description, path))
 	}
 	return w.check
 }
@@ -111,15 +112,15 @@ func (w *recordChecker) check(row *ledger.Row, e *ledger.Entry) {
 		}
 	}
 	if seq := row.Role(field.RoleSequence); seq.Kind == formats.String {
-		number, ok := sequenceNumber(seq)
+		number, ok := SequenceNumber(seq)
 		e.Seq = number
 		e.Set(ledger.HasSeq, ok)
 	}
 	if w.chains != nil {
-		*w.chains.At(row.Index) = compact.TagOf(w.chain.in(row).Text)
+		*w.chains.At(row.Index) = compact.TagOf(w.chain.In(row).Text)
 	}
 	for _, text := range w.erasable {
-		e.Set(ledger.IsRedacted, text.in(row).Is(field.Redacted))
+		e.Set(ledger.IsRedacted, text.In(row).Is(field.Redacted))
 	}
 	if w.implied {
 		// Nearly always the record before it in the file is its parent; settleImplied sees to the rest.
@@ -132,11 +133,11 @@ func (w *recordChecker) check(row *ledger.Row, e *ledger.Entry) {
 		return
 	}
 	e.Set(unlikeHash, w.Inferred && isUnlikeHash(link.Text, hash.Text))
-	e.Set(fromGenesis, w.isGenesis(link.Text) || e.Has(unlikeHash) && w.Genesis == nil)
+	e.Set(fromGenesis, w.IsGenesis(link.Text) || e.Has(unlikeHash) && w.Genesis == nil)
 }
 
-// sequenceNumber also reads the digits that an export has turned into text.
-func sequenceNumber(v *formats.Value) (int64, bool) {
+// SequenceNumber also reads the digits that an export has turned into text.
+func SequenceNumber(v *formats.Value) (int64, bool) {
 	if v.Kind != formats.String {
 		return v.Int()
 	}
@@ -151,7 +152,7 @@ func (c *checker) isHeader(row *ledger.Row) bool {
 }
 
 // recompute sets the flags that say which of a record's hashes match.
-func (c *checker) recompute(all []*hasher, row *ledger.Row, link *formats.Value, e *ledger.Entry) {
+func (c *checker) recompute(all []*Hasher, row *ledger.Row, link *formats.Value, e *ledger.Entry) {
 	e.Flags &^= ownMatches | ownFails | ^(alsoMatches - 1)
 	// With an implied link, stage one may have guessed the parent wrongly.
 	guessed := c.implied && row.Position == 0
@@ -159,7 +160,7 @@ func (c *checker) recompute(all []*hasher, row *ledger.Row, link *formats.Value,
 		if !h.ready() || h.Field == "" {
 			continue
 		}
-		matches := func() bool { return h.holds(c.linked(row, link)) }
+		matches := func() bool { return h.matchesStored(c.Linked(row, link)) }
 		matched := matches() || !guessed && row.Repair(matches)
 		switch {
 		case !matched && !guessed && (e.Has(excused) || row.Excuse()):
@@ -171,7 +172,7 @@ func (c *checker) recompute(all []*hasher, row *ledger.Row, link *formats.Value,
 			e.Flags |= ownMatches
 		default:
 			e.Flags |= ownFails
-			e.Own = uint32(compact.TagOf(h.compute(c.linked(row, link))))
+			e.Own = uint32(compact.TagOf(h.compute(c.Linked(row, link))))
 		}
 	}
 }

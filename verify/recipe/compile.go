@@ -9,6 +9,7 @@ import (
 	"ledgerproof/formats"
 	"ledgerproof/verify/dialect"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/recipe/jsonpath"
 )
 
 // node is a Part made ready for the rows of one description.
@@ -17,7 +18,7 @@ type node struct {
 	style    Style // with what it inherits
 	dialect  dialect.Dialect
 	name     []byte
-	place    place
+	place    jsonpath.Place
 	isLink   bool
 	constant *formats.Value
 	convert  conversion
@@ -28,7 +29,7 @@ type node struct {
 }
 
 type condition struct {
-	place place
+	place jsonpath.Place
 	value string
 }
 
@@ -64,10 +65,10 @@ func compileInside(outer *node, p *Part, d *ledger.Description, link string) *no
 	n := &node{
 		Part:    p,
 		style:   p.inheriting(outer.style),
-		name:    []byte(p.memberName()),
+		name:    []byte(p.MemberName()),
 		convert: conversions[p.Convert],
-		place:   placeOf(d, cmp.Or(p.Field, p.Record)),
-		isLink:  p.Field == linkField || p.Field != "" && p.Field == link,
+		place:   jsonpath.PlaceOf(d, cmp.Or(p.Field, p.Record)),
+		isLink:  p.Field == LinkField || p.Field != "" && p.Field == link,
 	}
 	n.dialect = dialect.ByName(n.style.JSON)
 	absent, stored := "empty", "empty"
@@ -85,13 +86,13 @@ func compileInside(outer *node, p *Part, d *ledger.Description, link string) *no
 	case p.Hex != "":
 		text, _ := hex.DecodeString(p.Hex) // The schema has checked it.
 		n.constant = &formats.Value{Kind: formats.String, Text: text}
-	case p.Field == nullField:
+	case p.Field == NullField:
 		n.constant = null
 	}
 	for path, value := range p.When {
-		n.when = append(n.when, condition{placeOf(d, path), value})
+		n.when = append(n.when, condition{jsonpath.PlaceOf(d, path), value})
 	}
-	for _, child := range p.children() {
+	for _, child := range p.Children() {
 		n.inner = append(n.inner, compileInside(n, child, d, link))
 	}
 	if p.Object != nil {

@@ -10,6 +10,7 @@ import (
 	"ledgerproof/verify/dialect"
 	"ledgerproof/verify/field"
 	"ledgerproof/verify/hashing"
+	"ledgerproof/verify/recipe/digests"
 )
 
 // conversion turns a stored value into the one that was hashed. It returns a value that it does not fit as it is.
@@ -17,12 +18,12 @@ type conversion func(*formats.Value, dialect.Dialect) *formats.Value
 
 var conversions = map[string]conversion{
 	"bytes": onText(func(text []byte) []byte {
-		if raw := decodeDigest(text); raw != nil {
+		if raw := digests.Decode(text); raw != nil {
 			return raw
 		}
 		return text
 	}),
-	"unprefixed":  onText(withoutPrefix),
+	"unprefixed":  onText(digests.WithoutPrefix),
 	"python-time": respellTime("T", "+00:00"),
 	"zulu-time":   respellTime("T", "Z"),
 	"spaced-time": respellTime(" ", "+00:00"),

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"ledgerproof/verify/field"
+	"ledgerproof/verify/recipe/jsonpath"
 )
 
 func (b *describer) assignCover() {
@@ -13,7 +14,7 @@ func (b *describer) assignCover() {
 		for _, form := range h.forms() {
 			for p := range form.all() {
 				for _, name := range p.leftOut() {
-					b.field(memberPath(p.Record, name))
+					b.field(jsonpath.Join(p.Record, name))
 				}
 			}
 		}
@@ -33,8 +34,8 @@ func (b *describer) assignCover() {
 func (p *Part) leftOut() []string {
 	names := slices.Clone(p.Without)
 	for _, set := range p.Set {
-		if set.Field != linkField {
-			names = append(names, set.memberName())
+		if set.Field != LinkField {
+			names = append(names, set.MemberName())
 		}
 	}
 	return names
@@ -70,10 +71,10 @@ func (b *describer) coverBy(h *Hash) {
 func (b *describer) covered(p *Part, outer Style, found map[*field.Field]bool) {
 	style := p.inheriting(outer)
 	path := cmp.Or(p.Field, p.Record)
-	if path == linkField {
+	if path == LinkField {
 		path = b.Link
 	}
-	if path == lineField || path == wholeRecord || splitPath(path) != nil {
+	if path == LineField || path == jsonpath.Root || jsonpath.Split(path) != nil {
 		f, skipped := b.field(path), p.leftOut()
 		mark := func(f *field.Field) {
 			found[f] = found[f] || style.NestedKeys == nil || len(f.Roles) > 0 && !f.JSON || !f.Loose && !f.JSON
@@ -84,14 +85,14 @@ func (b *describer) covered(p *Part, outer Style, found map[*field.Field]bool) {
 				each(part, mark)
 			}
 		}
-		if names := splitPath(path); len(names) > 1 {
+		if names := jsonpath.Split(path); len(names) > 1 {
 			top := b.root.Part([]byte(names[0]))
 			if _, seen := found[top]; !seen {
 				found[top] = false
 			}
 		}
 	}
-	for _, child := range p.children() {
+	for _, child := range p.Children() {
 		b.covered(child, style, found)
 	}
 }

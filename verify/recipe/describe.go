@@ -10,6 +10,7 @@ import (
 	"ledgerproof/verify/dialect"
 	"ledgerproof/verify/field"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/recipe/jsonpath"
 )
 
 // Outcomes are shown in reports, so only these ordinary words count as one.
@@ -72,7 +73,7 @@ func (r *Recipe) hashesOrder() bool {
 // field returns the field at a path. A new one starts out like the one around it.
 func (b *describer) field(path string) *field.Field {
 	f := &b.root
-	for _, name := range splitPath(path) {
+	for _, name := range jsonpath.Split(path) {
 		// An export to a table turns an object into text.
 		f.JSON = f.JSON || slices.Contains(b.root.Parts, f)
 		part := f.Part([]byte(name))
@@ -101,7 +102,7 @@ var cellTypes = map[string]formats.CellType{
 
 func (b *describer) declare() {
 	for _, declared := range b.Fields {
-		kind := declared.kind()
+		kind := declared.Kind()
 		f := &field.Field{
 			Name:  declared.Name,
 			Loose: kind == "any",
@@ -131,20 +132,20 @@ func (r *Recipe) paths() []string {
 			}
 		}
 	}
-	return slices.DeleteFunc(paths, func(path string) bool { return splitPath(path) == nil })
+	return slices.DeleteFunc(paths, func(path string) bool { return jsonpath.Split(path) == nil })
 }
 
 // Reads lists the top-level members that the check of the chain reads. One may occur several times.
 func (r *Recipe) Reads() (names []string) {
 	for _, path := range r.paths() {
-		names = append(names, splitPath(path)[0])
+		names = append(names, jsonpath.Split(path)[0])
 	}
 	return names
 }
 
 func (b *describer) assignRoles() {
 	for _, path := range b.Erasable {
-		if path != otherFields {
+		if path != jsonpath.Others {
 			each(b.field(path), func(f *field.Field) { f.Group = field.GroupNotes })
 		}
 	}
@@ -168,17 +169,17 @@ func (b *describer) assignRoles() {
 	for _, path := range b.hashCopies() {
 		b.field(path).Group = field.GroupHashes
 	}
-	if slices.Contains(b.Erasable, otherFields) {
+	if slices.Contains(b.Erasable, jsonpath.Others) {
 		b.root.Group = field.GroupNotes
 	}
 }
 
 // hashCopies lists the places where a hashed object leaves out a member with the hash's own name.
 func (r *Recipe) hashCopies() (paths []string) {
-	name := lastName(r.Hash.Field)
+	name := jsonpath.Last(r.Hash.Field)
 	for _, form := range r.Hash.forms() {
 		for p := range form.all() {
-			if path := memberPath(p.Record, name); slices.Contains(p.Without, name) && path != r.Hash.Field {
+			if path := jsonpath.Join(p.Record, name); slices.Contains(p.Without, name) && path != r.Hash.Field {
 				paths = append(paths, path)
 			}
 		}
@@ -192,7 +193,7 @@ var schemaTypes = map[string]string{"text": "string", "integer": "integer", "num
 func (r *Recipe) schema() *schema.Schema {
 	properties := map[string]any{}
 	for _, f := range r.Fields {
-		kind := schemaTypes[f.kind()]
+		kind := schemaTypes[f.Kind()]
 		switch {
 		case r.Inferred || kind == "":
 		case f.Name == r.Order && kind == "integer":

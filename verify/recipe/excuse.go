@@ -4,22 +4,23 @@ import (
 	"ledgerproof/formats"
 	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/recipe/jsonpath"
 )
 
 // excuse reports a doubt in place of a mismatch, if there is ground for one.
-type excuse func(*hasher, subject) bool
+type excuse func(*Hasher, Subject) bool
 
 // excuses knows that an inferred recipe is proved only for records like those
 // that match. A record of another kind may follow a rule that was never seen.
 func (c *checker) excuses(matches, fails ledger.Flags) (excuse, error) {
 	if !c.Inferred {
-		return func(*hasher, subject) bool { return false }, nil
+		return func(*Hasher, Subject) bool { return false }, nil
 	}
 	proved, failing, err := c.countTraits(matches, fails)
 	systematic := c.systematicMisfit(matches, fails)
-	return func(h *hasher, s subject) bool {
-		if name := h.extraMember(s, h.place.in(s.row)); name != "" {
-			s.row.Report(finding.ExtraMember, "The hash holds only without the member %.60q.", name)
+	return func(h *Hasher, s Subject) bool {
+		if name := h.ExtraMember(s, h.place.In(s.Row)); name != "" {
+			s.Row.Report(finding.ExtraMember, "The hash holds only without the member %.60q.", name)
 			return true
 		}
 		// A hash of the whole record takes any member, so it needs more to call a record new.
@@ -27,7 +28,7 @@ func (c *checker) excuses(matches, fails ledger.Flags) (excuse, error) {
 		if h.Preimage.wholeObject() != nil {
 			needed = 3
 		}
-		for _, t := range traitsOf(s.row) {
+		for _, t := range traitsOf(s.Row) {
 			switch {
 			case proved[t] > 0:
 			case t.kind == hasVersion, t.kind == hasValues && failing[t] > 1:
@@ -38,10 +39,10 @@ func (c *checker) excuses(matches, fails ledger.Flags) (excuse, error) {
 		}
 		switch {
 		case novel >= needed:
-			s.row.Report(finding.RecipeMisfit,
+			s.Row.Report(finding.RecipeMisfit,
 				"The hash does not hold, and no record that holds has the same members and kinds of value.")
 		case systematic:
-			s.row.Report(finding.RecipeMisfit,
+			s.Row.Report(finding.RecipeMisfit,
 				"The hash does not hold, like that of so many others that the recipe or the key may have changed.")
 		}
 		return novel >= needed || systematic
@@ -71,20 +72,20 @@ func (p *Part) wholeObject() *Part {
 	return nil
 }
 
-// extraMember names a member without which the record matches, or the first of those that
+// ExtraMember names a member without which the record matches, or the first of those that
 // the recipe does not list.
-func (h *hasher) extraMember(s subject, wanted *formats.Value) string {
+func (h *Hasher) ExtraMember(s Subject, wanted *formats.Value) string {
 	const mostTried = 64
-	object := &s.row.Value
+	object := &s.Row.Value
 	if whole := h.Preimage.wholeObject(); whole != nil {
-		object = lookUp(object, splitPath(whole.Record))
+		object = jsonpath.LookUp(object, jsonpath.Split(whole.Record))
 	}
 	matchesWithout := func(members ...*formats.Value) bool {
-		defer s.row.Restore(s.row.Mark())
+		defer s.Row.Restore(s.Row.Mark())
 		for _, member := range members {
-			s.row.Replace(member, formats.Value{})
+			s.Row.Replace(member, formats.Value{})
 		}
-		return h.matches(s, wanted) && !wanted.Empty()
+		return h.Matches(s, wanted) && !wanted.Empty()
 	}
 	if h.Preimage.wholeObject() == nil || object.Kind != formats.Object {
 		return ""
@@ -94,8 +95,8 @@ func (h *hasher) extraMember(s subject, wanted *formats.Value) string {
 			return string(object.Items[i].Name)
 		}
 	}
-	if len(s.row.Others) > 1 && matchesWithout(s.row.Others...) {
-		return string(s.row.Others[0].Name)
+	if len(s.Row.Others) > 1 && matchesWithout(s.Row.Others...) {
+		return string(s.Row.Others[0].Name)
 	}
 	return ""
 }

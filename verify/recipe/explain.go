@@ -50,11 +50,11 @@ func (c *checker) explain(row *ledger.Row) (workings []Working) {
 		if h.Preimage == nil {
 			continue
 		}
-		w := Working{Field: h.Field, Digest: cmp.Or(h.Digest, "sha256"), Stored: string(h.place.in(row).Text)}
+		w := Working{Field: h.Field, Digest: cmp.Or(h.Digest, "sha256"), Stored: string(h.place.In(row).Text)}
 		switch {
 		case !h.ready():
 			h.build(s)
-		case h.Field != "" && h.holds(s):
+		case h.Field != "" && h.matchesStored(s):
 			w.Recomputed = w.Stored
 			w.Matches = true
 		default:

@@ -13,6 +13,7 @@ import (
 
 	"ledgerproof/formats"
 	"ledgerproof/schema"
+	"ledgerproof/verify/recipe/jsonpath"
 )
 
 var recipeSchema = sync.OnceValue(func() *schema.Schema { return schema.Embedded("recipe") })
@@ -118,7 +119,7 @@ func (r *Recipe) validate() error {
 func (p *Part) validate(whole bool) error {
 	kinds := []bool{p.Field != "", p.Text != nil, p.Hex != "", p.Join != nil,
 		p.Object != nil, p.Array != nil, p.Record != ""}
-	unnamed := func(member *Part) bool { return member.memberName() == "" }
+	unnamed := func(member *Part) bool { return member.MemberName() == "" }
 	switch {
 	case len(slices.DeleteFunc(kinds, func(has bool) bool { return !has })) != 1:
 		return errors.New(`each part of a preimage has exactly one of ` +
@@ -136,16 +137,16 @@ func (p *Part) validate(whole bool) error {
 }
 
 func (p *Part) nesting() (levels int) {
-	for _, child := range p.children() {
+	for _, child := range p.Children() {
 		levels = max(levels, child.nesting())
 	}
 	return levels + 1
 }
 
-// memberName returns the name that the part has inside an object, or as a label.
-func (p *Part) memberName() string {
+// MemberName returns the name that the part has inside an object, or as a label.
+func (p *Part) MemberName() string {
 	if p.Name != "" {
 		return p.Name
 	}
-	return lastName(p.Field)
+	return jsonpath.Last(p.Field)
 }

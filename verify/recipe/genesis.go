@@ -7,10 +7,11 @@ import (
 
 	"ledgerproof/formats"
 	"ledgerproof/verify/hashing"
+	"ledgerproof/verify/recipe/digests"
 )
 
-// isGenesis reports whether a link starts a chain.
-func (r *Recipe) isGenesis(link []byte) bool {
+// IsGenesis reports whether a link starts a chain.
+func (r *Recipe) IsGenesis(link []byte) bool {
 	if r.Genesis != nil {
 		return slices.ContainsFunc(r.Genesis, func(genesis string) bool { return genesis == string(link) })
 	}
@@ -19,8 +20,8 @@ func (r *Recipe) isGenesis(link []byte) bool {
 		len(link) == len("genesis") && bytes.EqualFold(link, []byte("genesis"))
 }
 
-// geneses lists the first links to try where none is stored.
-func (r *Recipe) geneses() []*formats.Value {
+// Geneses lists the first links to try where none is stored.
+func (r *Recipe) Geneses() []*formats.Value {
 	texts := r.Genesis
 	if texts == nil {
 		zeros := strings.Repeat("0", 64)
@@ -45,7 +46,7 @@ func isUnlikeHash(link, hash []byte) bool {
 	if len(link) == len(hash) {
 		return false
 	}
-	return decodeDigest(link) == nil
+	return digests.Decode(link) == nil
 }
 
 // CanOnlyStart reports whether a link is a usual genesis, or else cannot be the hash of a record.
@@ -53,7 +54,7 @@ func isUnlikeHash(link, hash []byte) bool {
 func (h *Hash) CanOnlyStart(link, hash []byte) bool {
 	usual := Recipe{Hash: *h}
 	isLink := func(genesis *formats.Value) bool { return bytes.Equal(genesis.Text, link) }
-	if usual.isGenesis(link) || slices.ContainsFunc(slices.Concat(usual.geneses(), new(Recipe).geneses()), isLink) {
+	if usual.IsGenesis(link) || slices.ContainsFunc(slices.Concat(usual.Geneses(), new(Recipe).Geneses()), isLink) {
 		return true
 	}
 	return len(link) != len(h.Prefix)+h.Length && isUnlikeHash(link, hash)

@@ -7,13 +7,15 @@ import (
 	"ledgerproof/formats"
 	"ledgerproof/verify/field"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/recipe/digests"
+	"ledgerproof/verify/recipe/jsonpath"
 )
 
-// hasher recomputes one Hash of a recipe on one goroutine.
-type hasher struct {
+// Hasher recomputes one Hash of a recipe on one goroutine.
+type Hasher struct {
 	*Hash
-	digester *digester
-	place    place
+	digester *digests.Digester
+	place    jsonpath.Place
 	forms    []*node
 	encode   func(dst, raw []byte) []byte
 	// matched is the form that matched last.
@@ -23,15 +25,15 @@ type hasher struct {
 }
 
 // Hasher compiles the chain's own hash for the rows that are read by d.
-func (r *Recipe) Hasher(d *ledger.Description, keys [][]byte) *hasher {
+func (r *Recipe) Hasher(d *ledger.Description, keys [][]byte) *Hasher {
 	return newHasher(&r.Hash, d, r.Link, keys)
 }
 
-func newHasher(h *Hash, d *ledger.Description, link string, keys [][]byte) *hasher {
-	made := &hasher{Hash: h, digester: newDigester(h.Digest, keys), place: placeOf(d, h.Field)}
-	for _, e := range encodings {
-		if e.name == cmp.Or(h.Encoding, "hex") {
-			made.encode = e.append
+func newHasher(h *Hash, d *ledger.Description, link string, keys [][]byte) *Hasher {
+	made := &Hasher{Hash: h, digester: digests.New(h.Digest, keys), place: jsonpath.PlaceOf(d, h.Field)}
+	for _, e := range digests.Encodings {
+		if e.Name == cmp.Or(h.Encoding, "hex") {
+			made.encode = e.Append
 		}
 	}
 	for _, form := range h.forms() {
@@ -41,21 +43,21 @@ func newHasher(h *Hash, d *ledger.Description, link string, keys [][]byte) *hash
 }
 
 // ready reports whether the preimage is known and any key that it needs was given.
-func (h *hasher) ready() bool { return len(h.forms) > 0 && h.digester.Keys() > 0 }
+func (h *Hasher) ready() bool { return len(h.forms) > 0 && h.digester.Keys() > 0 }
 
 // encodeDigest returns the hash of h.preimage as the writer stores it.
-func (h *hasher) encodeDigest(key int) []byte {
-	h.encoded = h.encode(append(h.encoded[:0], h.Prefix...), h.digester.digest(key, h.preimage))
+func (h *Hasher) encodeDigest(key int) []byte {
+	h.encoded = h.encode(append(h.encoded[:0], h.Prefix...), h.digester.Sum(key, h.preimage))
 	if h.Length > 0 {
 		h.encoded = h.encoded[:min(len(h.encoded), len(h.Prefix)+h.Length)]
 	}
 	return h.encoded
 }
 
-// matches reports whether any form gives the wanted hash under any key.
-func (h *hasher) matches(s subject, wanted *formats.Value) bool {
+// Matches reports whether any form gives the wanted hash under any key.
+func (h *Hasher) Matches(s Subject, wanted *formats.Value) bool {
 	for _, form := range h.forms {
-		if !form.applies(s.row) {
+		if !form.applies(s.Row) {
 			continue
 		}
 		h.preimage, _ = form.appendText(h.preimage[:0], s)
@@ -71,10 +73,10 @@ func (h *hasher) matches(s subject, wanted *formats.Value) bool {
 }
 
 // build sets h.preimage by the first form that applies.
-func (h *hasher) build(s subject) {
+func (h *Hasher) build(s Subject) {
 	chosen := h.forms[0]
 	for _, form := range h.forms {
-		if form.applies(s.row) {
+		if form.applies(s.Row) {
 			chosen = form
 			break
 		}
@@ -83,18 +85,18 @@ func (h *hasher) build(s subject) {
 }
 
 // compute returns the hash that the writer would give the record today.
-func (h *hasher) compute(s subject) []byte {
+func (h *Hasher) compute(s Subject) []byte {
 	h.build(s)
 	return h.encodeDigest(0)
 }
 
-// holds reports whether the record matches the hash that it stores.
-func (h *hasher) holds(s subject) bool { return h.gives(s, h.place.in(s.row)) }
+// matchesStored reports whether the record matches the hash that it stores.
+func (h *Hasher) matchesStored(s Subject) bool { return h.MatchesAnyEmpty(s, h.place.In(s.Row)) }
 
-// gives is matches for a record whose container may have lost what its empty cells were.
-func (h *hasher) gives(s subject, wanted *formats.Value) bool {
-	matches := func() bool { return h.matches(s, wanted) }
-	return matches() || s.row.Table.Columns != nil && varyEmptyCells(s.row, matches)
+// MatchesAnyEmpty is matches for a record whose container may have lost what its empty cells were.
+func (h *Hasher) MatchesAnyEmpty(s Subject, wanted *formats.Value) bool {
+	matches := func() bool { return h.Matches(s, wanted) }
+	return matches() || s.Row.Table.Columns != nil && varyEmptyCells(s.Row, matches)
 }
 
 // varyEmptyCells tries each meaning of the empty cells: a table cannot tell
@@ -140,12 +142,12 @@ func varyEmptyCells(row *ledger.Row, matches func() bool) bool {
 }
 
 // stored pairs a record with the link that it stores.
-func (r *Recipe) stored(row *ledger.Row) subject { return r.linked(row, row.Role(field.RoleLink)) }
+func (r *Recipe) stored(row *ledger.Row) Subject { return r.Linked(row, row.Role(field.RoleLink)) }
 
-// linked pairs a record with a link, or with what the writer hashes in place of an empty one.
-func (r *Recipe) linked(row *ledger.Row, link *formats.Value) subject {
+// Linked pairs a record with a link, or with what the writer hashes in place of an empty one.
+func (r *Recipe) Linked(row *ledger.Row, link *formats.Value) Subject {
 	if r.EmptyLink != "" && link.Empty() {
 		link = new(formats.Text(r.EmptyLink))
 	}
-	return subject{row, link}
+	return Subject{row, link}
 }

@@ -53,15 +53,15 @@ func (c *checker) keepHashes(wanted func(position int) bool) error {
 }
 
 // findLink returns the link with which a record matches, or else the one that it should have.
-func (c *checker) findLink(h *hasher, row *ledger.Row) (link *formats.Value, genesis bool) {
+func (c *checker) findLink(h *Hasher, row *ledger.Row) (link *formats.Value, genesis bool) {
 	var links []*formats.Value
 	for parent := c.parent(row.Position); parent > 0 && len(links) < forkReach; parent = c.parent(parent) {
 		links = append(links, text(*c.impliedLinks.At(parent)))
 	}
 	earlier := len(links)
-	links = append(links, c.geneses()...)
+	links = append(links, c.Geneses()...)
 	for i, link := range links {
-		if h.ready() && h.holds(c.linked(row, link)) {
+		if h.ready() && h.matchesStored(c.Linked(row, link)) {
 			return link, i >= earlier
 		}
 	}
@@ -69,10 +69,10 @@ func (c *checker) findLink(h *hasher, row *ledger.Row) (link *formats.Value, gen
 }
 
 // subjectOf pairs a record that is read again with its link.
-func (c *checker) subjectOf(h *hasher, row *ledger.Row) subject {
+func (c *checker) subjectOf(h *Hasher, row *ledger.Row) Subject {
 	if !c.implied {
 		return c.stored(row)
 	}
 	link, _ := c.findLink(h, row)
-	return c.linked(row, link)
+	return c.Linked(row, link)
 }

@@ -2,6 +2,8 @@ package recipe
 
 import (
 	"slices"
+
+	"ledgerproof/verify/recipe/jsonpath"
 )
 
 func (r *Recipe) limits() []string {
@@ -32,7 +34,7 @@ func (r *Recipe) limits() []string {
 func (p *Part) movesText() bool {
 	fields := 0
 	for _, part := range p.Join {
-		if splitPath(part.Field) != nil {
+		if jsonpath.Split(part.Field) != nil {
 			fields++
 		}
 	}

@@ -47,8 +47,8 @@ func (c *checker) follows(position int) bool {
 	return link == before.Hash && link != 0 || before.Has(ownFails) && uint32(link) == before.Own
 }
 
-// judgeLinks applies the rules for links that all recipes share.
-func (c *checker) judgeLinks() {
+// checkLinks applies the rules for links that all recipes share.
+func (c *checker) checkLinks() {
 	byHash := c.ByHash()
 	bent := false
 	for position := 1; position <= c.Len(); position++ {
@@ -60,7 +60,7 @@ func (c *checker) judgeLinks() {
 		case c.follows(position), first && e.Has(fromGenesis), c.implied && !e.Has(ownMatches):
 		default:
 			bent = true
-			c.judgeBentLink(position, byHash)
+			c.checkBentLink(position, byHash)
 		}
 	}
 	// A second copy of a record always bends the chain, so a straight one needs no search.
@@ -72,7 +72,7 @@ func (c *checker) judgeLinks() {
 	}
 }
 
-func (c *checker) judgeBentLink(position int, byHash *compact.Lookup) {
+func (c *checker) checkBentLink(position int, byHash *compact.Lookup) {
 	e, parent := c.At(position), c.parent(position)
 	broken := finding.BrokenLink
 	if c.Hash.Preimage == nil {

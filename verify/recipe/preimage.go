@@ -8,23 +8,24 @@ import (
 	"ledgerproof/formats"
 	"ledgerproof/verify/dialect"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/recipe/jsonpath"
 )
 
-// subject is a record and the link that it is hashed with.
-type subject struct {
-	row  *ledger.Row
-	link *formats.Value
+// Subject is a record and the link that it is hashed with.
+type Subject struct {
+	Row      *ledger.Row
+	Previous *formats.Value
 }
 
 // Write returns the bytes of a part for a record that is read by d. link is the path of the link field.
-func (p *Part) Write(d *ledger.Description, link string, s subject) []byte {
+func (p *Part) Write(d *ledger.Description, link string, s Subject) []byte {
 	written, _ := compile(p, d, link).appendText(nil, s)
 	return written
 }
 
 // WriteMember returns the bytes that a member would add to the list of p, and whether it would be there at all.
-func (p *Part) WriteMember(member *Part, d *ledger.Description, link string, s subject) ([]byte, bool) {
-	n := compile(p.holding(member), d, link)
+func (p *Part) WriteMember(member *Part, d *ledger.Description, link string, s Subject) ([]byte, bool) {
+	n := compile(p.With(member), d, link)
 	written, _ := n.appendText(nil, s)
 	if p.Join != nil {
 		return written, n.inner[0].value(s).Kind != formats.Absent
@@ -33,25 +34,25 @@ func (p *Part) WriteMember(member *Part, d *ledger.Description, link string, s s
 }
 
 func (n *node) applies(row *ledger.Row) bool {
-	return !slices.ContainsFunc(n.when, func(c condition) bool { return string(c.place.in(row).Text) != c.value })
+	return !slices.ContainsFunc(n.when, func(c condition) bool { return string(c.place.In(row).Text) != c.value })
 }
 
 func (n *node) isJSON() bool { return n.Object != nil || n.Array != nil || n.Record != "" }
 
 // value returns what the node stands for, or formats.None if it is left out.
-func (n *node) value(s subject) *formats.Value {
+func (n *node) value(s Subject) *formats.Value {
 	var v *formats.Value
 	switch {
 	case n.constant != nil:
 		return n.constant
 	case n.isLink:
-		v = s.link
-	case n.Field == lineField:
-		v = &formats.Value{Kind: formats.String, Text: n.line(s.row)}
+		v = s.Previous
+	case n.Field == LineField:
+		v = &formats.Value{Kind: formats.String, Text: n.line(s.Row)}
 	case n.Field == "":
 		v = &formats.Value{Kind: formats.String, Text: n.appendComposite(nil, s)}
 	default:
-		v = n.place.in(s.row)
+		v = n.place.In(s.Row)
 	}
 	v = n.standIn(v)
 	if n.convert != nil && !v.Missing() {
@@ -85,21 +86,21 @@ func (n *node) line(row *ledger.Row) []byte {
 }
 
 // appendText appends the node as bytes to hash, and reports whether it is there at all.
-func (n *node) appendText(dst []byte, s subject) ([]byte, bool) {
+func (n *node) appendText(dst []byte, s Subject) ([]byte, bool) {
 	if n.Field == "" && n.constant == nil && n.convert == nil {
 		return n.appendComposite(dst, s), true
 	}
 	switch v := n.value(s); {
 	case v.Kind == formats.Absent:
 		return dst, false
-	case v.Kind == formats.Blob, v.Kind == formats.String && (n.JSON == "" || n.convert != nil || n.Field == lineField):
+	case v.Kind == formats.Blob, v.Kind == formats.String && (n.JSON == "" || n.convert != nil || n.Field == LineField):
 		return append(dst, v.Text...), true
 	default:
 		return n.appendValue(dst, v), true
 	}
 }
 
-func (n *node) appendComposite(dst []byte, s subject) []byte {
+func (n *node) appendComposite(dst []byte, s Subject) []byte {
 	switch {
 	case n.Join != nil:
 		return n.appendJoined(dst, s)
@@ -124,7 +125,7 @@ func (n *node) appendComposite(dst []byte, s subject) []byte {
 	return append(dst, ']')
 }
 
-func (n *node) appendJoined(dst []byte, s subject) []byte {
+func (n *node) appendJoined(dst []byte, s Subject) []byte {
 	first := true
 	for _, part := range n.inner {
 		before := len(dst)
@@ -164,12 +165,12 @@ func appendLength(dst []byte, form string, length int) []byte {
 	return append(strconv.AppendInt(dst, int64(length), 10), ':')
 }
 
-func (n *node) appendMember(dst []byte, s subject, outer dialect.Dialect) []byte {
+func (n *node) appendMember(dst []byte, s Subject, outer dialect.Dialect) []byte {
 	return n.appendJSON(outer.AppendName(dst, n.name), len(dst), s)
 }
 
 // appendJSON appends the node as a JSON value. If it is left out, dst is cut back to before.
-func (n *node) appendJSON(dst []byte, before int, s subject) []byte {
+func (n *node) appendJSON(dst []byte, before int, s Subject) []byte {
 	if n.isJSON() && n.convert == nil {
 		return n.appendComposite(dst, s)
 	}
@@ -179,10 +180,10 @@ func (n *node) appendJSON(dst []byte, before int, s subject) []byte {
 	return dst[:before]
 }
 
-func (n *node) appendRecord(dst []byte, s subject) []byte {
-	object := &s.row.Value
-	if n.Record != wholeRecord {
-		object = n.place.in(s.row)
+func (n *node) appendRecord(dst []byte, s Subject) []byte {
+	object := &s.Row.Value
+	if n.Record != jsonpath.Root {
+		object = n.place.In(s.Row)
 		if object.Kind != formats.Object {
 			return n.appendValue(dst, object)
 		}

@@ -61,10 +61,10 @@ func (c *checker) describeWork() {
 		links.Skipped = "No link is stored, and no hash was reproduced."
 	}
 	c.Procedures = append(c.Procedures, links)
-	c.HeadCovers = c.headPins()
+	c.HeadCovers = c.headCovers()
 }
 
-func (c *checker) headPins() string {
+func (c *checker) headCovers() string {
 	if c.Count(ownMatches) == 0 && c.Hash.Field != "" {
 		return "No hash was reproduced, so a head pins no content."
 	}

@@ -107,16 +107,16 @@ type Fields []Field
 // Field is a member and its type. A question mark after the type says that it may be null or absent.
 type Field struct{ Name, Type string }
 
-// kind returns the type without its question mark.
-func (f Field) kind() string { return strings.TrimSuffix(f.Type, "?") }
+// Kind returns the type without its question mark.
+func (f Field) Kind() string { return strings.TrimSuffix(f.Type, "?") }
 
 func (f Field) optional() bool { return strings.HasSuffix(f.Type, "?") }
 
 // The names that stand for something other than a stored member.
 const (
-	linkField = "$link" // the previous record's hash
-	lineField = "$line" // the record's own bytes
-	nullField = "$null"
+	LinkField = "$link" // the previous record's hash
+	LineField = "$line" // the record's own bytes
+	NullField = "$null"
 )
 
 func (r *Recipe) hashes() []*Hash {
@@ -136,8 +136,8 @@ func (h *Hash) forms() []*Part {
 
 func (h *Hash) keyed() bool { return strings.HasPrefix(h.Digest, "hmac-") }
 
-// children returns the one list of parts that p has.
-func (p *Part) children() []*Part {
+// Children returns the one list of parts that p has.
+func (p *Part) Children() []*Part {
 	for _, list := range [][]*Part{p.Join, p.Object, p.Array, p.Set} {
 		if len(list) > 0 {
 			return list
@@ -146,8 +146,8 @@ func (p *Part) children() []*Part {
 	return nil
 }
 
-// holding returns a copy of p with other parts in its list.
-func (p *Part) holding(parts ...*Part) *Part {
+// With returns a copy of p with other parts in its list.
+func (p *Part) With(parts ...*Part) *Part {
 	filled := *p
 	switch {
 	case p.Join != nil:
@@ -166,7 +166,7 @@ func (p *Part) holding(parts ...*Part) *Part {
 func (p *Part) all() iter.Seq[*Part] {
 	return func(yield func(*Part) bool) {
 		for queue := []*Part{p}; len(queue) > 0 && yield(queue[0]); {
-			queue = append(queue[1:], queue[0].children()...)
+			queue = append(queue[1:], queue[0].Children()...)
 		}
 	}
 }

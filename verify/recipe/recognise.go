@@ -6,6 +6,7 @@ import (
 	"ledgerproof/formats"
 	"ledgerproof/verify/field"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/recipe/jsonpath"
 )
 
 // Recognise asks for the hash and for three quarters of the fields that are not optional.
@@ -31,14 +32,14 @@ func (w *Writer) FieldsFound(t *formats.Table, sample []formats.Record) float64 
 	} else if len(needed) > 3 {
 		needed = slices.DeleteFunc(needed, func(name string) bool { return name == r.Link }) // the order can supply it
 	}
-	if hasAnchor := ledger.CountNames(t, sample, splitPath(anchor)[0]); hasAnchor == 0 || len(needed) == 0 {
+	if hasAnchor := ledger.CountNames(t, sample, jsonpath.Split(anchor)[0]); hasAnchor == 0 || len(needed) == 0 {
 		return float64(hasAnchor)
 	}
 	return float64(ledger.CountNames(t, sample, needed...)) / float64(len(needed))
 }
 
-// sampleRows reads the first records of a table by a description.
-func sampleRows(t *formats.Table, d *ledger.Description, count int) ([]*ledger.Row, error) {
+// SampleRows reads the first records of a table by a description.
+func SampleRows(t *formats.Table, d *ledger.Description, count int) ([]*ledger.Row, error) {
 	defer t.Borrow(d.Columns())()
 	sample, err := t.Sample(count)
 	rows := make([]*ledger.Row, len(sample))
@@ -54,7 +55,7 @@ func sampleRows(t *formats.Table, d *ledger.Description, count int) ([]*ledger.R
 func (w *Writer) Fit(t *formats.Table, keys [][]byte) (float64, error) {
 	const count = 32
 	r, d := w.recipe, w.Describe()
-	rows, err := sampleRows(t, d, count)
+	rows, err := SampleRows(t, d, count)
 	h := r.Hasher(d, keys)
 	if len(rows) == 0 || !h.ready() {
 		return 0, err
@@ -64,7 +65,7 @@ func (w *Writer) Fit(t *formats.Table, keys [][]byte) (float64, error) {
 		// The export may be in either order.
 		neighbours := rows[max(i-1, 0):min(i+2, len(rows))]
 		chained := func(other *ledger.Row) bool { return r.matchesBeside(h, row, other) }
-		if h.holds(r.stored(row)) || slices.ContainsFunc(neighbours, chained) {
+		if h.matchesStored(r.stored(row)) || slices.ContainsFunc(neighbours, chained) {
 			matching++
 		}
 	}
@@ -72,13 +73,13 @@ func (w *Writer) Fit(t *formats.Table, keys [][]byte) (float64, error) {
 }
 
 // matchesBeside reports whether a record matches once a neighbour supplies the hash or link that it does not store.
-func (r *Recipe) matchesBeside(h *hasher, row, other *ledger.Row) bool {
+func (r *Recipe) matchesBeside(h *Hasher, row, other *ledger.Row) bool {
 	if r.Hash.Field != "" {
-		return h.holds(subject{row, other.Role(field.RoleHash)})
+		return h.matchesStored(Subject{row, other.Role(field.RoleHash)})
 	}
 	// An export may have respelled the line, which is then rebuilt as the writer spells it.
 	rebuilt := *row
 	rebuilt.Record = &formats.Record{Value: row.Value}
 	link := other.Role(field.RoleLink)
-	return h.gives(r.stored(row), link) || h.gives(r.stored(&rebuilt), link)
+	return h.MatchesAnyEmpty(r.stored(row), link) || h.MatchesAnyEmpty(r.stored(&rebuilt), link)
 }

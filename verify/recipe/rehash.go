@@ -8,6 +8,7 @@ import (
 	"ledgerproof/verify/field"
 	"ledgerproof/verify/ledger"
 	"ledgerproof/verify/rechain"
+	"ledgerproof/verify/recipe/jsonpath"
 )
 
 // Rehash recomputes, after an erasure, the hashes and links that matched.
@@ -29,7 +30,7 @@ func (c *checker) Rehash(erasure rechain.Erasure) (func(*ledger.Row), error) {
 	}
 	r := &rehasher{checker: c, Erasure: erasure, all: c.hashers()}
 	for _, path := range c.hashCopies() {
-		r.copies = append(r.copies, placeOf(c.Description, path))
+		r.copies = append(r.copies, jsonpath.PlaceOf(c.Description, path))
 	}
 	return rechain.Linked(c.Chain, parent, r.stamp)
 }
@@ -37,8 +38,8 @@ func (c *checker) Rehash(erasure rechain.Erasure) (func(*ledger.Row), error) {
 type rehasher struct {
 	*checker
 	rechain.Erasure
-	all    []*hasher
-	copies []place
+	all    []*Hasher
+	copies []jsonpath.Place
 }
 
 func (r *rehasher) stamp(row *ledger.Row, _ *ledger.Entry, link []byte) []byte {
@@ -52,7 +53,7 @@ func (r *rehasher) stamp(row *ledger.Row, _ *ledger.Entry, link []byte) []byte {
 	matched := func() bool {
 		for i, h := range r.all {
 			forms[i] = nil
-			if h.ready() && h.holds(s) {
+			if h.ready() && h.matchesStored(s) {
 				forms[i] = h.matched
 			}
 		}
@@ -61,8 +62,8 @@ func (r *rehasher) stamp(row *ledger.Row, _ *ledger.Entry, link []byte) []byte {
 	row.AsHashed(matched, func() {
 		erased := r.Erase(row)
 		if link != nil {
-			s.link = text(link)
-			row.Replace(row.Role(field.RoleLink), *s.link)
+			s.Previous = text(link)
+			row.Replace(row.Role(field.RoleLink), *s.Previous)
 		}
 		if erased || link != nil {
 			r.restamp(s, forms)
@@ -72,7 +73,7 @@ func (r *rehasher) stamp(row *ledger.Row, _ *ledger.Entry, link []byte) []byte {
 		return nil
 	}
 	for _, copied := range r.copies {
-		if v := copied.in(row); bytes.Equal(v.Text, before) {
+		if v := copied.In(row); bytes.Equal(v.Text, before) {
 			row.Replace(v, *text(row.Hash()))
 		}
 	}
@@ -80,12 +81,12 @@ func (r *rehasher) stamp(row *ledger.Row, _ *ledger.Entry, link []byte) []byte {
 }
 
 // restamp goes round twice, as the chain's hash may cover a further one, or the other way round.
-func (r *rehasher) restamp(s subject, forms []*node) {
+func (r *rehasher) restamp(s Subject, forms []*node) {
 	for range min(len(forms), 2) {
 		for i, h := range slices.Backward(r.all) {
 			if forms[i] != nil {
 				h.preimage, _ = forms[i].appendText(h.preimage[:0], s)
-				s.row.Replace(h.place.in(s.row), formats.Text(string(h.encodeDigest(0))))
+				s.Row.Replace(h.place.In(s.Row), formats.Text(string(h.encodeDigest(0))))
 			}
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"ledgerproof/formats"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/recipe/jsonpath"
 )
 
 // trait is something about a record that could make a writer hash it differently.
@@ -33,7 +34,7 @@ func traitsOf(row *ledger.Row) []trait {
 	values := map[string]bool{}
 	for i := range row.Items {
 		v := &row.Items[i]
-		if versionNames.has(string(v.Name)) {
+		if jsonpath.VersionNames.Has(string(v.Name)) {
 			traits = append(traits, trait{hasVersion, fmt.Sprintf("%s=%.40s", v.Name, v.Text)})
 		}
 		if v.Kind == formats.Null {

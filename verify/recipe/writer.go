@@ -27,9 +27,9 @@ func newWriter(r *Recipe) *Writer {
 		if r.Hash.Field == "" {
 			hashers := sync.Pool{New: func() any { return r.Hasher(d, nil) }}
 			d.Hash = func(row *ledger.Row) []byte {
-				h := hashers.Get().(*hasher)
+				h := hashers.Get().(*Hasher)
 				defer hashers.Put(h)
-				return bytes.Clone(h.compute(subject{row, row.Role(field.RoleLink)}))
+				return bytes.Clone(h.compute(Subject{row, row.Role(field.RoleLink)}))
 			}
 		}
 		return d

@@ -1,14 +1,17 @@
-package recipe
+package infer
 
 import (
 	"bytes"
 	"slices"
 	"sync/atomic"
+
+	"ledgerproof/verify/recipe"
+	"ledgerproof/verify/recipe/digests"
 )
 
 // atom is one field, as a frame writes it for the probe record.
 type atom struct {
-	part *Part
+	part *recipe.Part
 	text []byte
 	// It is usually hashed or usually not, and flip is the cost of the opposite.
 	usual bool
@@ -36,10 +39,10 @@ type stream struct {
 	atoms                    []atom
 	ordered                  bool // the order of the atoms is open
 	before, separator, after []byte
-	digest                   *digester
+	digest                   *digests.Digester
 	wanted                   []byte
 	// found turns the atoms that gave the wanted digest into a finding.
-	found func(members []*Part) *hit
+	found func(members []*recipe.Part) *hit
 
 	depth, spent int
 	skipped      int
@@ -67,7 +70,7 @@ func (s *stream) advance(allowance int) (h *hit, more bool) {
 	s.chosen = s.chosen[:0]
 	s.stop = s.spent + allowance
 	if s.choose(0, s.depth) {
-		var members []*Part
+		var members []*recipe.Part
 		for _, i := range s.chosen {
 			members = append(members, s.atoms[i].part)
 		}
@@ -176,8 +179,8 @@ func (s *stream) write(place, atom int) {
 func (s *stream) matches() bool {
 	s.buffer = append(s.buffer, s.after...)
 	for key := range s.digest.Keys() {
-		s.spent += s.digest.work(len(s.buffer))
-		if bytes.HasPrefix(s.digest.digest(key, s.buffer), s.wanted) {
+		s.spent += s.digest.Work(len(s.buffer))
+		if bytes.HasPrefix(s.digest.Sum(key, s.buffer), s.wanted) {
 			return true
 		}
 	}

@@ -1,9 +1,10 @@
-package recipe
+package infer
 
 import (
 	"slices"
 
 	"ledgerproof/verify/dialect"
+	"ledgerproof/verify/recipe"
 )
 
 // This file lists the building blocks that inference tries. Each has a cost:
@@ -26,21 +27,22 @@ var linkSeparators = []costed[string]{
 }
 
 // frames are the ways to put fields together: parts whose list is still to be filled.
-func frames() []costed[Part] {
-	list := []*Part{}
-	all := []costed[Part]{{0, Part{Object: list}}, {2, Part{Array: list}}}
+func frames() []costed[recipe.Part] {
+	list := []*recipe.Part{}
+	all := []costed[recipe.Part]{{0, recipe.Part{Object: list}}, {2, recipe.Part{Array: list}}}
 	for _, separator := range fieldSeparators {
+		counted := recipe.Part{Join: list, Separator: separator.block, LengthPrefix: "decimal"}
 		labelled := separator.cost + 4
 		if separator.block == "\x1f" || separator.block == "&" {
 			labelled = 3
 		}
-		all = append(all, costed[Part]{separator.cost, Part{Join: list, Separator: separator.block}},
-			costed[Part]{labelled, Part{Join: list, Separator: separator.block, Label: "="}},
-			costed[Part]{separator.cost + 6, Part{Join: list, Separator: separator.block, Label: ":"}},
-			costed[Part]{separator.cost + 5, Part{Join: list, Separator: separator.block, LengthPrefix: "decimal"}})
+		all = append(all, costed[recipe.Part]{separator.cost, recipe.Part{Join: list, Separator: separator.block}},
+			costed[recipe.Part]{labelled, recipe.Part{Join: list, Separator: separator.block, Label: "="}},
+			costed[recipe.Part]{separator.cost + 6, recipe.Part{Join: list, Separator: separator.block, Label: ":"}},
+			costed[recipe.Part]{separator.cost + 5, counted})
 	}
 	for _, length := range []costed[string]{{3, "uint32be"}, {4, "uint64be"}, {5, "uint32le"}, {5, "uint64le"}} {
-		all = append(all, costed[Part]{length.cost, Part{Join: list, LengthPrefix: length.block}})
+		all = append(all, costed[recipe.Part]{length.cost, recipe.Part{Join: list, LengthPrefix: length.block}})
 	}
 	return all
 }
@@ -52,19 +54,19 @@ func dialectCost(place int) int {
 }
 
 // missingStyles are the ways to hash absent, null and empty values.
-var missingStyles = []costed[Style]{
-	{0, Style{}},
-	{1, Style{IfNull: "omit"}},
-	{2, Style{IfAbsent: "null", IfNull: "null"}},
-	{2, Style{IfAbsent: "empty", IfNull: "empty"}},
-	{2, Style{IfAbsent: "None", IfNull: "None"}},
-	{3, Style{IfAbsent: "omit", IfNull: "omit"}},
-	{3, Style{IfAbsent: "empty"}},
-	{3, Style{IfNull: "omit", DropNestedNulls: true}},
-	{3, Style{IfEmpty: "null"}},
-	{3, Style{IfAbsent: "omit", IfNull: "omit", IfEmpty: "omit"}},
-	{4, Style{IfAbsent: "undefined", IfNull: "null"}},
-	{4, Style{IfEmpty: "None", IfNull: "None"}},
+var missingStyles = []costed[recipe.Style]{
+	{0, recipe.Style{}},
+	{1, recipe.Style{IfNull: "omit"}},
+	{2, recipe.Style{IfAbsent: "null", IfNull: "null"}},
+	{2, recipe.Style{IfAbsent: "empty", IfNull: "empty"}},
+	{2, recipe.Style{IfAbsent: "None", IfNull: "None"}},
+	{3, recipe.Style{IfAbsent: "omit", IfNull: "omit"}},
+	{3, recipe.Style{IfAbsent: "empty"}},
+	{3, recipe.Style{IfNull: "omit", DropNestedNulls: true}},
+	{3, recipe.Style{IfEmpty: "null"}},
+	{3, recipe.Style{IfAbsent: "omit", IfNull: "omit", IfEmpty: "omit"}},
+	{4, recipe.Style{IfAbsent: "undefined", IfNull: "null"}},
+	{4, recipe.Style{IfEmpty: "None", IfNull: "None"}},
 }
 
 // usualConversions are tried on every field that they change.
@@ -76,29 +78,29 @@ var usualConversions = []costed[string]{
 // envelope is what stands around the fields. Its part has hole in their place.
 type envelope struct {
 	cost    int
-	part    *Part
+	part    *recipe.Part
 	hasLink bool
 }
 
 // hole is a text that no ledger contains.
-var hole = &Part{Text: new("\x00\x01hole\x02\x00")}
+var hole = &recipe.Part{Text: new("\x00\x01hole\x02\x00")}
 
-func literal(text string) *Part { return &Part{Text: &text} }
+func literal(text string) *recipe.Part { return &recipe.Part{Text: &text} }
 
 // envelopesFor lists what may stand around a frame.
-func envelopesFor(frame *Part) []envelope {
+func envelopesFor(frame *recipe.Part) []envelope {
 	all := []envelope{{0, hole, false}}
-	link := &Part{Field: linkField}
-	add := func(cost int, separator string, parts ...*Part) {
-		hasLink := slices.ContainsFunc(parts, func(p *Part) bool { return p.Field != "" })
-		all = append(all, envelope{cost, &Part{Join: parts, Separator: separator}, hasLink})
+	link := &recipe.Part{Field: recipe.LinkField}
+	add := func(cost int, separator string, parts ...*recipe.Part) {
+		hasLink := slices.ContainsFunc(parts, func(p *recipe.Part) bool { return p.Field != "" })
+		all = append(all, envelope{cost, &recipe.Part{Join: parts, Separator: separator}, hasLink})
 	}
-	around := func(cost int, separator string, link *Part) {
+	around := func(cost int, separator string, link *recipe.Part) {
 		add(cost, separator, link, hole)
 		add(cost+1, separator, hole, link)
 	}
-	raw := &Part{Field: linkField, Convert: "bytes"}
-	bare := &Part{Field: linkField, Convert: "unprefixed"}
+	raw := &recipe.Part{Field: recipe.LinkField, Convert: "bytes"}
+	bare := &recipe.Part{Field: recipe.LinkField, Convert: "unprefixed"}
 	constant := 6
 	if frame.Join == nil {
 		for _, separator := range linkSeparators {
@@ -129,7 +131,7 @@ func envelopesFor(frame *Part) []envelope {
 		add(6, frame.Separator, literal("v1"), hole)
 	}
 	for i, mark := range []string{"01", "00", "02"} {
-		add(constant+i, "", &Part{Hex: mark}, hole)
+		add(constant+i, "", &recipe.Part{Hex: mark}, hole)
 	}
 	return all
 }
@@ -156,7 +158,7 @@ func digestsOf(size int, keyed bool) []costed[string] {
 // treatment is how each field is written inside a frame.
 type treatment struct {
 	cost    int
-	style   Style
+	style   recipe.Style
 	convert string
 	// recased and listed rename the members, and keep only their names in nested objects.
 	recased, listed bool

@@ -1,4 +1,5 @@
-package recipe
+// Package digests computes the digests that a recipe can name, and reads them as writers store them.
+package digests
 
 import (
 	"bytes"
@@ -18,16 +19,16 @@ var algorithms = map[string]func() hash.Hash{
 	"sha256": sha256.New, "sha512": sha512.New, "sha3-256": func() hash.Hash { return sha3.New256() },
 }
 
-// encoding is a way to write a digest as text.
-type encoding struct {
-	name string
-	// append appends the text of a digest.
-	append func(dst, raw []byte) []byte
+// Encoding is a way to write a digest as text.
+type Encoding struct {
+	Name string
+	// Append appends the text of a digest.
+	Append func(dst, raw []byte) []byte
 	decode func(string) ([]byte, error)
 }
 
-// encodings lists them, the most common first.
-var encodings = []encoding{
+// Encodings lists them, the most common first.
+var Encodings = []Encoding{
 	{"hex", hex.AppendEncode, hex.DecodeString},
 	{"hex-upper", appendUpperHex, hex.DecodeString},
 	{"base64", base64.StdEncoding.AppendEncode, base64.StdEncoding.DecodeString},
@@ -42,35 +43,35 @@ func appendUpperHex(dst, raw []byte) []byte {
 
 var digestPrefix = regexp.MustCompile(`^(?:[A-Za-z][\w-]{0,19}:){1,2}|^0x|^(?i:sha\d+)[-=_]`)
 
-// withoutPrefix takes a label such as sha256: from the start of a text.
-func withoutPrefix(text []byte) []byte { return text[len(digestPrefix.Find(text)):] }
+// WithoutPrefix takes a label such as sha256: from the start of a text.
+func WithoutPrefix(text []byte) []byte { return text[len(digestPrefix.Find(text)):] }
 
-// digestForm is how a digest is stored, apart from its encoding.
-type digestForm struct {
+// Form is how a digest is stored, apart from its encoding.
+type Form struct {
 	Prefix string
 	// Length is 0 unless the digest is cut short.
 	Length int
 }
 
-// decodeDigest returns the bytes of a text, or nil if it does not look like a digest.
-func decodeDigest(text []byte) []byte {
-	_, raw := readDigest(text)
+// Decode returns the bytes of a text, or nil if it does not look like a digest.
+func Decode(text []byte) []byte {
+	_, raw := Read(text)
 	return raw
 }
 
-// readDigest is decodeDigest that also returns the form.
-func readDigest(text []byte) (form digestForm, raw []byte) {
+// Read is decodeDigest that also returns the form.
+func Read(text []byte) (form Form, raw []byte) {
 	const shortest, longest = 16, 180
 	if len(text) < shortest || len(text) > longest {
 		return form, nil
 	}
 	form.Prefix = string(digestPrefix.Find(text))
 	body := string(text[len(form.Prefix):])
-	for _, e := range encodings {
-		switch raw := e.read(body); {
+	for _, e := range Encodings {
+		switch raw := e.Read(body); {
 		case len(raw) == sha256.Size || len(raw) == sha512.Size:
 			return form, raw
-		case e.name == "hex" && len(raw) >= shortest/2 && len(raw) < sha256.Size:
+		case e.Name == "hex" && len(raw) >= shortest/2 && len(raw) < sha256.Size:
 			form.Length = len(body)
 			return form, raw
 		}
@@ -78,16 +79,16 @@ func readDigest(text []byte) (form digestForm, raw []byte) {
 	return form, nil
 }
 
-// read returns the bytes of a text that is exactly as the encoding writes them, or nil.
-func (e encoding) read(text string) []byte {
-	if raw, err := e.decode(text); err == nil && string(e.append(nil, raw)) == text {
+// Read returns the bytes of a text that is exactly as the encoding writes them, or nil.
+func (e Encoding) Read(text string) []byte {
+	if raw, err := e.decode(text); err == nil && string(e.Append(nil, raw)) == text {
 		return raw
 	}
 	return nil
 }
 
-// digester computes one kind of digest on one goroutine.
-type digester struct {
+// Digester computes one kind of digest on one goroutine.
+type Digester struct {
 	states []hash.Hash // one for each key
 	sum    []byte
 	// slowness is how many times as long as SHA-256 it takes.
@@ -96,10 +97,10 @@ type digester struct {
 
 var slownesses = map[string]int{"sha256": 1, "sha512": 3, "sha3-256": 5}
 
-// newDigester takes a digest's name in a recipe. Only an HMAC uses the keys.
-func newDigester(digest string, keys [][]byte) *digester {
+// New takes a digest's name in a recipe. Only an HMAC uses the keys.
+func New(digest string, keys [][]byte) *Digester {
 	name, keyed := strings.CutPrefix(cmp.Or(digest, "sha256"), "hmac-")
-	d := &digester{slowness: slownesses[name]}
+	d := &Digester{slowness: slownesses[name]}
 	if !keyed {
 		d.states = []hash.Hash{algorithms[name]()}
 		return d
@@ -110,17 +111,17 @@ func newDigester(digest string, keys [][]byte) *digester {
 	return d
 }
 
-// work is what one digest counts against the budget of a search.
-func (d *digester) work(length int) int { return d.slowness * (1 + length/256) }
+// Work is what one digest counts against the budget of a search.
+func (d *Digester) Work(length int) int { return d.slowness * (1 + length/256) }
 
 // Keys is how many keys there are to try: 1 for a digest that needs none.
-func (d *digester) Keys() int { return len(d.states) }
+func (d *Digester) Keys() int { return len(d.states) }
 
 // Prefer makes a key the first.
-func (d *digester) Prefer(key int) { d.states[0], d.states[key] = d.states[key], d.states[0] }
+func (d *Digester) Prefer(key int) { d.states[0], d.states[key] = d.states[key], d.states[0] }
 
-// digest returns the digest under a key. It lasts until the next call.
-func (d *digester) digest(key int, preimage []byte) []byte {
+// Sum returns the digest under a key. It lasts until the next call.
+func (d *Digester) Sum(key int, preimage []byte) []byte {
 	state := d.states[key]
 	state.Reset()
 	state.Write(preimage)

@@ -1,4 +1,4 @@
-package recipe
+package infer
 
 import (
 	"context"
@@ -7,6 +7,8 @@ import (
 	"ledgerproof/formats"
 	"ledgerproof/internal/compact"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/recipe"
+	"ledgerproof/verify/recipe/jsonpath"
 )
 
 // survey tests the forms on every record, and fits them to the kinds of record
@@ -36,19 +38,19 @@ func (m *model) survey(ctx context.Context) error {
 func (m *model) learnFields(found []*specimen) {
 	v := *m.view
 	for _, s := range found {
-		for _, other := range s.row.Others {
-			field := Field{Name: string(other.Name), Type: "any?"}
+		for _, other := range s.Row.Others {
+			field := recipe.Field{Name: string(other.Name), Type: "any?"}
 			if field.Name != "" && len(v.fields) < 2*mostMembers && !slices.Contains(v.fields, field) {
 				v.fields = append(slices.Clip(v.fields), field)
 			}
 		}
 	}
-	v.d = v.describe(Recipe{})
+	v.d = v.describe(recipe.Recipe{})
 	for _, s := range slices.Concat(m.specimens, found) {
-		row := ledger.NewRow(v.d, s.row.Table)
-		row.Index = s.row.Index
-		row.Load(s.row.Record)
-		s.row = row
+		row := ledger.NewRow(v.d, s.Row.Table)
+		row.Index = s.Row.Index
+		row.Load(s.Row.Record)
+		s.Row = row
 	}
 	m.view = &v
 }
@@ -62,9 +64,11 @@ func (m *model) scan(ctx context.Context) ([]*specimen, error) {
 	var found []*specimen
 	kinds := map[string]int{}
 	var numbering numbering
-	order, hash, link := placeOf(m.view.d, m.Order), placeOf(m.view.d, m.Hash.Field), placeOf(m.view.d, m.Link)
+	order := jsonpath.PlaceOf(m.view.d, m.Order)
+	hash := jsonpath.PlaceOf(m.view.d, m.Hash.Field)
+	link := jsonpath.PlaceOf(m.view.d, m.Link)
 	err := m.table.Scan(nil, func() formats.Worker {
-		h := (&Recipe{Hash: r.Hash, Link: m.Link}).Hasher(m.view.d, m.keys)
+		h := (&recipe.Recipe{Hash: r.Hash, Link: m.Link}).Hasher(m.view.d, m.keys)
 		rows := [2]*ledger.Row{ledger.NewRow(m.view.d, m.table), ledger.NewRow(m.view.d, m.table)}
 		pair := m.pairing(m.view.d)
 		var misfits []*specimen
@@ -76,17 +80,17 @@ func (m *model) scan(ctx context.Context) ([]*specimen, error) {
 					row := rows[i%2]
 					row.Index = b.First + i
 					row.Load(&b.Records[i])
-					if seq, ok := sequenceNumber(order.in(row)); ok && m.ChainPer == "" {
+					if seq, ok := recipe.SequenceNumber(order.In(row)); ok && m.ChainPer == "" {
 						marks = append(marks, ledger.Entry{
 							Seq:  seq,
-							Hash: compact.TagOf(hash.in(row).Text),
-							Link: compact.TagOf(link.in(row).Text),
+							Hash: compact.TagOf(hash.In(row).Text),
+							Link: compact.TagOf(link.In(row).Text),
 						})
 					}
 					s, ok := pair(before, row)
 					before = row
 					wanted := ok && row.Index >= len(m.view.rows) && len(misfits) < most
-					if wanted && !h.gives(r.linked(s.row, s.link), s.wanted) {
+					if wanted && !h.MatchesAnyEmpty(r.Linked(s.Row, s.Previous), s.wanted) {
 						misfits = append(misfits, s.detach())
 					}
 				}
@@ -97,7 +101,7 @@ func (m *model) scan(ctx context.Context) ([]*specimen, error) {
 					numbering.follow(mark)
 				}
 				for _, s := range misfits {
-					if kind := KindOf(s.row); kinds[kind] < mostAlike && len(found) < most {
+					if kind := recipe.KindOf(s.Row); kinds[kind] < mostAlike && len(found) < most {
 						found = append(found, s)
 						kinds[kind]++
 					}

@@ -1,9 +1,12 @@
-package recipe
+// Package infer searches for the recipe of a ledger that has none. No verdict rests on
+// it: what it returns is checked like any other recipe.
+package infer
 
 import (
 	"context"
 
 	"ledgerproof/formats"
+	"ledgerproof/verify/recipe"
 )
 
 // The bounds of a search, counted in hashes of a short text so that every machine gets the same result.
@@ -48,7 +51,7 @@ func Examine(t *formats.Table) (*Unknown, error) {
 		return u, nil
 	}
 	switch l := u.layouts[0]; {
-	case l.linked && (l.Hash.Length == 0 || hashNames.at(l.Hash.Field)):
+	case l.linked && (l.Hash.Length == 0 || hashNames.At(l.Hash.Field)):
 		u.Evidence = LinkedHashes
 	case l.cost <= 1 && l.Hash.Length == 0:
 		u.Evidence = NamedHashes
@@ -61,7 +64,7 @@ func Examine(t *formats.Table) (*Unknown, error) {
 // Infer works out the recipe within a budget. If it finds no preimage the
 // recipe checks the links alone, and is not Complete. It is nil if nothing
 // shows that the table is a hash chain at all.
-func (u *Unknown) Infer(ctx context.Context, keys [][]byte, budget int) (*Writer, error) {
+func (u *Unknown) Infer(ctx context.Context, keys [][]byte, budget int) (*recipe.Writer, error) {
 	if u.Evidence == NoHashes || ctx.Err() != nil {
 		return nil, ctx.Err()
 	}

@@ -1,4 +1,4 @@
-package recipe
+package infer
 
 import (
 	"bytes"
@@ -10,6 +10,9 @@ import (
 
 	"ledgerproof/verify/dialect"
 	"ledgerproof/verify/hashing"
+	"ledgerproof/verify/recipe"
+	"ledgerproof/verify/recipe/digests"
+	"ledgerproof/verify/recipe/jsonpath"
 )
 
 // hit is a preimage that gives one record's hash.
@@ -17,7 +20,7 @@ type hit struct {
 	*site
 	digest string
 	// envelope has hole in the place of body.
-	envelope, body *Part
+	envelope, body *recipe.Part
 }
 
 // search looks for the preimage of one record. Each list of atoms gets a share of the
@@ -25,7 +28,7 @@ type hit struct {
 type search struct {
 	sites   []*site
 	keys    [][]byte
-	digests map[string]*digester
+	digests map[string]*digests.Digester
 	streams []*stream
 	scratch scratch
 	left    int // of the budget
@@ -44,7 +47,7 @@ const mostCost, lastLevel = 11, 44
 func find(ctx context.Context, probes [][]*site, keys [][]byte, budget int) *hit {
 	searches, hits := make([]*search, len(probes)), make([]*hit, len(probes))
 	for i, sites := range probes {
-		searches[i] = &search{sites: sites, keys: keys, digests: map[string]*digester{}, left: budget}
+		searches[i] = &search{sites: sites, keys: keys, digests: map[string]*digests.Digester{}, left: budget}
 	}
 	defer context.AfterFunc(ctx, func() {
 		for _, s := range searches {
@@ -95,10 +98,10 @@ func (s *search) open(at *site, limit int) {
 	if at.next == nil {
 		at.next = make([]int, len(allFrames()))
 		at.seen = map[string]bool{}
-		if at.Hash.Field == "" && at.scope == wholeRecord {
-			line := &Part{Field: lineField, Style: Style{JSON: "go"}}
+		if at.Hash.Field == "" && at.scope == jsonpath.Root {
+			line := &recipe.Part{Field: recipe.LineField, Style: recipe.Style{JSON: "go"}}
 			whole := atom{part: line, text: at.write(line), usual: true, flip: never, novel: true}
-			s.start(at, at.cost, &Part{Array: []*Part{}}, list{atoms: []atom{whole}, bare: true})
+			s.start(at, at.cost, &recipe.Part{Array: []*recipe.Part{}}, list{atoms: []atom{whole}, bare: true})
 		}
 	}
 	for i, frame := range allFrames() {
@@ -125,7 +128,7 @@ func (s *search) open(at *site, limit int) {
 }
 
 // markNovel notes which atoms no cheaper treatment of the frame has written alike.
-func (at *site) markNovel(frame int, body *Part, atoms []atom) {
+func (at *site) markNovel(frame int, body *recipe.Part, atoms []atom) {
 	for i := range atoms {
 		key := "atom " + fingerprint(frame, body, atoms[i:i+1])
 		atoms[i].novel = !at.seen[key]
@@ -139,7 +142,7 @@ func (at *site) markNovel(frame int, body *Part, atoms []atom) {
 	}
 }
 
-func fingerprint(frame int, body *Part, atoms []atom) string {
+func fingerprint(frame int, body *recipe.Part, atoms []atom) string {
 	key := fmt.Append(nil, frame)
 	if d := dialect.ByName(body.JSON); body.Join == nil {
 		key = fmt.Append(key, d.Spaced, d.Sorts() && body.Object != nil)
@@ -152,8 +155,8 @@ func fingerprint(frame int, body *Part, atoms []atom) string {
 }
 
 // start adds a stream for each envelope and digest that may go with a list.
-func (s *search) start(at *site, cost int, body *Part, l list) {
-	wanted := decodeDigest(at.wanted.Text)
+func (s *search) start(at *site, cost int, body *recipe.Part, l list) {
+	wanted := digests.Decode(at.wanted.Text)
 	open, separator, closing := l.punctuation(body)
 	linkInside, linkBeside := at.withLink(l.atoms, false), at.withLink(l.atoms, true)
 	for _, e := range envelopesFor(body) {
@@ -168,7 +171,7 @@ func (s *search) start(at *site, cost int, body *Part, l list) {
 		before, after, _ := bytes.Cut(at.write(e.part), []byte(*hole.Text))
 		for _, digest := range digestsOf(at.size, len(s.keys) > 0 && at.Hash.Field != "") {
 			if s.digests[digest.block] == nil {
-				s.digests[digest.block] = newDigester(digest.block, s.keys)
+				s.digests[digest.block] = digests.New(digest.block, s.keys)
 			}
 			s.streams = append(s.streams, &stream{
 				cost:      cost + e.cost + digest.cost,
@@ -180,11 +183,11 @@ func (s *search) start(at *site, cost int, body *Part, l list) {
 				digest:    s.digests[digest.block],
 				wanted:    wanted,
 				scratch:   &s.scratch,
-				found: func(members []*Part) *hit {
+				found: func(members []*recipe.Part) *hit {
 					if l.bare {
 						return &hit{at, digest.block, e.part, members[0]}
 					}
-					return &hit{at, digest.block, e.part, body.holding(members...)}
+					return &hit{at, digest.block, e.part, body.With(members...)}
 				},
 			})
 		}

@@ -1,4 +1,4 @@
-package recipe
+package infer
 
 import (
 	"bytes"
@@ -9,6 +9,8 @@ import (
 	"ledgerproof/formats"
 	"ledgerproof/verify/field"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/recipe"
+	"ledgerproof/verify/recipe/jsonpath"
 )
 
 // model is the forms that were found for one hash.
@@ -95,14 +97,14 @@ func (m *model) coverOf(form candidate) *ledger.Description {
 
 // hasOwnVersion reports whether a record says that it is of a version or type that no other is.
 func (m *model) hasOwnVersion(s *specimen) bool {
-	return slices.ContainsFunc(s.row.Items, func(v formats.Value) bool {
+	return slices.ContainsFunc(s.Row.Items, func(v formats.Value) bool {
 		name := string(v.Name)
-		shares := func(other *specimen) bool { return other != s && bytes.Equal(other.row.Get(name).Text, v.Text) }
-		return (versionNames.has(name) || typeNames.has(name)) && !slices.ContainsFunc(m.specimens, shares)
+		shares := func(other *specimen) bool { return other != s && bytes.Equal(other.Row.Get(name).Text, v.Text) }
+		return (jsonpath.VersionNames.Has(name) || typeNames.Has(name)) && !slices.ContainsFunc(m.specimens, shares)
 	})
 }
 
-func (m *model) recipe() Recipe {
+func (m *model) recipe() recipe.Recipe {
 	r := m.Recipe
 	r.Hash = m.hash
 	for i, form := range m.forms {

@@ -1,14 +1,15 @@
-package recipe
+package infer
 
 import (
 	"slices"
 
 	"ledgerproof/formats"
+	"ledgerproof/verify/recipe"
 )
 
 // layout is a guess at which fields make the chain. Its Recipe lacks the preimage.
 type layout struct {
-	Recipe
+	recipe.Recipe
 	cost int
 	size int // of the digest, in bytes
 	// linked is set if stored links were seen to point at stored hashes.
@@ -28,18 +29,18 @@ func layoutsOf(columns []*column) []*layout {
 	var layouts []*layout
 	order := orderOf(columns, nil)
 	for _, c := range digests {
-		if !c.unique() && !linkNames.at(c.path) {
+		if !c.unique() && !linkNames.At(c.path) {
 			continue
 		}
-		implied := &layout{cost: 4, size: c.size, Recipe: Recipe{Hash: *c.digest, Order: order}}
-		linkOnly := &layout{cost: 6, size: c.size, Recipe: Recipe{Hash: *c.digest, Order: order, Link: c.path}}
+		implied := &layout{cost: 4, size: c.size, Recipe: recipe.Recipe{Hash: *c.digest, Order: order}}
+		linkOnly := &layout{cost: 6, size: c.size, Recipe: recipe.Recipe{Hash: *c.digest, Order: order, Link: c.path}}
 		linkOnly.Hash.Field = ""
 		switch {
-		case linkNames.at(c.path):
+		case linkNames.At(c.path):
 			linkOnly.cost, implied.cost = 0, 6
-		case chainHashNames.at(c.path):
+		case chainHashNames.At(c.path):
 			implied.cost = 0
-		case hashNames.at(c.path):
+		case hashNames.At(c.path):
 			implied.cost = 1
 		}
 		layouts = append(layouts, implied, linkOnly)
@@ -56,7 +57,7 @@ func layoutsOf(columns []*column) []*layout {
 }
 
 func mayNameChains(c *column) bool {
-	return chainNames.at(c.path) && !c.unique() && len(c.places()) > 1
+	return chainNames.At(c.path) && !c.unique() && len(c.places()) > 1
 }
 
 // parentsBy returns, for each record, the other record whose hash its link is, or -1.
@@ -95,7 +96,7 @@ func linkedLayout(columns, digests []*column) *layout {
 		return nil
 	}
 	parents, _ := parentsBy(link, hash.places())
-	r := Recipe{
+	r := recipe.Recipe{
 		Hash:     *hash.digest,
 		Link:     link.path,
 		Order:    orderOf(columns, parents),
@@ -108,9 +109,9 @@ func linkedLayout(columns, digests []*column) *layout {
 // the links as often as the links at the hashes, so names and direction decide.
 func linkScore(link, hash *column, hashes map[string]int) int {
 	parents, count := parentsBy(link, hashes)
-	named := linkNames.at(link.path)
+	named := linkNames.At(link.path)
 	records := len(parents)
-	tooFewToTell := records == 1 && named && hashNames.at(hash.path) && !linkNames.at(hash.path)
+	tooFewToTell := records == 1 && named && hashNames.At(hash.path) && !linkNames.At(hash.path)
 	if link == hash || !tooFewToTell && (count == 0 || !named && 3*count < records-1) {
 		return 0
 	}
@@ -124,13 +125,13 @@ func linkScore(link, hash *column, hashes map[string]int) int {
 	if named {
 		score += 8
 	}
-	if link.count(func(v *formats.Value) bool { return new(Recipe).isGenesis(v.Text) }) > 0 {
+	if link.count(func(v *formats.Value) bool { return new(recipe.Recipe).IsGenesis(v.Text) }) > 0 {
 		score += 4
 	}
 	if 2*backward > count {
 		score += 2
 	}
-	if chainHashNames.at(hash.path) {
+	if chainHashNames.At(hash.path) {
 		score++
 	}
 	return score
@@ -146,17 +147,18 @@ func orderOf(columns []*column, parents []int) string {
 			if parents != nil {
 				parent = parents[i]
 			}
-			own, isNumber := sequenceNumber(v)
+			own, isNumber := recipe.SequenceNumber(v)
 			if parent < 0 || !isNumber {
 				continue
 			}
-			if before, _ := sequenceNumber(c.values[parent]); own == before+1 || parents == nil && own == before-1 {
+			before, _ := recipe.SequenceNumber(c.values[parent])
+			if own == before+1 || parents == nil && own == before-1 {
 				steps++
 			} else if parents != nil && own <= before {
 				falls++
 			}
 		}
-		named := orderNames.at(c.path)
+		named := orderNames.At(c.path)
 		numbered := 2*c.count(isSequenceNumber) > len(c.values)
 		counts := steps > 1 && 2*steps >= len(c.values) && (parents != nil || c.unique())
 		if score := 2*steps + 1; numbered && falls <= len(c.values)/8 && (counts || named && c.unique()) {
@@ -172,7 +174,7 @@ func orderOf(columns []*column, parents []int) string {
 }
 
 func isSequenceNumber(v *formats.Value) bool {
-	_, ok := sequenceNumber(v)
+	_, ok := recipe.SequenceNumber(v)
 	return ok
 }
 
@@ -200,7 +202,7 @@ func chainsOf(columns []*column, link *column, parents []int) string {
 			}
 		}
 		// Blocks one after another may be one chain that was restarted, or had a record cut out.
-		blocks := crossing == 0 && (chainNames.at(c.path) || len(geneses) > 2)
+		blocks := crossing == 0 && (chainNames.At(c.path) || len(geneses) > 2)
 		if len(started) > 1 && crossing <= min(1, len(parents)/8) && (!straight || blocks) {
 			return c.path
 		}

@@ -1,4 +1,4 @@
-package recipe
+package infer
 
 import (
 	"cmp"
@@ -6,6 +6,9 @@ import (
 
 	"ledgerproof/formats"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/recipe"
+	"ledgerproof/verify/recipe/digests"
+	"ledgerproof/verify/recipe/jsonpath"
 )
 
 // chooseProbes picks the record that has the most fields set, and the shortest of the others.
@@ -15,12 +18,12 @@ func chooseProbes(specimens []*specimen) []*specimen {
 	ratings := map[*specimen]rating{}
 	var sets []int
 	for _, s := range specimens {
-		r := rating{size: len(formats.AppendJSON(nil, &s.row.Value))}
-		if decodeDigest(s.link.Text) == nil || new(Recipe).isGenesis(s.link.Text) {
+		r := rating{size: len(formats.AppendJSON(nil, &s.Row.Value))}
+		if digests.Decode(s.Previous.Text) == nil || new(recipe.Recipe).IsGenesis(s.Previous.Text) {
 			r.genesis = 1
 		}
-		for i := range s.row.Items {
-			if !s.row.Items[i].Empty() {
+		for i := range s.Row.Items {
+			if !s.Row.Items[i].Empty() {
 				r.set++
 			}
 		}
@@ -41,7 +44,7 @@ func chooseProbes(specimens []*specimen) []*specimen {
 	first := nearest(specimens, sets[len(sets)-1])
 	others := slices.DeleteFunc(slices.Clone(specimens), func(s *specimen) bool {
 		// An edit to a stored hash spoils its neighbours too.
-		return s == first || len(specimens) > 4 && (s.row.Index-first.row.Index)*(s.row.Index-first.row.Index) == 1
+		return s == first || len(specimens) > 4 && (s.Row.Index-first.Row.Index)*(s.Row.Index-first.Row.Index) == 1
 	})
 	return []*specimen{first, nearest(others, sets[len(sets)/2])}
 }
@@ -49,20 +52,20 @@ func chooseProbes(specimens []*specimen) []*specimen {
 // specimensIn pairs each sampled record with the link and the hash that it must give.
 func (l *layout) specimensIn(v *view) []*specimen {
 	rows := slices.Clone(v.rows)
-	if order := placeOf(v.d, l.Order); l.Order != "" {
+	if order := jsonpath.PlaceOf(v.d, l.Order); l.Order != "" {
 		slices.SortStableFunc(rows, func(a, b *ledger.Row) int {
-			first, _ := sequenceNumber(order.in(a))
-			second, _ := sequenceNumber(order.in(b))
+			first, _ := recipe.SequenceNumber(order.In(a))
+			second, _ := recipe.SequenceNumber(order.In(b))
 			return cmp.Compare(first, second)
 		})
 	}
 	var all []*specimen
 	last := map[string]*ledger.Row{}
-	chain := placeOf(v.d, l.ChainPer)
+	chain := jsonpath.PlaceOf(v.d, l.ChainPer)
 	pair := l.pairing(v.d)
 	for _, row := range rows {
-		key := string(chain.in(row).Text)
-		if s, ok := pair(last[key], row); ok && decodeDigest(s.wanted.Text) != nil {
+		key := string(chain.In(row).Text)
+		if s, ok := pair(last[key], row); ok && digests.Decode(s.wanted.Text) != nil {
 			all = append(all, &s)
 		}
 		last[key] = row
@@ -72,35 +75,35 @@ func (l *layout) specimensIn(v *view) []*specimen {
 
 // pairing returns a function that makes a specimen from a record and the one before it, which may be nil.
 func (l *layout) pairing(d *ledger.Description) func(before, row *ledger.Row) (specimen, bool) {
-	hash, link, order := placeOf(d, l.Hash.Field), placeOf(d, l.Link), placeOf(d, l.Order)
+	hash, link, order := jsonpath.PlaceOf(d, l.Hash.Field), jsonpath.PlaceOf(d, l.Link), jsonpath.PlaceOf(d, l.Order)
 	return func(before, row *ledger.Row) (specimen, bool) {
-		s := specimen{subject{row: row, link: link.in(row)}, hash.in(row)}
+		s := specimen{recipe.Subject{Row: row, Previous: link.In(row)}, hash.In(row)}
 		if l.further || l.Link != "" && l.Hash.Field != "" {
 			return s, !s.wanted.Empty()
 		}
 		if before == nil {
 			return s, false
 		}
-		earlier, _ := sequenceNumber(order.in(before))
-		if later, _ := sequenceNumber(order.in(row)); later < earlier {
+		earlier, _ := recipe.SequenceNumber(order.In(before))
+		if later, _ := recipe.SequenceNumber(order.In(row)); later < earlier {
 			before, row = row, before
 		}
 		if l.Link == "" {
-			s = specimen{subject{row: row, link: hash.in(before)}, hash.in(row)}
+			s = specimen{recipe.Subject{Row: row, Previous: hash.In(before)}, hash.In(row)}
 		} else {
-			s = specimen{subject{row: before, link: link.in(before)}, link.in(row)}
+			s = specimen{recipe.Subject{Row: before, Previous: link.In(before)}, link.In(row)}
 		}
-		return s, !l.isGenesis(s.wanted.Text)
+		return s, !l.IsGenesis(s.wanted.Text)
 	}
 }
 
 // specimen is a record, its link, and the hash that they must give.
 type specimen struct {
-	subject
+	recipe.Subject
 	wanted *formats.Value
 }
 
 // detach returns a copy that outlasts the batch that its record was read in.
 func (s *specimen) detach() *specimen {
-	return &specimen{subject{row: s.row.Detach(), link: new(s.link.Clone())}, new(s.wanted.Clone())}
+	return &specimen{recipe.Subject{Row: s.Row.Detach(), Previous: new(s.Previous.Clone())}, new(s.wanted.Clone())}
 }

@@ -1,4 +1,4 @@
-package recipe
+package infer
 
 import (
 	"bytes"
@@ -6,6 +6,8 @@ import (
 
 	"ledgerproof/formats"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/recipe"
+	"ledgerproof/verify/recipe/jsonpath"
 )
 
 // sampleSize is how many records the guesses rest on.
@@ -17,7 +19,7 @@ const mostMembers = 64
 // view is one way to read the types that a container has lost, and the first records read that way.
 type view struct {
 	cost   int
-	fields Fields
+	fields recipe.Fields
 	d      *ledger.Description
 	rows   []*ledger.Row
 }
@@ -37,13 +39,13 @@ func viewsOf(t *formats.Table) ([]*view, error) {
 	for _, r := range readings {
 		v := &view{cost: r.cost}
 		for _, name := range members {
-			v.fields = append(v.fields, Field{Name: name, Type: r.typeOf(name, objects, t)})
+			v.fields = append(v.fields, recipe.Field{Name: name, Type: r.typeOf(name, objects, t)})
 		}
 		if slices.ContainsFunc(views, func(other *view) bool { return slices.Equal(other.fields, v.fields) }) {
 			continue
 		}
-		v.d = v.describe(Recipe{})
-		if v.rows, err = sampleRows(t, v.d, sampleSize); err != nil {
+		v.d = v.describe(recipe.Recipe{})
+		if v.rows, err = recipe.SampleRows(t, v.d, sampleSize); err != nil {
 			return nil, err
 		}
 		views = append(views, v)
@@ -52,7 +54,7 @@ func viewsOf(t *formats.Table) ([]*view, error) {
 }
 
 // describe says what a recipe would cover in records that are read this way.
-func (v *view) describe(r Recipe) *ledger.Description {
+func (v *view) describe(r recipe.Recipe) *ledger.Description {
 	r.Inferred = true
 	r.Fields = v.fields
 	return r.Describe()
@@ -81,10 +83,10 @@ type reading struct {
 	cost                 int
 	parseJSON, typeCells bool
 	// flags are the columns of 0 and 1 that stand for booleans.
-	flags names
+	flags jsonpath.Names
 }
 
-var anyName = namesLike(``)
+var anyName = jsonpath.NamesLike(``)
 
 var readings = []reading{
 	{cost: 0, parseJSON: true, typeCells: true},
@@ -116,7 +118,7 @@ func (r reading) typeOf(name string, records []*formats.Value, t *formats.Table)
 			kind = candidate
 		}
 	}
-	if kind == "number" && bits == total && t.Columns != nil && r.flags != nil && r.flags.has(name) {
+	if kind == "number" && bits == total && t.Columns != nil && r.flags != nil && r.flags.Has(name) {
 		kind = "boolean"
 	}
 	if records[0].Get(name).Missing() {

@@ -1,4 +1,4 @@
-package recipe
+package infer
 
 import (
 	"bytes"
@@ -7,6 +7,8 @@ import (
 
 	"ledgerproof/formats"
 	"ledgerproof/verify/dialect"
+	"ledgerproof/verify/recipe"
+	"ledgerproof/verify/recipe/jsonpath"
 )
 
 // list is atoms in the order to start from, with the likelihood of each.
@@ -17,7 +19,7 @@ type list struct {
 	bare    bool // its one atom stands alone
 }
 
-func (l list) punctuation(body *Part) (open, separator, closing []byte) {
+func (l list) punctuation(body *recipe.Part) (open, separator, closing []byte) {
 	switch comma := dialect.ByName(body.JSON).AppendComma(nil); {
 	case l.bare:
 		return nil, nil, nil
@@ -29,12 +31,12 @@ func (l list) punctuation(body *Part) (open, separator, closing []byte) {
 	return nil, []byte(body.Separator), nil
 }
 
-func (at *site) isLink(p *Part) bool {
-	return p.Field == linkField || p.Field == at.Link && p.Field != ""
+func (at *site) isLink(p *recipe.Part) bool {
+	return p.Field == recipe.LinkField || p.Field == at.Link && p.Field != ""
 }
 
 // lists returns the starting points for one body.
-func (at *site) lists(body *Part, atoms []atom) []list {
+func (at *site) lists(body *recipe.Part, atoms []atom) []list {
 	var lists []list
 	add := func(cost int, atoms []atom, ordered bool) {
 		alike := func(a, b atom) bool { return a.part == b.part && a.usual == b.usual }
@@ -45,7 +47,7 @@ func (at *site) lists(body *Part, atoms []atom) []list {
 	d := dialect.ByName(body.JSON)
 	sorted := body.Object != nil && d.Sorts()
 	byName := func(a, b atom) int {
-		return d.Order.Compare([]byte(a.part.memberName()), []byte(b.part.memberName()))
+		return d.Order.Compare([]byte(a.part.MemberName()), []byte(b.part.MemberName()))
 	}
 	for _, selection := range at.selections(body, atoms) {
 		if sorted {
@@ -60,7 +62,7 @@ func (at *site) lists(body *Part, atoms []atom) []list {
 }
 
 // selections are guesses at which fields are hashed: nearly all, all that are ever set, or few.
-func (at *site) selections(body *Part, atoms []atom) []costed[[]atom] {
+func (at *site) selections(body *recipe.Part, atoms []atom) []costed[[]atom] {
 	thrifty, few, padded := slices.Clone(atoms), slices.Clone(atoms), slices.Clone(atoms)
 	for i, a := range atoms {
 		padded[i].novel = false
@@ -75,22 +77,22 @@ func (at *site) selections(body *Part, atoms []atom) []costed[[]atom] {
 		}
 	}
 	// A writer may hash a field that no record here has.
-	pad := func(p *Part, flip int) {
+	pad := func(p *recipe.Part, flip int) {
 		if text, there := at.writeInside(body, p); there {
 			padded = append(padded, atom{p, text, false, flip, true})
 		}
 	}
 	for _, name := range unstoredNames {
-		isStored := func(c *column) bool { return lastName(c.path) == name }
+		isStored := func(c *column) bool { return jsonpath.Last(c.path) == name }
 		if body.Object != nil && dialect.ByName(body.JSON).Sorts() && !slices.ContainsFunc(at.columns, isStored) {
-			pad(&Part{Field: name, Style: Style{IfAbsent: "empty"}}, guessCost)
-			pad(&Part{Field: name, Style: Style{IfAbsent: "null"}}, guessCost)
+			pad(&recipe.Part{Field: name, Style: recipe.Style{IfAbsent: "empty"}}, guessCost)
+			pad(&recipe.Part{Field: name, Style: recipe.Style{IfAbsent: "null"}}, guessCost)
 		}
 	}
 	if body.Object == nil && body.Label == "" {
 		pad(literal(""), 1)
 		pad(literal(""), 2)
-		pad(&Part{Field: nullField}, 3)
+		pad(&recipe.Part{Field: recipe.NullField}, 3)
 	}
 	selections := []costed[[]atom]{{0, atoms}, {1, thrifty}}
 	if len(padded) > len(atoms) {
@@ -105,18 +107,19 @@ func (at *site) selections(body *Part, atoms []atom) []costed[[]atom] {
 }
 
 // orders are guesses at the order: as stored, as is usual or by name, and the link in its place, first or last.
-func (at *site) orders(body *Part, atoms []atom) (orders []costed[[]atom]) {
+func (at *site) orders(body *recipe.Part, atoms []atom) (orders []costed[[]atom]) {
 	rank := func(a atom) int {
-		if i := slices.IndexFunc(usualOrder, func(n names) bool { return n.has(a.part.memberName()) }); i >= 0 {
+		names := func(n jsonpath.Names) bool { return n.Has(a.part.MemberName()) }
+		if i := slices.IndexFunc(usualOrder, names); i >= 0 {
 			return i
 		}
 		return len(usualOrder)
 	}
-	ranks := map[*Part]int{}
+	ranks := map[*recipe.Part]int{}
 	for _, a := range atoms {
 		ranks[a.part] = rank(a)
 	}
-	byName := func(a, b atom) int { return bytes.Compare([]byte(a.part.memberName()), []byte(b.part.memberName())) }
+	byName := func(a, b atom) int { return bytes.Compare([]byte(a.part.MemberName()), []byte(b.part.MemberName())) }
 	stored := costed[[]atom]{0, atoms}
 	byRank := func(a, b atom) int { return ranks[a.part] - ranks[b.part] }
 	usual := costed[[]atom]{2, slices.SortedStableFunc(slices.Values(atoms), byRank)}

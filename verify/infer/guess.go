@@ -1,4 +1,4 @@
-package recipe
+package infer
 
 import (
 	"cmp"
@@ -8,12 +8,14 @@ import (
 	"ledgerproof/formats"
 	"ledgerproof/verify/field"
 	"ledgerproof/verify/ledger"
+	"ledgerproof/verify/recipe"
+	"ledgerproof/verify/recipe/jsonpath"
 )
 
 // complete adds what no hash can prove: the id, the roles and what is erasable.
 // It goes by the first record, so that the recipe stays the same as the ledger grows.
-func complete(r *Recipe, v *view) {
-	r.Version = Version
+func complete(r *recipe.Recipe, v *view) {
+	r.Version = recipe.Version
 	r.Name = "inferred"
 	r.Title = "An unknown writer"
 	r.Inferred = true
@@ -24,7 +26,7 @@ func complete(r *Recipe, v *view) {
 		first = 1
 	}
 	columns := slices.DeleteFunc(v.columns(), func(c *column) bool {
-		return c.values[first] == formats.None || len(splitPath(c.path)) > 2
+		return c.values[first] == formats.None || len(jsonpath.Split(c.path)) > 2
 	})
 	r.ID = guessID(columns, r.Order)
 	r.Roles = guessRoles(r, columns, first)
@@ -33,22 +35,22 @@ func complete(r *Recipe, v *view) {
 		read := slices.Contains(r.Reads(), f.Name)
 		// A table has every column from the start, and only there does the type of an unnamed member matter.
 		own := v.rows[first].Get(f.Name)
-		if own != formats.None || read || f.kind() == "json" && hasJSONText(v, f.Name) {
+		if own != formats.None || read || f.Kind() == "json" && hasJSONText(v, f.Name) {
 			if first > 0 && !own.Missing() {
-				f.Type = f.kind()
+				f.Type = f.Kind()
 			}
 			r.Fields = append(r.Fields, f)
 		}
 	}
 	for _, name := range r.Reads() {
-		if !slices.ContainsFunc(r.Fields, func(f Field) bool { return f.Name == name }) {
-			r.Fields = append(r.Fields, Field{Name: name, Type: "any?"})
+		if !slices.ContainsFunc(r.Fields, func(f recipe.Field) bool { return f.Name == name }) {
+			r.Fields = append(r.Fields, recipe.Field{Name: name, Type: "any?"})
 		}
 	}
 }
 
 // headerMember finds a member that marks the first line, if that has neither hash nor link.
-func headerMember(r *Recipe, v *view) (name string, found bool) {
+func headerMember(r *recipe.Recipe, v *view) (name string, found bool) {
 	lacks := func(path string) bool { return path == "" || v.column(path).values[0].Missing() }
 	if len(v.rows) < 2 || r.Hash.Field == "" || !lacks(r.Hash.Field) || !lacks(r.Link) {
 		return "", false
@@ -63,7 +65,7 @@ func headerMember(r *Recipe, v *view) (name string, found bool) {
 
 // genesisSeen returns the first link that cannot be the hash of a record, if the sample has one.
 // Any other could be all that is left of a start that was cut off.
-func genesisSeen(r *Recipe, v *view) []string {
+func genesisSeen(r *recipe.Recipe, v *view) []string {
 	if r.Link == "" {
 		return nil
 	}
@@ -91,7 +93,7 @@ func hasJSONText(v *view, name string) bool {
 func guessID(columns []*column, order string) string {
 	for _, likely := range idNames {
 		for _, c := range columns {
-			if likely.at(c.path) && c.unique() && (len(splitPath(c.path)) == 1 || likely.has("uuid")) {
+			if likely.At(c.path) && c.unique() && (len(jsonpath.Split(c.path)) == 1 || likely.Has("uuid")) {
 				return c.path
 			}
 		}
@@ -99,7 +101,7 @@ func guessID(columns []*column, order string) string {
 	return order
 }
 
-func guessRoles(r *Recipe, columns []*column, first int) map[string]string {
+func guessRoles(r *recipe.Recipe, columns []*column, first int) map[string]string {
 	// A copy of a value that no hash covers is not the one to report on.
 	trial := *r
 	for _, c := range columns {
@@ -107,13 +109,13 @@ func guessRoles(r *Recipe, columns []*column, first int) map[string]string {
 	}
 	d := trial.Describe()
 	covered := slices.DeleteFunc(slices.Clone(columns), func(c *column) bool {
-		return d.Fields[d.Index(splitPath(c.path)[0])].Cover == field.CoverNone || c.values[first].Missing()
+		return d.Fields[d.Index(jsonpath.Split(c.path)[0])].Cover == field.CoverNone || c.values[first].Missing()
 	})
 	ranked := slices.Concat(covered, columns)
 	roles := map[string]string{}
 	for role, likeliest := range roleNames {
 		for _, likely := range likeliest {
-			fits := func(c *column) bool { return likely.at(c.path) && suits(role, c.values[first]) }
+			fits := func(c *column) bool { return likely.At(c.path) && suits(role, c.values[first]) }
 			if i := slices.IndexFunc(ranked, fits); i >= 0 {
 				roles[role] = ranked[i].path
 				break
@@ -139,7 +141,7 @@ func suits(role string, v *formats.Value) bool {
 }
 
 // guessErasable takes all text but ids, times, hashes and words from a short list.
-func guessErasable(r *Recipe, columns []*column, first int) (erasable []string) {
+func guessErasable(r *recipe.Recipe, columns []*column, first int) (erasable []string) {
 	fixed := []string{
 		r.ID, r.Order, r.Link, r.ChainPer, r.Hash.Field,
 		r.Roles["time"], r.Roles["run"], r.Roles["tool"], r.Roles["outcome"],
@@ -148,16 +150,16 @@ func guessErasable(r *Recipe, columns []*column, first int) (erasable []string) 
 		return slices.ContainsFunc(fixed, func(other string) bool { return strings.HasPrefix(other, path+".") })
 	}
 	for _, c := range columns {
-		v, names := c.values[first], splitPath(c.path)
+		v, names := c.values[first], jsonpath.Split(c.path)
 		_, isTime := field.ParseTime(v)
 		switch {
-		case len(names) > 1 && !containsFixed(memberPath(wholeRecord, names[0])):
+		case len(names) > 1 && !containsFixed(jsonpath.Join(jsonpath.Root, names[0])):
 		case slices.Contains(fixed, c.path), isTime, v.Kind == formats.Number, v.Kind == formats.Bool:
-		case signatureNames.at(c.path), hashNames.at(c.path):
+		case signatureNames.At(c.path), hashNames.At(c.path):
 		case containsFixed(c.path) && c.path != r.Roles["input"]:
-		case !fixedNames.at(c.path) || c.path == r.Roles["actor"]:
+		case !fixedNames.At(c.path) || c.path == r.Roles["actor"]:
 			erasable = append(erasable, c.path)
 		}
 	}
-	return append(erasable, otherFields)
+	return append(erasable, jsonpath.Others)
 }

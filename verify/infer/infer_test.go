@@ -1,4 +1,4 @@
-package recipe_test
+package infer_test
 
 import (
 	"crypto/hmac"

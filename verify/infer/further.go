@@ -1,4 +1,4 @@
-package recipe
+package infer
 
 import (
 	"cmp"
@@ -9,11 +9,13 @@ import (
 
 	"ledgerproof/formats"
 	"ledgerproof/verify/field"
+	"ledgerproof/verify/recipe"
+	"ledgerproof/verify/recipe/jsonpath"
 )
 
 // furtherHashes explains the other digests of each record: a keyed signature,
 // or a hash of content that the chain's hash covers in its place.
-func (u *Unknown) furtherHashes(ctx context.Context, r *Recipe, v *view) (also []Hash) {
+func (u *Unknown) furtherHashes(ctx context.Context, r *recipe.Recipe, v *view) (also []recipe.Hash) {
 	const mostSearched = 6
 	chain := v.column(cmp.Or(r.Hash.Field, r.Link)).places()
 	searched := 0
@@ -24,15 +26,15 @@ func (u *Unknown) furtherHashes(ctx context.Context, r *Recipe, v *view) (also [
 		return found
 	}
 	for _, c := range v.columns() {
-		if c.digest == nil || !hashNames.at(c.path) || c.count(isCopy) > 0 || searched == mostSearched {
+		if c.digest == nil || !hashNames.At(c.path) || c.count(isCopy) > 0 || searched == mostSearched {
 			continue
 		}
-		isMAC := macNames.at(c.path) && c.size == sha256.Size
-		if macNames.at(c.path) && len(u.keys) == 0 {
+		isMAC := macNames.At(c.path) && c.size == sha256.Size
+		if macNames.At(c.path) && len(u.keys) == 0 {
 			if isMAC && r.Hash.Field != "" {
 				// This is a guess, which the check does not rely on without a key.
 				c.digest.Digest = "hmac-sha256"
-				c.digest.Preimage = &Part{Field: r.Hash.Field}
+				c.digest.Preimage = &recipe.Part{Field: r.Hash.Field}
 				also = append(also, *c.digest)
 				searched++
 			}
@@ -44,7 +46,7 @@ func (u *Unknown) furtherHashes(ctx context.Context, r *Recipe, v *view) (also [
 		if needed {
 			budget = u.budget / 4
 		}
-		l := &layout{size: c.size, further: true, Recipe: Recipe{Link: r.Link, Hash: *c.digest}}
+		l := &layout{size: c.size, further: true, Recipe: recipe.Recipe{Link: r.Link, Hash: *c.digest}}
 		// One that fits all but an edited record is the writer's rule; one that fits fewer may be chance.
 		m := only.solve(ctx, []*layout{l}, budget)
 		if m != nil && (len(m.left()) <= 1 || needed) {
@@ -58,13 +60,14 @@ func (u *Unknown) furtherHashes(ctx context.Context, r *Recipe, v *view) (also [
 
 // standsForContent reports whether the chain's hash covers a digest, and leaves out
 // what that seems to be the digest of.
-func standsForContent(path string, r *Recipe, v *view) bool {
+func standsForContent(path string, r *recipe.Recipe, v *view) bool {
 	d := v.describe(*r)
-	if d.Fields[d.Index(splitPath(path)[0])].Cover == field.CoverNone {
+	if d.Fields[d.Index(jsonpath.Split(path)[0])].Cover == field.CoverNone {
 		return false
 	}
 	return slices.ContainsFunc(d.Fields, func(f *field.Field) bool {
-		return f.Cover == field.CoverNone && (strings.HasPrefix(snakeCase(lastName(path)), snakeCase(f.Name)+"_") ||
-			contentNames.at(path) && f.JSON && !signatureNames.has(f.Name))
+		namedAfter := strings.HasPrefix(jsonpath.SnakeCase(jsonpath.Last(path)), jsonpath.SnakeCase(f.Name)+"_")
+		isContent := contentNames.At(path) && f.JSON && !signatureNames.Has(f.Name)
+		return f.Cover == field.CoverNone && (namedAfter || isContent)
 	})
 }

@@ -1,10 +1,13 @@
-package recipe
+package infer
 
 import (
 	"slices"
 	"strings"
 
 	"ledgerproof/formats"
+	"ledgerproof/verify/recipe"
+	"ledgerproof/verify/recipe/digests"
+	"ledgerproof/verify/recipe/jsonpath"
 )
 
 // column is the value at one path in each sampled record.
@@ -12,15 +15,15 @@ type column struct {
 	path   string
 	values []*formats.Value
 	// digest is the form of its values, if most look like digests and differ.
-	digest *Hash
+	digest *recipe.Hash
 	size   int // of those digests, in bytes
 }
 
 func (v *view) column(path string) *column {
 	c := &column{path: path}
-	names := splitPath(path)
+	names := jsonpath.Split(path)
 	for _, row := range v.rows {
-		c.values = append(c.values, lookUp(&row.Value, names))
+		c.values = append(c.values, jsonpath.LookUp(&row.Value, names))
 	}
 	return c
 }
@@ -28,7 +31,7 @@ func (v *view) column(path string) *column {
 // members returns a column for each member of the objects at a path.
 func (v *view) members(path string) (columns []*column) {
 	for _, name := range memberNames(v.column(path).values) {
-		columns = append(columns, v.column(memberPath(path, name)))
+		columns = append(columns, v.column(jsonpath.Join(path, name)))
 	}
 	return columns
 }
@@ -36,11 +39,11 @@ func (v *view) members(path string) (columns []*column) {
 // columns lists the members at every depth that may matter, the shallow ones first.
 func (v *view) columns() []*column {
 	const deepest, most = 3, 400
-	columns := v.members(wholeRecord)
+	columns := v.members(jsonpath.Root)
 	for i := 0; i < len(columns); i++ {
 		c := columns[i]
 		c.findDigests()
-		if len(splitPath(c.path)) < deepest && len(columns) < most && c.mostly(formats.Object) {
+		if len(jsonpath.Split(c.path)) < deepest && len(columns) < most && c.mostly(formats.Object) {
 			columns = append(columns, v.members(c.path)...)
 		}
 	}
@@ -78,22 +81,22 @@ func (c *column) findDigests() {
 	places := c.places()
 	most := 0
 	for _, v := range c.values[:min(len(c.values), 8)] {
-		form, raw := readDigest(v.Text)
+		form, raw := digests.Read(v.Text)
 		if raw == nil || v.Kind != formats.String {
 			continue
 		}
 		// One digest may read alike in several encodings, so the others decide.
-		for _, e := range encodings {
+		for _, e := range digests.Encodings {
 			count := 0
 			for text := range places {
-				if body, found := strings.CutPrefix(text, form.Prefix); found && len(e.read(body)) == len(raw) {
+				if body, found := strings.CutPrefix(text, form.Prefix); found && len(e.Read(body)) == len(raw) {
 					count++
 				}
 			}
 			if count > most && 3*(count+1) >= len(c.values) {
 				most = count
 				c.size = len(raw)
-				c.digest = &Hash{Field: c.path, Prefix: form.Prefix, Encoding: e.name, Length: form.Length}
+				c.digest = &recipe.Hash{Field: c.path, Prefix: form.Prefix, Encoding: e.Name, Length: form.Length}
 			}
 		}
 	}

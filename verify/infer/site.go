@@ -1,9 +1,11 @@
-package recipe
+package infer
 
 import (
 	"slices"
 
 	"ledgerproof/formats"
+	"ledgerproof/verify/recipe"
+	"ledgerproof/verify/recipe/jsonpath"
 )
 
 // site is a record to search on, read one way, and the object in it whose members may be hashed.
@@ -21,18 +23,18 @@ type site struct {
 }
 
 // write returns the bytes of a part for the site's record.
-func (at *site) write(p *Part) []byte {
-	return p.Write(at.view.d, at.Link, at.subject)
+func (at *site) write(p *recipe.Part) []byte {
+	return p.Write(at.view.d, at.Link, at.Subject)
 }
 
 // sitesOf lists the places to search in one record.
 func sitesOf(l *layout, v *view, s *specimen) []*site {
-	top := v.members(wholeRecord)
-	root := &site{layout: l, specimen: s, view: v, cost: l.cost + v.cost, scope: wholeRecord, columns: top}
+	top := v.members(jsonpath.Root)
+	root := &site{layout: l, specimen: s, view: v, cost: l.cost + v.cost, scope: jsonpath.Root, columns: top}
 	sites := []*site{root}
 	var flat []*column
 	for _, c := range top {
-		if lookUp(&s.row.Value, splitPath(c.path)).Kind != formats.Object {
+		if jsonpath.LookUp(&s.Row.Value, jsonpath.Split(c.path)).Kind != formats.Object {
 			flat = append(flat, c)
 			continue
 		}
@@ -40,11 +42,11 @@ func sitesOf(l *layout, v *view, s *specimen) []*site {
 		inner.scope = c.path
 		inner.columns = v.members(c.path)
 		// An object that has the link, or most of the record, may be the record itself.
-		marksRecord := func(c *column) bool { return linkNames.at(c.path) || roleNames["time"][0].at(c.path) }
+		marksRecord := func(c *column) bool { return linkNames.At(c.path) || roleNames["time"][0].At(c.path) }
 		if !slices.ContainsFunc(inner.columns, marksRecord) {
 			inner.cost += 2
 		}
-		if signatureNames.at(c.path) {
+		if signatureNames.At(c.path) {
 			continue
 		}
 		sites = append(sites, &inner)

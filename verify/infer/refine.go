@@ -1,39 +1,41 @@
-package recipe
+package infer
 
 import (
 	"context"
 	"slices"
 
 	"ledgerproof/formats"
+	"ledgerproof/verify/recipe"
+	"ledgerproof/verify/recipe/jsonpath"
 )
 
 // candidate is a preimage that is being fitted to all the specimens.
 type candidate struct {
 	// envelope has hole in the place of body.
-	envelope, body *Part
+	envelope, body *recipe.Part
 	emptyLink      string
 }
 
-func (c candidate) preimage() *Part {
+func (c candidate) preimage() *recipe.Part {
 	if c.envelope == hole {
 		return c.body
 	}
 	parts := slices.Clone(c.envelope.Join)
 	parts[slices.Index(parts, hole)] = c.body
-	return c.envelope.holding(parts...)
+	return c.envelope.With(parts...)
 }
 
 // fitter tests candidates on the specimens of one site.
 type fitter struct {
 	*site
-	hash      Hash
+	hash      recipe.Hash
 	keys      [][]byte
 	specimens []*specimen
 }
 
 // recipeOf returns as much of a recipe as it takes to hash by a candidate.
-func (f *fitter) recipeOf(c candidate) *Recipe {
-	r := &Recipe{Hash: f.hash, Link: f.Link, EmptyLink: c.emptyLink}
+func (f *fitter) recipeOf(c candidate) *recipe.Recipe {
+	r := &recipe.Recipe{Hash: f.hash, Link: f.Link, EmptyLink: c.emptyLink}
 	r.Hash.Preimage = c.preimage()
 	return r
 }
@@ -43,7 +45,7 @@ func (f *fitter) misfits(c candidate, among []*specimen) []*specimen {
 	r := f.recipeOf(c)
 	h := r.Hasher(f.view.d, f.keys)
 	return slices.DeleteFunc(slices.Clone(among), func(s *specimen) bool {
-		return h.matches(r.linked(s.row, s.link), s.wanted)
+		return h.Matches(r.Linked(s.Row, s.Previous), s.wanted)
 	})
 }
 
@@ -52,7 +54,7 @@ func (f *fitter) misfits(c candidate, among []*specimen) []*specimen {
 func (f *fitter) unexplained(c candidate, among []*specimen) []*specimen {
 	h := f.recipeOf(c).Hasher(f.view.d, f.keys)
 	return slices.DeleteFunc(f.misfits(c, among), func(s *specimen) bool {
-		return h.gives(s.subject, s.wanted) || h.extraMember(s.subject, s.wanted) != ""
+		return h.MatchesAnyEmpty(s.Subject, s.wanted) || h.ExtraMember(s.Subject, s.wanted) != ""
 	})
 }
 
@@ -120,24 +122,24 @@ func spread[T any](list []T, count int) (picked []T) {
 
 // asWholeRecord rewrites a list of members as the object less a few, or returns nil if it leaves out too many.
 // It is plainly that if it leaves out only hashes and signatures, and its members are not a table's fixed columns.
-func (f *fitter) asWholeRecord(body *Part) (_ *Part, plainly bool) {
+func (f *fitter) asWholeRecord(body *recipe.Part) (_ *recipe.Part, plainly bool) {
 	if body.Object == nil || f.scope == "" {
 		return nil, false
 	}
-	whole := &Part{Record: f.scope, Style: body.Style}
+	whole := &recipe.Part{Record: f.scope, Style: body.Style}
 	leftOut := 0
 	for _, p := range body.Object {
-		if p.Name != "" || p.Convert != "" || p.IfAbsent != "" || p.Field != memberPath(f.scope, p.memberName()) {
+		if p.Name != "" || p.Convert != "" || p.IfAbsent != "" || p.Field != jsonpath.Join(f.scope, p.MemberName()) {
 			whole.Set = append(whole.Set, p)
 		}
 	}
 	for _, c := range f.columns {
-		name, v := lastName(c.path), f.valueAt(c.path)
-		lacks := func(s *specimen) bool { return lookUp(&s.row.Value, splitPath(c.path)) == formats.None }
-		_, shown := f.writeInside(body, &Part{Field: c.path})
+		name, v := jsonpath.Last(c.path), f.valueAt(c.path)
+		lacks := func(s *specimen) bool { return jsonpath.LookUp(&s.Row.Value, jsonpath.Split(c.path)) == formats.None }
+		_, shown := f.writeInside(body, &recipe.Part{Field: c.path})
 		switch {
-		case slices.ContainsFunc(body.Object, func(p *Part) bool { return p.memberName() == name }):
-		case c.path == f.Hash.Field || c.path == f.Link || signatureNames.has(name) || f.isOwnHash(*v):
+		case slices.ContainsFunc(body.Object, func(p *recipe.Part) bool { return p.MemberName() == name }):
+		case c.path == f.Hash.Field || c.path == f.Link || signatureNames.Has(name) || f.isOwnHash(*v):
 			whole.Without = append(whole.Without, name)
 		case shown && !slices.ContainsFunc(f.specimens, lacks):
 			// A member that only some records have is never left out: anyone could have added it.
@@ -149,5 +151,5 @@ func (f *fitter) asWholeRecord(body *Part) (_ *Part, plainly bool) {
 	if leftOut > mostLeftOut {
 		return nil, false
 	}
-	return whole, leftOut == 0 && (f.scope != wholeRecord || f.row.Table.Columns == nil)
+	return whole, leftOut == 0 && (f.scope != jsonpath.Root || f.Row.Table.Columns == nil)
 }

@@ -29,10 +29,10 @@ func (c *checker) CheckChain() (err error) {
 		return err
 	}
 	if linksKnown {
-		c.judgeLinks()
+		c.checkLinks()
 	}
 	for i, h := range c.hashers() {
-		if err := c.judgeHash(i, h); err != nil {
+		if err := c.checkHash(i, h); err != nil {
 			return err
 		}
 	}
@@ -41,7 +41,7 @@ func (c *checker) CheckChain() (err error) {
 	}
 	c.setStatuses()
 	c.describeWork()
-	return c.judgeSummaries()
+	return c.checkSummaries()
 }
 
 // setStatuses says that a record matches only if each of its hashes does.
@@ -62,8 +62,8 @@ func (c *checker) setStatuses() {
 	}
 }
 
-// judgeHash reports on the hash with that place in hashers.
-func (c *checker) judgeHash(i int, h *hasher) error {
+// checkHash reports on the hash with that place in hashers.
+func (c *checker) checkHash(i int, h *Hasher) error {
 	name := cmp.Or(h.Field, c.Link)
 	matches, fails := ownMatches, ownFails
 	if i > 0 {
@@ -90,7 +90,7 @@ func (c *checker) judgeHash(i int, h *hasher) error {
 }
 
 // omitted lists the declared fields that a hash needs and no record has.
-func (c *checker) omitted(h *hasher) (names []string) {
+func (c *checker) omitted(h *Hasher) (names []string) {
 	for _, f := range c.Fields {
 		needed := c.Description.Fields[c.Description.Index(f.Name)].By == h.Field
 		if needed && h.Field != "" && f.Name != c.Link && !f.optional() && c.Present(f.Name) == 0 {
@@ -116,7 +116,7 @@ func (c *checker) accuse(i int, matches, fails ledger.Flags) error {
 			h := all[i]
 			s := c.subjectOf(all[0], row)
 			impliedStart := c.implied && c.parent(row.Position) == 0
-			switch stored := h.place.in(row); {
+			switch stored := h.place.In(row); {
 			case h.Field == "":
 				row.Report(finding.HashMismatch, "The next record's %s is not this record's hash: "+
 					"this one was edited, or records after it were removed.", c.Link).Recomputed = string(row.Hash())
@@ -142,6 +142,6 @@ func (c *checker) hashesLink() bool {
 		return link.Cover != field.CoverNone
 	}
 	return slices.ContainsFunc(c.Hash.forms(), func(form *Part) bool {
-		return slices.ContainsFunc(slices.Collect(form.all()), func(p *Part) bool { return p.Field == linkField })
+		return slices.ContainsFunc(slices.Collect(form.all()), func(p *Part) bool { return p.Field == LinkField })
 	})
 }
