@@ -12,6 +12,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"ledgerproof/internal/cli"
 	"ledgerproof/verify/finding"
 )
 
@@ -36,7 +37,7 @@ func TestFindingsPageIsTheCatalogue(t *testing.T) {
 			severity = e.Severity
 			fmt.Fprintf(want, "\n## %s%ss\n\n| Code | Meaning | Innocent causes | Next step |\n|---|---|---|---|\n", strings.ToUpper(string(severity[:1])), severity[1:])
 		}
-		fmt.Fprintf(want, "| `%s` | **%s.** %s | %s | %s |\n", e.Code, e.Title, e.Meaning, e.Innocent, e.Next)
+		fmt.Fprintf(want, "| `%s` | **%s.** %s | %s | %s |\n", e.Code, e.Title, e.Meaning, e.Innocent, cli.NextStep(e))
 	}
 	if *update {
 		if err := os.WriteFile(path, want.Bytes(), 0o600); err != nil {

@@ -26,7 +26,7 @@ import (
 // exported returns a ledger in the container that a file name's ending stands for.
 func exported(t testing.TB, path, ending string, options verify.Options) string {
 	target := filepath.Join(t.TempDir(), "export"+strings.Replace(ending, ".sql", ".db", 1))
-	must(browse.Export(browse.Source{Path: path, Options: options}, "", browse.Target{Path: target}))
+	must(browse.Export(context.Background(), browse.Source{Path: path, Options: options}, "", browse.Target{Path: target}))
 	if ending != ".sql" {
 		return target
 	}

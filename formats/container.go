@@ -24,6 +24,8 @@ type Traits struct {
 	RawLines bool
 	// Pages: it is the database's own file, with its numbers unrounded, its counters and its unused space.
 	Pages bool
+	// ReadOnly: no copy can be written in it.
+	ReadOnly bool
 }
 
 var containers = map[Container]struct {
@@ -34,7 +36,7 @@ var containers = map[Container]struct {
 	JSONLines: {"JSON Lines", Traits{RawLines: true}},
 	CSV:       {"CSV", Traits{Tabular: true}},
 	SQLite:    {"SQLite database", Traits{Tabular: true, WholeTables: true, Pages: true}},
-	Dump:      {"SQL dump", Traits{Tabular: true, WholeTables: true}},
+	Dump:      {"SQL dump", Traits{Tabular: true, WholeTables: true, ReadOnly: true}},
 }
 
 // Traits returns the container's traits.

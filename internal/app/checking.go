@@ -55,7 +55,9 @@ func (c Checking) Options() (verify.Options, error) {
 		EarlierHeads: c.EarlierHeads,
 		Progress:     c.Progress,
 	}
-	for _, add := range []func(*verify.Options) error{c.addKeys, c.addRules, c.addSchema, c.addAttestations, c.addSeal} {
+	// The seal comes last, as only it stays open.
+	steps := []func(*verify.Options) error{c.addKeys, c.addRules, c.addSchema, c.addAttestations, c.addSeal}
+	for _, add := range steps {
 		if err := add(&options); err != nil {
 			return verify.Options{}, err
 		}

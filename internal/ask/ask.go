@@ -37,6 +37,7 @@ const (
 	Run           Option = "a run"
 	Replace       Option = "to replace the file"
 	Output        Option = "where to write"
+	Flagged       Option = "only the flagged records"
 	Ledger        Option = "the ledger"
 	Authority     Option = "the timestamp authority's certificate"
 	Identity      Option = "the identity that signs"

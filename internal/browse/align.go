@@ -49,17 +49,21 @@ func align(before, after []compact.Tag, yield func(pair) error) error {
 
 // partners returns for each key of after its place in before, or 0.
 func partners(before, after []compact.Tag) []int {
-	partner, common := make([]int, len(after)), 0
+	partner := make([]int, len(after))
+	common := 0
 	// Two exports mostly start alike, which needs no index.
 	for ; common < min(len(before), len(after)) && before[common] == after[common]; common++ {
 		partner[common] = common + 1
 	}
-	first, following := map[compact.Tag]int{}, make([]int, len(before)-common)
+	first := map[compact.Tag]int{}
+	following := make([]int, len(before)-common)
 	for i := len(before) - 1; i >= common; i-- {
-		following[i-common], first[before[i]] = first[before[i]], i+1
+		following[i-common] = first[before[i]]
+		first[before[i]] = i + 1
 	}
 	for i := common; i < len(after); i++ {
-		if partner[i] = first[after[i]]; partner[i] != 0 {
+		partner[i] = first[after[i]]
+		if partner[i] != 0 {
 			first[after[i]] = following[partner[i]-1-common]
 		}
 	}

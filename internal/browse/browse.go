@@ -31,16 +31,19 @@ type Ledger struct {
 }
 
 // open checks a ledger, and keeps the rows that keep chooses for reading in chain order.
-func open(source Source, keep func(*ledger.Row) bool, extensions ...verify.Extension) (*Ledger, error) {
+func open(ctx context.Context, source Source, keep func(*ledger.Row) bool, more ...verify.Extension) (*Ledger, error) {
 	l := &Ledger{source: source}
-	options := source.Options
-	options.Extensions = slices.Concat(options.Extensions, extensions, []verify.Extension{func(checked *verify.Ledger) (verify.Hooks, error) {
+	spooling := func(checked *verify.Ledger) (verify.Hooks, error) {
 		err := l.closeSpools()
-		l.runs, l.kept, l.repaired = new(compact.Column[compact.Tag]), newSpool(checked.Records), newSpool(checked.Records)
+		l.runs = new(compact.Column[compact.Tag])
+		l.kept = newSpool(checked.Records)
+		l.repaired = newSpool(checked.Records)
 		return verify.Hooks{Visitor: func() ledger.Visitor { return l.visitor(keep) }}, err
-	}})
+	}
+	options := source.Options
+	options.Extensions = slices.Concat(options.Extensions, more, []verify.Extension{spooling})
 	var err error
-	if l.Ledger, err = verify.Open(context.TODO(), options, options.Input(source.Path)); err != nil {
+	if l.Ledger, err = verify.Open(ctx, options, options.Input(source.Path)); err != nil {
 		return nil, errors.Join(err, l.closeSpools())
 	}
 	return l, nil
@@ -73,7 +76,8 @@ func (l *Ledger) closeOnError(err *error) {
 
 // keepAlso reads again, for records that are known to be wanted only after the check.
 func (l *Ledger) keepAlso(wanted func(position int) bool) error {
-	return l.Revisit(func(position int) bool { return wanted(position) && !l.kept.has(position) }, l.repairer, l.kept.visitor)
+	lacking := func(position int) bool { return wanted(position) && !l.kept.has(position) }
+	return l.Revisit(lacking, l.repairer, l.kept.visitor)
 }
 
 // repairer makes a second reading see the repairs of the first.
@@ -117,11 +121,11 @@ const (
 	Failed    Integrity = "failed"
 	Doubted   Integrity = "doubted"
 	Unchecked Integrity = "unchecked" // not all of its hashes were recomputed and match
-	Holds     Integrity = "holds"
+	Matches   Integrity = "holds"
 )
 
-// IntegrityOf returns the worst that the marks count.
-func IntegrityOf(m verify.Marks) Integrity {
+// worstIntegrity returns the worst that the marks count.
+func worstIntegrity(m verify.Marks) Integrity {
 	switch {
 	case m.Failed > 0:
 		return Failed
@@ -130,13 +134,13 @@ func IntegrityOf(m verify.Marks) Integrity {
 	case m.Unconfirmed() > 0:
 		return Unchecked
 	}
-	return Holds
+	return Matches
 }
 
 func integrityOf(e *ledger.Entry) Integrity {
 	var marks verify.Marks
 	marks.Count(e)
-	return IntegrityOf(marks)
+	return worstIntegrity(marks)
 }
 
 // Cover says how much of a value is protected.
@@ -151,7 +155,8 @@ const (
 
 // coverOf says how much of a field is protected in every record.
 func (l *Ledger) coverOf(f *field.Field) Cover {
-	switch c := l.CoverageOf(f); {
+	c := l.CoverageOf(f)
+	switch {
 	case c.Sealed:
 		return Covered
 	case c.Protection == "none":
@@ -162,7 +167,7 @@ func (l *Ledger) coverOf(f *field.Field) Cover {
 	return Covered
 }
 
-// Roles has an entry for each role that the ledger's records fill, by its name in ledger.RoleNames.
+// Roles has an entry for each role that the ledger's records fill, by its name in field.RoleNames.
 type Roles map[string]Cover
 
 // fills reports whether any record has the field with a role.

@@ -2,6 +2,7 @@ package browse
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 
 	"ledgerproof/formats"
@@ -99,19 +100,25 @@ type comparer struct {
 }
 
 // compare returns what became of a pair. The Kind is empty if nothing did.
-func (c *comparer) compare(p pair) (*Change, error) {
+func (c *comparer) compare(ctx context.Context, p pair) (*Change, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	c.change = &Change{Moved: p.moved}
 	before, record, err := c.before.load(p.before)
-	if c.change.Before = record; err != nil {
+	if err != nil {
 		return nil, err
 	}
+	c.change.Before = record
 	after, record, err := c.after.load(p.after)
-	if c.change.After = record; err != nil {
+	if err != nil {
 		return nil, err
 	}
+	c.change.After = record
 	switch {
 	case after == nil:
-		c.change.Kind, after = Removed, before
+		c.change.Kind = Removed
+		after = before
 	case before == nil:
 		c.change.Kind = Added
 	default:
@@ -153,7 +160,8 @@ func (c *comparer) descend(path string, f *field.Field, a, b *formats.Value) {
 			c.descend(fmt.Sprintf("%s[%d]", path, i), f, element(a, i), element(b, i))
 		}
 	case a.Kind != b.Kind || !c.sameScalar(a, b):
-		c.change.Fields = append(c.change.Fields, FieldChange{path, Value{a}, Value{b}, c.after.coverIn(c.change.After.Position, f)})
+		cover := c.after.coverIn(c.change.After.Position, f)
+		c.change.Fields = append(c.change.Fields, FieldChange{path, Value{a}, Value{b}, cover})
 	}
 }
 

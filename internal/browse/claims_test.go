@@ -24,22 +24,22 @@ func TestNothingHoldsUnlessAllItsHashesMatch(t *testing.T) {
 		filter Filter
 		want   Integrity
 	}{
-		"both hashes match":          {keyed(twoHashes, casetest.Key(t, "recipes/hmac.key")), Filter{}, Holds},
+		"both hashes match":          {keyed(twoHashes, casetest.Key(t, "recipes/hmac.key")), Filter{}, Matches},
 		"the second lacks its key":   {sample(twoHashes), Filter{}, Unchecked},
 		"the second has a wrong key": {keyed(twoHashes, []byte("wrong")), Filter{}, Unchecked},
 		"the only one has":           {keyed("samples/proofchain.json", []byte("wrong")), Filter{}, Unchecked},
 		"a column is left out":       {without(t, "result", "cases/flightrecorder/sqlite340.json"), allowed, Unchecked},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if got := must(Runs(c.source)).Total.Integrity; got != c.want {
+			if got := must(Runs(background, c.source)).Total.Integrity; got != c.want {
 				t.Errorf("the total is %s", got)
 			}
-			listing := must(Show(c.source, c.filter))
+			listing := must(Show(background, c.source, c.filter))
 			defer func() { _ = listing.Close() }()
 			first := must(listing.Matches.Collect())[0]
 			fields := must(first.Fields.Collect())
 			covered := slices.ContainsFunc(fields, func(f *Field) bool { return f.Cover == Covered })
-			if first.Integrity != c.want || covered != (c.want == Holds) {
+			if first.Integrity != c.want || covered != (c.want == Matches) {
 				t.Errorf("the first record is %s, and has a covered field: %t", first.Integrity, covered)
 			}
 		})
@@ -50,7 +50,7 @@ func TestAnOldSealCoversItsOwnRecords(t *testing.T) {
 	source := sample("samples/meshflow.json")
 	early := casetest.WriteJSON(t, casetest.Records(t, "samples/meshflow.json")[:3])
 	source.Options.Seal = casetest.TrustedSeal(t, verify.Options{}, early)
-	listing := must(Show(source, Filter{}))
+	listing := must(Show(background, source, Filter{}))
 	defer func() { _ = listing.Close() }()
 	if listing.Roles["cost"] != Uncovered {
 		t.Errorf("the cost's cover is %s", listing.Roles["cost"])
@@ -66,7 +66,7 @@ func TestAnOldSealCoversItsOwnRecords(t *testing.T) {
 func TestBlockedFindsWhatRunsCounts(t *testing.T) {
 	for _, name := range []string{"browse/meshflow-per-run.db", "samples/flightrecorder.db",
 		"browse/agt-typescript-honest.json", "browse/chainwatch-honest.jsonl", "recipes/ledgers/rampart.jsonl"} {
-		found, counted := positionsOf(sample(name), Filter{Outcome: "blocked"}), must(Runs(sample(name))).Total.Blocked
+		found, counted := positionsOf(sample(name), Filter{Outcome: "blocked"}), must(Runs(background, sample(name))).Total.Blocked
 		if counted == 0 || len(found) != counted {
 			t.Errorf("%s: found %v, and runs counts %d", name, found, counted)
 		}
@@ -97,7 +97,7 @@ func TestOnlyAnOutcomeThatCanOccurGivesAnEmptyList(t *testing.T) {
 			}
 			continue
 		}
-		if _, err := Show(c.source, c.filter); err == nil || !strings.Contains(err.Error(), c.refusal) {
+		if _, err := Show(background, c.source, c.filter); err == nil || !strings.Contains(err.Error(), c.refusal) {
 			t.Errorf("%+v: got %v", c.filter, err)
 		}
 	}

@@ -45,8 +45,8 @@ type Copy struct {
 	Guarded int `json:"guarded,omitzero"`
 }
 
-// ErrRefused is wrapped by the error of a copy that would not be true to its source.
-var ErrRefused = errors.New("nothing was written")
+// errRefused is wrapped by the error of a copy that would not be true to its source.
+var errRefused = errors.New("nothing was written")
 
 // plan is one way to write a copy.
 type plan struct {
@@ -66,7 +66,7 @@ type plan struct {
 func (l *Ledger) newPlan(container formats.Container, wanted func(position int) bool) plan {
 	t, d := l.Table(), l.Description
 	p := plan{Layout: formats.Layout{Container: container, Name: cmp.Or(d.Table, t.Name, "records")}, wanted: wanted}
-	if t.Container == formats.JSON && container == formats.JSON && wanted == nil {
+	if t.Traits().Document && container.Traits().Document && wanted == nil {
 		p.Name, p.Wrapper = t.Name, t.File.Wrapper
 	}
 	for _, column := range t.Columns {
@@ -80,7 +80,8 @@ func (l *Ledger) newPlan(container formats.Container, wanted func(position int) 
 		}
 		p.Columns = append(p.Columns, l.Unlisted...)
 	}
-	p.unpack = wanted != nil && slices.ContainsFunc(d.Fields, func(f *field.Field) bool { return isStorage(f) && l.Present(f.Name) > 0 })
+	isPacked := func(f *field.Field) bool { return isStorage(f) && l.Present(f.Name) > 0 }
+	p.unpack = wanted != nil && slices.ContainsFunc(d.Fields, isPacked)
 	if p.unpack {
 		p.Columns = slices.DeleteFunc(p.Columns, func(name string) bool { return isStorage(fieldOf(d, []byte(name))) })
 	}
@@ -89,10 +90,12 @@ func (l *Ledger) newPlan(container formats.Container, wanted func(position int) 
 
 func isStorage(f *field.Field) bool { return f.Group == field.GroupStorage }
 
-// attempt writes a copy, checks it, and gives it its name unless judge objects.
-func (l *Ledger) attempt(target Target, p plan, judge func(*verify.Summary) error) (*Copy, error) {
+// attempt writes a copy, checks it, and gives it its name unless accept gives an error.
+func (l *Ledger) attempt(
+	ctx context.Context, target Target, p plan, accept func(*verify.Summary) error,
+) (*Copy, error) {
 	if p.Container.Traits().Tabular && l.Table().Columns == nil && len(l.Unlisted) >= ledger.MaxUnlisted {
-		return nil, fmt.Errorf("%w: the records have too many different members for a table; use JSON", ErrRefused)
+		return nil, fmt.Errorf("%w: the records have too many different members for a table; use JSON", errRefused)
 	}
 	out, err := scratch.NewOutput(target.Path, target.Force, target.Inputs...)
 	if err != nil {
@@ -100,7 +103,7 @@ func (l *Ledger) attempt(target Target, p plan, judge func(*verify.Summary) erro
 	}
 	defer out.Discard()
 	written := &Copy{Check: l.check(), Out: target.Path}
-	if written.Guarded, err = l.write(out, &p); err != nil {
+	if written.Guarded, err = l.write(ctx, out, &p); err != nil {
 		return nil, fmt.Errorf("cannot write %s: %w", target.Path, err)
 	}
 	// The seal is left out: its failures could stand in for one that the copy has lost.
@@ -108,14 +111,20 @@ func (l *Ledger) attempt(target Target, p plan, judge func(*verify.Summary) erro
 	if p.wanted != nil {
 		o.Attestations = nil // they speak of the whole ledger
 	}
-	checked, err := verify.Open(context.TODO(), verify.Options{Writer: o.Writer, Keys: o.Keys, Attestations: o.Attestations, Progress: o.Progress}, o.Input(out.Name()))
+	options := verify.Options{Writer: o.Writer, Keys: o.Keys, Attestations: o.Attestations, Progress: o.Progress}
+	checked, err := verify.Open(ctx, options, o.Input(out.Name()))
+	if ctx.Err() != nil && err != nil {
+		return nil, err
+	}
 	if err != nil {
 		cause := strings.TrimPrefix(err.Error(), out.Name()+": ")
-		return nil, fmt.Errorf("%w: as %s the copy cannot be read back (%s); %s", ErrRefused, p.Container.Title(), cause, l.exactForm())
+		return nil, fmt.Errorf("%w: as %s the copy cannot be read back (%s); %s",
+			errRefused, p.Container.Title(), cause, l.exactForm())
 	}
-	checked.Summary.Name, checked.Result.Inputs[0].Name = target.Path, target.Path
+	checked.Summary.Name = target.Path
+	checked.Result.Inputs[0].Name = target.Path
 	written.Copy = checkOf(checked.Result)
-	if err := errors.Join(checked.Close(), judge(checked.Summary)); err != nil {
+	if err := errors.Join(checked.Close(), accept(checked.Summary)); err != nil {
 		return nil, err
 	}
 	return written, scratch.Publish(out)
@@ -128,18 +137,22 @@ func newSink(out *scratch.Output, layout formats.Layout) (formats.Sink, error) {
 	return formats.NewSink(out.File, layout)
 }
 
-func (l *Ledger) write(out *scratch.Output, p *plan) (guarded int, err error) {
+func (l *Ledger) write(ctx context.Context, out *scratch.Output, p *plan) (guarded int, err error) {
 	sink, err := newSink(out, p.Layout)
 	if err != nil {
 		return 0, err
 	}
 	visitor := func() ledger.Visitor {
-		encoder, shaper := sink.NewEncoder(), l.newShaper(p)
-		return ledger.Visitor{Commit: encoder.Flush, Row: func(row *ledger.Row, e *ledger.Entry) { encoder.Add(shaper.shape(row, e)) }}
+		encoder := sink.NewEncoder()
+		shaper := l.newShaper(p)
+		return ledger.Visitor{
+			Row:    func(row *ledger.Row, e *ledger.Entry) { encoder.Add(shaper.shape(row, e)) },
+			Commit: encoder.Flush,
+		}
 	}
 	if p.unpack && !l.InFileOrder() {
 		// A file that no longer claims to be the table is not sorted when it is read.
-		err = l.inChainOrder(p.wanted, visitor())
+		err = l.inChainOrder(ctx, p.wanted, visitor())
 	} else {
 		err = l.Revisit(p.wanted, visitor)
 	}
@@ -148,16 +161,20 @@ func (l *Ledger) write(out *scratch.Output, p *plan) (guarded int, err error) {
 }
 
 // inChainOrder is Revisit for one visitor, which sees decoded rows in chain order.
-func (l *Ledger) inChainOrder(wanted func(position int) bool, visitor ledger.Visitor) error {
-	err, read := l.keepAlso(wanted), l.kept.reader()
-	for position := 1; position <= l.Len() && err == nil; position++ {
-		if wanted(position) {
-			var row *ledger.Row
-			if row, err = read(position); err == nil {
-				visitor.Row(row, l.At(position))
-				err = visitor.Commit()
-			}
-		}
+func (l *Ledger) inChainOrder(ctx context.Context, wanted func(position int) bool, visitor ledger.Visitor) error {
+	if err := l.keepAlso(wanted); err != nil {
+		return err
 	}
-	return err
+	read := l.kept.reader()
+	return l.numbered(ctx, func(position, _ int) error {
+		if !wanted(position) {
+			return nil
+		}
+		row, err := read(position)
+		if err != nil {
+			return err
+		}
+		visitor.Row(row, l.At(position))
+		return visitor.Commit()
+	})
 }

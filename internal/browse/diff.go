@@ -2,6 +2,7 @@ package browse
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -40,9 +41,9 @@ func (d *Difference) Close() (err error) {
 }
 
 // openBoth opens the one or two sources of a comparison.
-func openBoth(sources []Source, openOne func(i int) (*Ledger, error)) (d *Difference, before, after *Ledger, err error) {
+func openBoth(count int, openOne func(i int) (*Ledger, error)) (d *Difference, before, after *Ledger, err error) {
 	d = &Difference{Counts: new(ChangeCounts)}
-	for i := range sources {
+	for i := range count {
 		if after, err = openOne(i); err != nil {
 			return nil, nil, nil, errors.Join(err, d.Close())
 		}
@@ -50,15 +51,19 @@ func openBoth(sources []Source, openOne func(i int) (*Ledger, error)) (d *Differ
 	}
 	before = d.ledgers[0]
 	if a, b := before.Description, after.Description; a.Name != b.Name && before.Len() > 0 && after.Len() > 0 {
-		return nil, nil, nil, errors.Join(fmt.Errorf("%s is read as %s and %s as %s; only ledgers of one writer can be compared",
-			before.source.Path, a.Title, after.source.Path, b.Title), d.Close())
+		err = fmt.Errorf("%s is read as %s and %s as %s; only ledgers of one writer can be compared",
+			before.source.Path, a.Title, after.source.Path, b.Title)
+		return nil, nil, nil, errors.Join(err, d.Close())
 	}
-	d.Verdict, d.Before, d.After, d.Roles = before.Result.Verdict.Worse(after.Result.Verdict), before.check(), after.check(), after.roles()
+	d.Verdict = before.Result.Verdict.Worse(after.Result.Verdict)
+	d.Before, d.After = before.check(), after.check()
+	d.Roles = after.roles()
 	return d, before, after, nil
 }
 
 func (d *Difference) report(change *Change, yield func(*Change) error) error {
-	if d.Counts.add(change.Kind); change.Kind == "" {
+	d.Counts.add(change.Kind)
+	if change.Kind == "" {
 		return nil
 	}
 	return yield(change)
@@ -66,9 +71,9 @@ func (d *Difference) report(change *Change, yield func(*Change) error) error {
 
 // DiffRuns compares two runs step by step: of one ledger, or one from each of
 // two. A node's nth step is paired with its nth. The caller closes the result.
-func DiffRuns(sources []Source, queries [2]string) (*Difference, error) {
-	d, before, after, err := openBoth(sources, func(i int) (*Ledger, error) {
-		return open(sources[i], func(row *ledger.Row) bool {
+func DiffRuns(ctx context.Context, sources []Source, queries [2]string) (*Difference, error) {
+	d, before, after, err := openBoth(len(sources), func(i int) (*Ledger, error) {
+		return open(ctx, sources[i], func(row *ledger.Row) bool {
 			return mayBeIn(row, queries[i]) || len(sources) == 1 && mayBeIn(row, queries[1])
 		})
 	})
@@ -87,7 +92,7 @@ func DiffRuns(sources []Source, queries [2]string) (*Difference, error) {
 	c := &comparer{before: sides[0], after: sides[1], ignored: differsInEveryRun}
 	d.Changes = func(yield func(*Change) error) error {
 		return align(nodes[0], nodes[1], func(p pair) error {
-			change, err := c.compare(p)
+			change, err := c.compare(ctx, p)
 			if err != nil {
 				return err
 			}
@@ -123,14 +128,18 @@ func differsInEveryRun(f *field.Field) bool {
 }
 
 // DiffExports compares two exports of one ledger record by record. The caller closes the result.
-func DiffExports(earlier, later Source) (*Difference, error) {
-	sources, contents := []Source{earlier, later}, new([2]compact.Column[compact.Tag])
-	d, before, after, err := openBoth(sources, func(i int) (*Ledger, error) { return open(sources[i], nil, tagContents(&contents[i])) })
+func DiffExports(ctx context.Context, earlier, later Source) (*Difference, error) {
+	sources := []Source{earlier, later}
+	contents := new([2]compact.Column[compact.Tag])
+	d, before, after, err := openBoth(len(sources), func(i int) (*Ledger, error) {
+		return open(ctx, sources[i], nil, tagContents(&contents[i]))
+	})
 	if err != nil {
 		return nil, err
 	}
 	var differing []pair
-	wanted, lastShared := [2][]bool{make([]bool, before.Len()+1), make([]bool, after.Len()+1)}, 0
+	wanted := [2][]bool{make([]bool, before.Len()+1), make([]bool, after.Len()+1)}
+	lastShared := 0
 	_ = align(before.identities(), after.identities(), func(p pair) error { // it only passes on this function's error
 		shared := p.before != 0 && p.after != 0
 		if shared {
@@ -139,7 +148,8 @@ func DiffExports(earlier, later Source) (*Difference, error) {
 		if shared && !p.moved && *contents[0].At(before.Index(p.before)) == *contents[1].At(after.Index(p.after)) {
 			d.Counts.Unchanged++
 		} else {
-			differing, wanted[0][p.before], wanted[1][p.after] = append(differing, p), true, true
+			differing = append(differing, p)
+			wanted[0][p.before], wanted[1][p.after] = true, true
 		}
 		return nil
 	})
@@ -153,7 +163,7 @@ func DiffExports(earlier, later Source) (*Difference, error) {
 	c := &comparer{before: sides[0], after: sides[1]}
 	d.Changes = func(yield func(*Change) error) error {
 		for _, p := range differing {
-			change, err := c.compare(p)
+			change, err := c.compare(ctx, p)
 			if err != nil {
 				return err
 			}
@@ -185,7 +195,8 @@ func tagContents(contents *compact.Column[compact.Tag]) verify.Extension {
 		return verify.Hooks{Visitor: func() ledger.Visitor {
 			var text []byte
 			tag := func(f *field.Field, v *formats.Value) compact.Tag {
-				if text = seal.Canonical(text[:0], f, v); len(text) == 0 || f.Group == field.GroupStorage {
+				text = seal.Canonical(text[:0], f, v)
+				if len(text) == 0 || f.Group == field.GroupStorage {
 					return 0
 				}
 				text = append(text, v.Name...)

@@ -67,7 +67,7 @@ func TestDiffRuns(t *testing.T) {
 		{"plan act check done", "plan check done act", "moved act"},
 		{"plan", "done", "added done; removed plan"},
 	} {
-		if got := summarise(DiffRuns(twoRuns(t, strings.Fields(test.a), strings.Fields(test.b)), [2]string{"a", "b"})); got != test.want {
+		if got := summarise(DiffRuns(background, twoRuns(t, strings.Fields(test.a), strings.Fields(test.b)), [2]string{"a", "b"})); got != test.want {
 			t.Errorf("%q against %q: got %q, want %q", test.a, test.b, got, test.want)
 		}
 	}
@@ -84,7 +84,7 @@ func TestDiffExports(t *testing.T) {
 		"changed a extra; removed b":     {with("a", `{}`, `{},"extra":1`), step("c")},
 		"moved c; removed b":             {step("c"), step("a")},
 	} {
-		if got := summarise(DiffExports(earlier, save(t, later))); got != want {
+		if got := summarise(DiffExports(background, earlier, save(t, later))); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
@@ -94,7 +94,7 @@ func TestAnExportDoesNotDifferFromItsSource(t *testing.T) {
 	for _, name := range []string{"browse/meshflow-per-run.db", "samples/flightrecorder.db", "browse/proofchain-sparse.json", "browse/chainwatch-honest.jsonl"} {
 		for _, ending := range endings {
 			source := sample(name)
-			if got := summarise(DiffExports(source, source.at(must(Export(source, "", target(t, ending))).Out))); got != "" {
+			if got := summarise(DiffExports(background, source, source.at(must(Export(background, source, "", target(t, ending))).Out))); got != "" {
 				t.Errorf("%s as %s: %s", name, ending, got)
 			}
 		}
@@ -110,7 +110,7 @@ func BenchmarkDiffTwoLongRuns(b *testing.B) {
 	slices.Reverse(reversed)
 	sources := twoRuns(b, steps, reversed)
 	for b.Loop() {
-		d := must(DiffRuns(sources, [2]string{"a", "b"}))
+		d := must(DiffRuns(background, sources, [2]string{"a", "b"}))
 		if err := d.Changes(func(*Change) error { return nil }); err != nil || d.Close() != nil {
 			b.Fatal(err)
 		}
@@ -124,8 +124,8 @@ func BenchmarkManyTinyRuns(b *testing.B) {
 	}
 	source := save(b, lines)
 	for b.Loop() {
-		must(Runs(source))
-		if _, err := Travel(source, "nur77", 1); err == nil {
+		must(Runs(background, source))
+		if _, err := Travel(background, source, "nur77", 1); err == nil {
 			b.Fatal("an unknown run was found")
 		}
 	}

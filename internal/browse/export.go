@@ -1,9 +1,9 @@
 package browse
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"ledgerproof/formats"
@@ -15,12 +15,12 @@ import (
 // Export copies a ledger or, if a run is named, that run. The copy keeps the
 // order of the file. It is checked before it appears, and refused if it would
 // hide what is wrong with its source or accuse records that are sound.
-func Export(source Source, runQuery string, target Target) (*Copy, error) {
+func Export(ctx context.Context, source Source, runQuery string, target Target) (*Copy, error) {
 	container, err := target.check()
 	if err != nil {
 		return nil, err
 	}
-	l, err := open(source, nil)
+	l, err := open(ctx, source, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -30,15 +30,16 @@ func Export(source Source, runQuery string, target Target) (*Copy, error) {
 		if err != nil {
 			return nil, err
 		}
-		return l.export(target, plans)
+		return l.export(ctx, target, plans)
 	}
 	chosen, err := l.findRun(runQuery)
 	if err != nil {
 		return nil, err
 	}
-	written, err := l.export(target, l.runPlans(container, chosen))
+	written, err := l.export(ctx, target, l.runPlans(container, chosen))
 	if err == nil {
-		written.Run, written.Between = chosen.name, written.Copy.Records-len(chosen.positions)
+		written.Run = chosen.name
+		written.Between = written.Copy.Records - len(chosen.positions)
 	}
 	return written, err
 }
@@ -50,32 +51,34 @@ func (l *Ledger) wholePlans(container formats.Container) ([]plan, error) {
 	counted := plain
 	sequence, known, err := l.Sequence()
 	switch {
-	case container != formats.SQLite:
+	case !container.Traits().Pages:
 	case known:
 		counted.Sequence = &sequence
 		return []plan{counted}, err
-	case l.Table().Container != formats.SQLite && l.BySequence && l.Len() > 0:
+	case !l.Table().Traits().Pages && l.BySequence && l.Len() > 0:
 		counted.Sequence = &l.At(l.Len()).Seq
 		return []plan{counted, plain}, err
 	}
 	return []plan{plain}, err
 }
 
-// runPlans tries the run alone, and then with the records that lie between its own, as one chain through all runs needs.
+// runPlans tries the run alone, and then with the records that lie between its own,
+// as one chain through all runs needs.
 func (l *Ledger) runPlans(container formats.Container, r run) []plan {
 	first, last := r.positions[0], r.positions[len(r.positions)-1]
 	plans := []plan{l.newPlan(container, func(position int) bool { return l.runAt(position) == l.runAt(first) })}
 	if last-first+1 > len(r.positions) {
-		plans = append(plans, l.newPlan(container, func(position int) bool { return position >= first && position <= last }))
+		between := func(position int) bool { return position >= first && position <= last }
+		plans = append(plans, l.newPlan(container, between))
 	}
 	return plans
 }
 
 // errBetter is the refusal that no other plan can mend.
-var errBetter = fmt.Errorf("%w: the copy would get a better verdict than its source", ErrRefused)
+var errBetter = fmt.Errorf("%w: the copy would get a better verdict than its source", errRefused)
 
-func (l *Ledger) export(target Target, plans []plan) (written *Copy, err error) {
-	if l.Description.Recipe != "" && l.Table().Container.Traits().Tabular && !plans[0].Container.Traits().Tabular {
+func (l *Ledger) export(ctx context.Context, target Target, plans []plan) (written *Copy, err error) {
+	if l.Description.Recipe != "" && l.Table().Traits().Tabular && !plans[0].Container.Traits().Tabular {
 		// The table may itself be a copy of JSON records, whose hashes need that form back.
 		for _, p := range plans {
 			p.untabled = true
@@ -83,38 +86,41 @@ func (l *Ledger) export(target Target, plans []plan) (written *Copy, err error) 
 		}
 	}
 	for _, p := range plans {
-		written, err = l.attempt(target, p, func(copied *verify.Summary) error { return l.judgeCopy(&p, copied) })
-		if !errors.Is(err, ErrRefused) || errors.Is(err, errBetter) {
+		written, err = l.attempt(ctx, target, p, func(copied *verify.Summary) error { return l.checkCopy(&p, copied) })
+		if !errors.Is(err, errRefused) || errors.Is(err, errBetter) {
 			break
 		}
 	}
 	return written, err
 }
 
-// judgeCopy objects to a copy that is not true to the records that it was made from.
-func (l *Ledger) judgeCopy(p *plan, copied *verify.Summary) error {
-	var records, holding, failed int
+// checkCopy objects to a copy that is not true to the records that it was made from.
+func (l *Ledger) checkCopy(p *plan, copied *verify.Summary) error {
+	var records, matching, failed int
 	for position := 1; position <= l.Len(); position++ {
 		if e := l.At(position); p.wanted == nil || p.wanted(position) {
 			records++
 			if e.Has(ledger.Failed) {
 				failed++
 			} else if e.Status() == ledger.Matches {
-				holding++
+				matching++
 			}
 		}
 	}
 	if p.wanted != nil {
-		holding = min(holding-1, 1) // a hash may need a record that lies outside the part
+		matching = min(matching-1, 1) // a hash may need a record that lies outside the part
 	}
-	source, title := l.Summary, p.Container.Title()
+	source := l.Summary
+	title := p.Container.Title()
 	switch {
 	case copied.Verdict.Worse(source.Verdict) != copied.Verdict:
-		return fmt.Errorf("%w (%s, not %s), as it would not show: %s; hand over the original", errBetter, copied.Verdict, source.Verdict, worstOf(source))
+		return fmt.Errorf("%w (%s, not %s), as it would not show: %s; hand over the original",
+			errBetter, copied.Verdict, source.Verdict, worstOf(source))
 	case copied.Verdict == finding.Failed && (source.Verdict != finding.Failed || copied.Failed > failed):
-		return fmt.Errorf("%w: as %s the copy would fail where its source does not: %s; %s", ErrRefused, title, worstOf(copied), l.advice(p))
-	case copied.Records != records || copied.Holding < holding || copied.Writer != source.Writer && records > 0:
-		return fmt.Errorf("%w: as %s the copy would lose what its hashes need; %s", ErrRefused, title, l.exactForm())
+		return fmt.Errorf("%w: as %s the copy would fail where its source does not: %s; %s",
+			errRefused, title, worstOf(copied), l.advice(p))
+	case copied.Records != records || copied.Holding < matching || copied.Writer != source.Writer && records > 0:
+		return fmt.Errorf("%w: as %s the copy would lose what its hashes need; %s", errRefused, title, l.exactForm())
 	}
 	return nil
 }
@@ -132,7 +138,7 @@ func worstOf(s *verify.Summary) string {
 
 func (l *Ledger) advice(p *plan) string {
 	switch {
-	case p.Container == formats.SQLite && (p.wanted != nil || l.Total(finding.Slice) > 0):
+	case p.Container.Traits().WholeTables && (p.wanted != nil || l.Total(finding.Slice) > 0):
 		return "a database claims to hold the whole ledger, so use JSON"
 	case p.wanted != nil:
 		return "export the whole ledger"
@@ -141,7 +147,7 @@ func (l *Ledger) advice(p *plan) string {
 }
 
 func (l *Ledger) exactForm() string {
-	if from := l.Table().Container; slices.Contains([]formats.Container{formats.CSV, formats.SQLite, formats.JSONLines}, from) {
+	if from := l.Table().Container; !from.Traits().Document && !from.Traits().ReadOnly {
 		return "keep it as " + from.Title()
 	}
 	return "JSON is the exact form"

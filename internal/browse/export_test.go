@@ -49,7 +49,7 @@ func sealOf(t *testing.T, source Source) *seal.Seal {
 func survives(t *testing.T, source Source, seal *seal.Seal, route ...string) bool {
 	t.Helper()
 	for i, ending := range route {
-		written, err := Export(source, "", target(t, ending))
+		written, err := Export(background, source, "", target(t, ending))
 		if err != nil {
 			t.Errorf("%v: %v", route[:i+1], err)
 			return false
@@ -112,8 +112,8 @@ func TestAWholeRecordHashSurvivesATable(t *testing.T) {
 		lines = append(lines, fmt.Sprintf(`%s,"hash":%q}`, strings.TrimSuffix(text, "}"), link))
 	}
 	for _, table := range []string{".csv", ".db"} {
-		first := must(Export(save(t, lines), "", target(t, table)))
-		if back := must(Export(Source{Path: first.Out}, "", target(t, ".json"))); back.Copy.Verdict != finding.Verified {
+		first := must(Export(background, save(t, lines), "", target(t, table)))
+		if back := must(Export(background, Source{Path: first.Out}, "", target(t, ".json"))); back.Copy.Verdict != finding.Verified {
 			t.Errorf("through %s: %v", table, back.Copy.Findings)
 		}
 	}
@@ -127,7 +127,7 @@ func TestAnyCallersValueSurvivesATable(t *testing.T) {
 			envelopes = append(envelopes, envelope{event: values[int(pick[0])%len(values)], guidance: values[int(pick[1])%len(values)]})
 		}
 		source := proofChain(t, envelopes...)
-		return must(Runs(source)).Verdict == finding.Verified &&
+		return must(Runs(background, source)).Verdict == finding.Verified &&
 			survives(t, source, sealOf(t, source), map[bool]string{true: ".db", false: ".csv"}[table], ".json")
 	}
 	if err := quick.Check(property, seeded(20)); err != nil {
@@ -148,18 +148,18 @@ func TestExportRefusesWhatWouldMislead(t *testing.T) {
 		{"flightrecorder/csv-dates-respelled.csv", "", ".json", "would fail"},
 	} {
 		to := target(t, test.ending)
-		written, err := Export(sample(test.name), test.run, to)
+		written, err := Export(background, sample(test.name), test.run, to)
 		switch left := must(os.ReadDir(filepath.Dir(to.Path))); {
 		case test.refusal == "" && (err != nil || written.Copy.Verdict != finding.Failed):
 			t.Errorf("%v: want a failed copy, got %v", test, err)
-		case test.refusal != "" && (!errors.Is(err, ErrRefused) || !strings.Contains(err.Error(), test.refusal) || len(left) > 0):
+		case test.refusal != "" && (!errors.Is(err, errRefused) || !strings.Contains(err.Error(), test.refusal) || len(left) > 0):
 			t.Errorf("%v: got %v, and %d files are left", test, err, len(left))
 		}
 	}
 }
 
 func TestAnExportedDatabaseSurvivesAVacuum(t *testing.T) {
-	path := must(Export(sample("samples/flightrecorder.db"), "", target(t, ".db"))).Out
+	path := must(Export(background, sample("samples/flightrecorder.db"), "", target(t, ".db"))).Out
 	conn := must(sqlite3.Open(path))
 	if err := errors.Join(conn.Exec("VACUUM"), conn.Close()); err != nil {
 		t.Fatal(err)
@@ -171,11 +171,11 @@ func TestAnExportedDatabaseSurvivesAVacuum(t *testing.T) {
 
 func TestARunOfATableIsARunExport(t *testing.T) {
 	table := sample("browse/meshflow-per-run.db")
-	lines := strings.Split(strings.TrimSpace(string(must(os.ReadFile(must(Export(table, "", target(t, ".jsonl"))).Out)))), "\n")
+	lines := strings.Split(strings.TrimSpace(string(must(os.ReadFile(must(Export(background, table, "", target(t, ".jsonl"))).Out)))), "\n")
 	slices.Reverse(lines)
 	for _, source := range []Source{table, save(t, lines)} {
-		for _, run := range must(Runs(source)).Runs {
-			written := must(Export(source, run.ID, target(t, ".json")))
+		for _, run := range must(Runs(background, source)).Runs {
+			written := must(Export(background, source, run.ID, target(t, ".json")))
 			if written.Copy.Verdict != finding.Verified || written.Copy.Records != run.Steps ||
 				strings.Contains(string(must(os.ReadFile(written.Out))), "output_compressed") {
 				t.Errorf("%s: %d of %d records, %v", run.ID, written.Copy.Records, run.Steps, written.Copy.Findings)
@@ -190,7 +190,7 @@ func TestAnInterleavedSessionTakesTheRecordsThatItsLinksNeed(t *testing.T) {
 		records, between int
 		verdict          finding.Verdict
 	}{"a": {3, 1, finding.Verified}, "b": {1, 0, finding.Inconclusive}} {
-		got := must(Export(source, session, target(t, ".json")))
+		got := must(Export(background, source, session, target(t, ".json")))
 		if got.Copy.Records != want.records || got.Between != want.between || got.Copy.Verdict != want.verdict {
 			t.Errorf("%s: %d records, %d between, %s", session, got.Copy.Records, got.Between, got.Copy.Verdict)
 		}
@@ -200,20 +200,20 @@ func TestAnInterleavedSessionTakesTheRecordsThatItsLinksNeed(t *testing.T) {
 func TestAWrapperIsKeptAroundJSON(t *testing.T) {
 	source := sample("browse/meshflow-trace.json")
 	wrapperOf := func(source Source) string {
-		l := must(open(source, nil))
+		l := must(open(background, source, nil))
 		defer func() { _ = l.Close() }()
 		return string(formats.AppendJSON(nil, &l.Table().File.Wrapper))
 	}
-	if before, after := wrapperOf(source), wrapperOf(source.at(must(Export(source, "", target(t, ".json"))).Out)); before != after {
+	if before, after := wrapperOf(source), wrapperOf(source.at(must(Export(background, source, "", target(t, ".json"))).Out)); before != after {
 		t.Errorf("the wrapper %s became %s", before, after)
 	}
 }
 
 func TestAForkIsCopiesInEveryContainer(t *testing.T) {
 	source := sample("browse/meshflow-per-run.db")
-	for _, run := range must(Runs(source)).Runs {
+	for _, run := range must(Runs(background, source)).Runs {
 		for _, ending := range endings {
-			fork := must(Fork(source, ForkPoint{Run: run.ID, Step: run.Steps}, target(t, ending)))
+			fork := must(Fork(background, source, ForkPoint{Run: run.ID, Step: run.Steps}, target(t, ending)))
 			copies := slices.DeleteFunc(fork.Copy.Findings, func(f finding.Finding) bool {
 				return f.Code != finding.ForkCopy || !strings.HasPrefix(f.Record, fork.Run+"-")
 			})

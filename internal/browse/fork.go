@@ -1,11 +1,13 @@
 package browse
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
 
+	"ledgerproof/internal/ask"
 	"ledgerproof/verify"
 	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
@@ -25,19 +27,20 @@ type ForkPoint struct {
 
 // Fork writes the first steps of a run as a new run, in the form of the
 // writer's own copies. They keep their old hashes, and so never verify.
-func Fork(source Source, at ForkPoint, target Target) (*Copy, error) {
+func Fork(ctx context.Context, source Source, at ForkPoint, target Target) (*Copy, error) {
 	container, err := target.check()
 	if err != nil {
 		return nil, err
 	}
-	l, err := open(source, nil)
+	l, err := open(ctx, source, nil)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = l.Close() }() // only read
 	forker, can := l.Writer.(ledger.Forker)
 	if !can {
-		return nil, fmt.Errorf("%s has no forks; `ledgerproof export --run` copies records as they are", l.Description.Title)
+		const instead = "`ledgerproof export` copies a run's records as they are"
+		return nil, ask.For(ask.Run, fmt.Errorf("%s has no forks; %s", l.Description.Title, instead))
 	}
 	if at.NewRun == "" {
 		at.NewRun = newUUID()
@@ -50,9 +53,10 @@ func Fork(source Source, at ForkPoint, target Target) (*Copy, error) {
 	}
 	p := l.newPlan(container, among(positions))
 	p.edit = func(row *ledger.Row) { forker.Fork(row, at.NewRun) }
-	written, err := l.attempt(target, p, func(fork *verify.Summary) error {
+	written, err := l.attempt(ctx, target, p, func(fork *verify.Summary) error {
 		if fork.Verdict != finding.Inconclusive {
-			return fmt.Errorf("%w: as %s the fork would be %s: %s", ErrRefused, container.Title(), fork.Verdict, worstOf(fork))
+			return fmt.Errorf("%w: as %s the fork would be %s: %s",
+				errRefused, container.Title(), fork.Verdict, worstOf(fork))
 		}
 		return nil
 	})
@@ -73,18 +77,22 @@ func (l *Ledger) forkable(at ForkPoint) ([]int, error) {
 	if err != nil {
 		return nil, err
 	}
-	if i := slices.IndexFunc(positions, func(position int) bool { return l.At(position).Has(ledger.Failed) }); i >= 0 {
-		return nil, fmt.Errorf("%w: step %d has failed; see `ledgerproof show --flagged`", ErrFailedSource, i+1)
+	failed := slices.IndexFunc(positions, func(position int) bool { return l.At(position).Has(ledger.Failed) })
+	if failed >= 0 {
+		return nil, ask.For(ask.Flagged, fmt.Errorf("%w: step %d has failed; `ledgerproof show` lists what is flagged",
+			ErrFailedSource, failed+1))
 	}
 	if l.Result.Verdict == finding.Failed {
-		return nil, fmt.Errorf("%w: the ledger has failed, and the fork would not show: %s", ErrFailedSource, worstOf(l.Summary))
+		return nil, fmt.Errorf("%w: the ledger has failed, and the fork would not show: %s",
+			ErrFailedSource, worstOf(l.Summary))
 	}
 	return positions, nil
 }
 
 func newUUID() string {
 	var b [16]byte
-	_, _ = rand.Read(b[:]) // it never fails
-	b[6], b[8] = b[6]&0x0F|0x40, b[8]&0x3F|0x80
+	_, _ = rand.Read(b[:])  // it never fails
+	b[6] = b[6]&0x0F | 0x40 // version 4
+	b[8] = b[8]&0x3F | 0x80 // the variant
 	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
 }

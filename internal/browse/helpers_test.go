@@ -2,6 +2,7 @@ package browse
 
 import (
 	"bytes"
+	"context"
 	"crypto/hmac"
 	"crypto/sha256"
 	"fmt"
@@ -12,6 +13,8 @@ import (
 
 	"ledgerproof/verify"
 )
+
+var background = context.Background()
 
 func must[T any](value T, err error) T {
 	if err != nil {

@@ -1,6 +1,7 @@
 package browse
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -21,6 +22,11 @@ type MemoryFilter struct {
 func (f *MemoryFilter) matchesKey(operation formats.Value) bool {
 	return (f.Key == "" || Value{operation.Get("key")}.String() == f.Key) &&
 		(f.Namespace == "" || Value{operation.Get("namespace")}.String() == f.Namespace)
+}
+
+// matchesTraced tests the rest, once the operation is traced.
+func (f *MemoryFilter) matchesTraced(a *Access) bool {
+	return (f.Agent == "" || a.Agent.String() == f.Agent) && (!f.Unmatched || a.Origin == Unmatched)
 }
 
 // Origin says where the value that a read saw came from.
@@ -86,8 +92,8 @@ type Lineage struct {
 }
 
 // TraceMemory lists memory operations. The caller closes the result.
-func TraceMemory(source Source, filter MemoryFilter) (_ *Lineage, err error) {
-	l, err := open(source, func(row *ledger.Row) bool {
+func TraceMemory(ctx context.Context, source Source, filter MemoryFilter) (_ *Lineage, err error) {
+	l, err := open(ctx, source, func(row *ledger.Row) bool {
 		return slices.ContainsFunc(row.Role(field.RoleMemory).Items, filter.matchesKey)
 	})
 	if err != nil {
@@ -95,12 +101,14 @@ func TraceMemory(source Source, filter MemoryFilter) (_ *Lineage, err error) {
 	}
 	defer l.closeOnError(&err)
 	if l.Description.Path(field.RoleMemory) == nil {
-		return nil, fmt.Errorf("the records of %s hold no memory operations; `ledgerproof show` lists what they do hold", l.Description.Title)
+		return nil, fmt.Errorf("the records of %s hold no memory operations; "+
+			"`ledgerproof show` lists what they do hold", l.Description.Title)
 	}
 	counts := new(MemoryCounts)
 	accesses := func(yield func(*Access) error) error {
-		read, seen := l.kept.reader(), memory{map[storedValue]int{}, map[compact.Tag]compact.Tag{}}
-		return l.numbered(func(position, step int) error {
+		read := l.kept.reader()
+		seen := memory{written: map[storedValue]int{}, current: map[compact.Tag]compact.Tag{}}
+		return l.numbered(ctx, func(position, step int) error {
 			if !l.kept.has(position) {
 				return nil
 			}
@@ -111,7 +119,7 @@ func TraceMemory(source Source, filter MemoryFilter) (_ *Lineage, err error) {
 			for _, operation := range row.Role(field.RoleMemory).Items {
 				a := l.accessOf(row, step, &operation)
 				seen.apply(a)
-				if !filter.matchesKey(operation) || filter.Agent != "" && a.Agent.String() != filter.Agent || filter.Unmatched && a.Origin != Unmatched {
+				if !filter.matchesKey(operation) || !filter.matchesTraced(a) {
 					continue
 				}
 				counts.add(a)
@@ -127,9 +135,13 @@ func TraceMemory(source Source, filter MemoryFilter) (_ *Lineage, err error) {
 
 func (l *Ledger) accessOf(row *ledger.Row, step int, operation *formats.Value) *Access {
 	return &Access{
-		Place: l.placeOf(row, step), Time: Value{row.Role(field.RoleTime)}, Agent: Value{row.Role(field.RoleActor)},
-		Operation: Value{operation.Get("operation")}, Namespace: Value{operation.Get("namespace")},
-		Key: Value{operation.Get("key")}, Hash: Value{operation.Get("hash")},
+		Place:     l.placeOf(row, step),
+		Time:      Value{row.Role(field.RoleTime)},
+		Agent:     Value{row.Role(field.RoleActor)},
+		Operation: Value{operation.Get("operation")},
+		Namespace: Value{operation.Get("namespace")},
+		Key:       Value{operation.Get("key")},
+		Hash:      Value{operation.Get("hash")},
 	}
 }
 
@@ -143,21 +155,26 @@ type storedValue struct{ key, hash compact.Tag }
 
 // apply notes a write or a deletion, and traces a read to its write.
 func (m memory) apply(a *Access) {
+	key := formats.AppendJSON(nil, a.Namespace.Value)
+	key = formats.AppendJSON(key, &formats.Value{Kind: formats.Array, Items: []formats.Value{*a.Key.Value}})
 	v := storedValue{
-		key:  compact.TagOf(formats.AppendJSON(formats.AppendJSON(nil, a.Namespace.Value), &formats.Value{Kind: formats.Array, Items: []formats.Value{*a.Key.Value}})),
+		key:  compact.TagOf(key),
 		hash: compact.TagOf(formats.CellText(a.Hash.Value)),
 	}
 	switch {
 	case a.Operation.Is("write"):
-		m.written[v], m.current[v.key] = a.Position, v.hash
+		m.written[v] = a.Position
+		m.current[v.key] = v.hash
 	case a.Operation.Is("delete"):
 		delete(m.current, v.key)
 	case !a.Operation.Is("read"):
 	case v.hash == 0 || m.written[v] == 0:
 		a.Origin = Unmatched
 	case m.current[v.key] == v.hash:
-		a.Origin, a.WrittenAt = Current, m.written[v]
+		a.Origin = Current
+		a.WrittenAt = m.written[v]
 	default:
-		a.Origin, a.WrittenAt = Stale, m.written[v]
+		a.Origin = Stale
+		a.WrittenAt = m.written[v]
 	}
 }

@@ -30,7 +30,7 @@ type Record struct {
 	Fields Stream[Field] `json:"fields"`
 }
 
-// RoleValues are the values that mean the same for every writer, by ledger.Role.
+// RoleValues are the values that mean the same for every writer, by field.Role.
 type RoleValues [len(field.RoleNames)]Value
 
 // MarshalJSONTo writes an object with those that the record has.
@@ -56,7 +56,8 @@ func (l *Ledger) placeOf(row *ledger.Row, step int) Place {
 }
 
 func (l *Ledger) recordOf(row *ledger.Row, step int) *Record {
-	r, members := &Record{Place: l.placeOf(row, step)}, row.Items
+	r := &Record{Place: l.placeOf(row, step)}
+	members := row.Items
 	for role := field.RoleTime; int(role) < len(r.Roles); role++ {
 		r.Roles[role] = Value{row.Role(role)}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/xrash/smetrics"
 
+	"ledgerproof/internal/ask"
 	"ledgerproof/internal/compact"
 	"ledgerproof/internal/words"
 	"ledgerproof/verify"
@@ -61,7 +62,7 @@ func (l *Ledger) addTo(total *verify.Run, row *ledger.Row) {
 }
 
 func (l *Ledger) sumOf(run *verify.Run) Sum {
-	sum := Sum{Run: run, Integrity: IntegrityOf(run.Marks)}
+	sum := Sum{Run: run, Integrity: worstIntegrity(run.Marks)}
 	if run.Steps == 0 {
 		sum.Integrity = Unchecked
 	}
@@ -80,13 +81,14 @@ func (l *Ledger) sumOf(run *verify.Run) Sum {
 func (l *Ledger) runName() string { return cmp.Or(l.Description.RunName, "run") }
 
 // Runs lists the runs, the earliest first. A ledger without runs is one run without a name.
-func Runs(source Source) (*RunList, error) {
+func Runs(ctx context.Context, source Source) (*RunList, error) {
 	source.Options.Population = true
-	checked, err := verify.Open(context.TODO(), source.Options, source.Options.Input(source.Path))
+	checked, err := verify.Open(ctx, source.Options, source.Options.Input(source.Path))
 	if err != nil {
 		return nil, err
 	}
-	l, population := &Ledger{Ledger: checked}, checked.Summary.Population
+	l := &Ledger{Ledger: checked}
+	population := checked.Summary.Population
 	l.Summary.Population = nil
 	list := &RunList{Check: l.check(), Roles: l.roles(), RunName: l.runName(), Total: l.sumOf(&population.Total)}
 	slices.SortStableFunc(population.Runs, func(a, b *verify.Run) int { return a.First.Compare(b.First) })
@@ -117,10 +119,11 @@ func (l *Ledger) findRun(query string) (run, error) {
 	}
 	kind := l.runName()
 	if query != "" && l.Description.Path(field.RoleRun) == nil {
-		return run{}, fmt.Errorf("this ledger has no %ss; leave out --run", kind)
+		return run{}, ask.For(ask.Run, fmt.Errorf("this ledger has no %ss; name none", kind))
 	}
 	names, err := l.runNames()
-	starting := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !strings.HasPrefix(name, query) })
+	startsOtherwise := func(name string) bool { return !strings.HasPrefix(name, query) }
+	starting := slices.DeleteFunc(slices.Clone(names), startsOtherwise)
 	switch {
 	case err != nil:
 		return run{}, err
@@ -129,15 +132,18 @@ func (l *Ledger) findRun(query string) (run, error) {
 	case len(starting) == 1:
 		return l.runNamed(starting[0]), nil
 	case query == "":
-		return run{}, fmt.Errorf("the ledger has %s; choose one with --run, such as %s", words.Plural(len(names), kind), quoteFew(names))
+		return run{}, ask.For(ask.Run, fmt.Errorf("the ledger has %s; choose one, such as %s",
+			words.Plural(len(names), kind), quoteFew(names)))
 	case len(starting) > 1:
-		return run{}, fmt.Errorf("%s start with %q, such as %s", words.Plural(len(starting), kind), query, quoteFew(starting))
+		return run{}, fmt.Errorf("%s start with %q, such as %s",
+			words.Plural(len(starting), kind), query, quoteFew(starting))
 	}
 	return run{}, fmt.Errorf("there is no %s %q; the nearest are %s", kind, query, quoteFew(byLikeness(names, query)))
 }
 
 func (l *Ledger) runNamed(name string) run {
-	found, tag := run{name: name}, compact.TagOf([]byte(name))
+	found := run{name: name}
+	tag := compact.TagOf([]byte(name))
 	for position := 1; position <= l.Len(); position++ {
 		if l.runAt(position) == tag {
 			found.positions = append(found.positions, position)
@@ -149,7 +155,8 @@ func (l *Ledger) runNamed(name string) run {
 // runNames reads the first record of each run again.
 func (l *Ledger) runNames() (names []string, err error) {
 	first := compact.NewLookup(l.Len(), func(position int) compact.Tag { return l.runAt(position) | 1 })
-	err = l.Each(func(position int) bool { return first.First(l.runAt(position)|1) == position }, func(row *ledger.Row, _ *ledger.Entry) error {
+	isFirst := func(position int) bool { return first.First(l.runAt(position)|1) == position }
+	err = l.Each(isFirst, func(row *ledger.Row, _ *ledger.Entry) error {
 		names = append(names, string(row.Run()))
 		return nil
 	})
@@ -199,9 +206,12 @@ func among(positions []int) func(position int) bool {
 }
 
 // numbered visits every record in chain order, with its step in its run.
-func (l *Ledger) numbered(visit func(position, step int) error) error {
+func (l *Ledger) numbered(ctx context.Context, visit func(position, step int) error) error {
 	steps := map[compact.Tag]int{}
 	for position := 1; position <= l.Len(); position++ {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		tag := l.runAt(position)
 		steps[tag]++
 		if err := visit(position, steps[tag]); err != nil {

@@ -25,7 +25,7 @@ func (l *Ledger) newShaper(p *plan) *shaper {
 
 // shape gives the stored values, but for those that were repaired or edited, and those that the copy holds otherwise.
 func (s *shaper) shape(row *ledger.Row, e *ledger.Entry) *formats.Record {
-	if !row.Table.Container.Traits().Tabular && !s.unpack && s.edit == nil && !s.Container.Traits().Tabular {
+	if !row.Table.Traits().Tabular && !s.unpack && s.edit == nil && !s.Container.Traits().Tabular {
 		row.Restore(0)
 		return row.Record
 	}
@@ -41,9 +41,11 @@ func (s *shaper) shape(row *ledger.Row, e *ledger.Entry) *formats.Record {
 	changed := row.Repaired()
 	row.Restore(0)
 	for i := range s.record.Items {
-		v, f := &s.record.Items[i], s.fieldAt(i, row)
+		v := &s.record.Items[i]
+		f := s.fieldAt(i, row)
 		// A known writer's JSON has real objects, where its tables have text. A recipe may hash that text.
-		parsed := f.JSON && !s.Container.Traits().Tabular && row.Description.Recipe == "" || s.untabled && (f.JSON || f.Flag)
+		parsed := f.JSON && !s.Container.Traits().Tabular && row.Description.Recipe == "" ||
+			s.untabled && (f.JSON || f.Flag)
 		switch {
 		case s.unpack && isStorage(f):
 			v.Kind = formats.Absent
@@ -53,7 +55,7 @@ func (s *shaper) shape(row *ledger.Row, e *ledger.Entry) *formats.Record {
 		case !s.unpack && !parsed:
 			*v = row.Items[i]
 		}
-		if v.Kind == formats.Bool && !f.Flag && s.Container == formats.SQLite {
+		if v.Kind == formats.Bool && !f.Flag && s.Container.Traits().Pages {
 			v.Kind = formats.String // as 0 or 1 it would pass for a number
 		}
 	}

@@ -2,6 +2,7 @@ package browse
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"slices"
 	"strconv"
@@ -49,7 +50,8 @@ func (f *Filter) matches(row *ledger.Row) bool {
 		return false
 	}
 	if !f.Since.IsZero() || !f.Until.IsZero() {
-		if t, ok := field.ParseTime(row.Role(field.RoleTime)); !ok || t.Before(f.Since) || !f.Until.IsZero() && !t.Before(f.Until) {
+		t, ok := field.ParseTime(row.Role(field.RoleTime))
+		if !ok || t.Before(f.Since) || !f.Until.IsZero() && !t.Before(f.Until) {
 			return false
 		}
 	}
@@ -98,20 +100,26 @@ func (f *Filter) startsID(row *ledger.Row) bool {
 // the first pass could not know to be wanted, and returns a test of positions.
 func (f *Filter) choose(l *Ledger) (func(position int) bool, error) {
 	var chosen run
-	if err := f.applies(l); err != nil {
+	err := f.applies(l)
+	if err != nil {
 		return nil, err
-	} else if f.Run != "" {
+	}
+	if f.Run != "" {
 		if chosen, err = l.findRun(f.Run); err != nil {
 			return nil, err
 		}
 	}
 	tag := compact.TagOf([]byte(f.Record))
 	number, _ := strconv.Atoi(f.Record) // no position is 0
-	named := func(position int) bool { id := l.At(position).ID; return id == tag || id == 0 && position == number }
+	named := func(position int) bool {
+		id := l.At(position).ID
+		return id == tag || id == 0 && position == number
+	}
 	if f.Record == "" {
 		named = func(int) bool { return true }
 	} else if !l.any(named) {
-		if named = l.kept.has; !l.any(named) {
+		named = l.kept.has
+		if !l.any(named) {
 			return nil, fmt.Errorf("no record's id is or starts with %q", f.Record)
 		}
 	}
@@ -144,8 +152,8 @@ type Listing struct {
 }
 
 // Show lists records. The caller closes the result.
-func Show(source Source, filter Filter) (_ *Listing, err error) {
-	l, err := open(source, func(row *ledger.Row) bool {
+func Show(ctx context.Context, source Source, filter Filter) (_ *Listing, err error) {
+	l, err := open(ctx, source, func(row *ledger.Row) bool {
 		if filter.Record != "" {
 			return filter.startsID(row)
 		}
@@ -161,7 +169,7 @@ func Show(source Source, filter Filter) (_ *Listing, err error) {
 	}
 	matches := func(yield func(*Record) error) error {
 		read := l.kept.reader()
-		return l.numbered(func(position, step int) error {
+		return l.numbered(ctx, func(position, step int) error {
 			if !l.kept.has(position) || !wanted(position) {
 				return nil
 			}
@@ -197,11 +205,12 @@ type NodeState struct {
 }
 
 // Travel goes back to a step of a run. The run may be left out if there is only one.
-func Travel(source Source, runQuery string, step int) (*Moment, error) {
+func Travel(ctx context.Context, source Source, runQuery string, step int) (*Moment, error) {
 	// A short run is kept as it passes. Of a long one, only the steps that are needed are read again.
 	const shortRun = 2000
 	var seen atomic.Int64
-	l, err := open(source, func(row *ledger.Row) bool { return mayBeIn(row, runQuery) && seen.Add(1) <= shortRun })
+	keep := func(row *ledger.Row) bool { return mayBeIn(row, runQuery) && seen.Add(1) <= shortRun }
+	l, err := open(ctx, source, keep)
 	if err != nil {
 		return nil, err
 	}
@@ -218,7 +227,9 @@ func Travel(source Source, runQuery string, step int) (*Moment, error) {
 		return nil, err
 	}
 	m := &Moment{Check: l.check(), Roles: l.roles(), RunName: l.runName(), Steps: len(chosen.positions)}
-	read, total, nodes := l.kept.reader(), l.newTotal(chosen.name), map[string]int{}
+	read := l.kept.reader()
+	total := l.newTotal(chosen.name)
+	nodes := map[string]int{}
 	for i, position := range positions {
 		row, err := read(position)
 		if err != nil {
@@ -227,9 +238,15 @@ func Travel(source Source, runQuery string, step int) (*Moment, error) {
 		l.addTo(total, row)
 		node := Value{row.Role(nodeRole(l.Description))}.String()
 		if _, known := nodes[node]; !known {
-			nodes[node], m.Nodes = len(m.Nodes), append(m.Nodes, NodeState{})
+			nodes[node] = len(m.Nodes)
+			m.Nodes = append(m.Nodes, NodeState{})
 		}
-		m.Nodes[nodes[node]] = NodeState{node, l.placeOf(row, i+1), Value{row.Role(field.RoleOutcome)}, Value{row.Role(field.RoleOutput)}}
+		m.Nodes[nodes[node]] = NodeState{
+			Node:    node,
+			Place:   l.placeOf(row, i+1),
+			Outcome: Value{row.Role(field.RoleOutcome)},
+			Output:  Value{row.Role(field.RoleOutput)},
+		}
 		if i+1 == step {
 			m.Step = l.recordOf(row, step)
 		}

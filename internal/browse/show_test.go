@@ -1,7 +1,9 @@
 package browse
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,7 +15,7 @@ import (
 )
 
 func positionsOf(source Source, filter Filter) (positions []int) {
-	listing := must(Show(source, filter))
+	listing := must(Show(background, source, filter))
 	defer func() { _ = listing.Close() }()
 	for _, record := range must(listing.Matches.Collect()) {
 		positions = append(positions, record.Position)
@@ -47,7 +49,7 @@ func TestFilters(t *testing.T) {
 func TestRecordsComeInChainOrderThroughTheTemporaryFile(t *testing.T) {
 	defer func(before int) { spoolMemory = before }(spoolMemory)
 	spoolMemory = 100
-	listing := must(Show(sample("browse/flightrecorder-newest-first.jsonl"), Filter{}))
+	listing := must(Show(background, sample("browse/flightrecorder-newest-first.jsonl"), Filter{}))
 	defer func() { _ = listing.Close() }()
 	records := must(listing.Matches.Collect())
 	if listing.kept.file == nil || listing.InFileOrder() || len(records) != listing.Records {
@@ -65,7 +67,7 @@ func TestTravelKeepsEachNodesLatestOutput(t *testing.T) {
 	for i := range 3000 {
 		steps = append(steps, fmt.Sprintf("%c=%d", 'x'+i%2, i+1))
 	}
-	m := must(Travel(twoRuns(t, steps, []string{"x=other"})[0], "a", 2501))
+	m := must(Travel(background, twoRuns(t, steps, []string{"x=other"})[0], "a", 2501))
 	var state []string
 	for _, n := range m.Nodes {
 		state = append(state, n.Node+"="+n.Output.String())
@@ -90,7 +92,7 @@ func TestLineageTracesReadsToWrites(t *testing.T) {
 		"1unmatched0 7unmatched0": {Namespace: "n", Unmatched: true},
 		"":                        {Key: "none"},
 	} {
-		lineage := must(TraceMemory(source, filter))
+		lineage := must(TraceMemory(background, source, filter))
 		var got []string
 		for _, a := range must(lineage.Accesses.Collect()) {
 			got = append(got, fmt.Sprintf("%d%s%d", a.Position, a.Origin, a.WrittenAt))
@@ -105,5 +107,15 @@ func TestValuesAreStrictJSON(t *testing.T) {
 	v := must(new(formats.Parser).Parse([]byte(`{"a":[NaN,-Infinity,1e-07],"s":"x\ud800","a":2}`)))
 	if got, want := string(must(json.Marshal(Value{&v}))), "{\"a\":[\"NaN\",\"-Infinity\",1e-07],\"s\":\"x\uFFFD\"}"; got != want {
 		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestAListingEndsWithItsContext(t *testing.T) {
+	ctx, stop := context.WithCancel(t.Context())
+	listing := must(Show(ctx, sample("samples/meshflow.db"), Filter{}))
+	defer func() { _ = listing.Close() }()
+	stop()
+	if _, err := listing.Matches.Collect(); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
 	}
 }

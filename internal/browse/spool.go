@@ -45,14 +45,17 @@ func (s *spool) visitor() ledger.Visitor {
 	var packed []byte
 	var added []*place
 	return ledger.Visitor{Row: func(row *ledger.Row, _ *ledger.Entry) {
-		p, start := s.places.At(row.Index), len(packed)
+		p := s.places.At(row.Index)
+		start := len(packed)
 		packed = pack(packed, &row.Value)
-		*p, added = place{int64(start), len(packed) - start}, append(added, p)
+		*p = place{int64(start), len(packed) - start}
+		added = append(added, p)
 	}, Commit: func() error {
 		for _, p := range added {
 			p.offset += s.written + int64(len(s.pending))
 		}
-		s.pending, packed, added = append(s.pending, packed...), packed[:0], added[:0]
+		s.pending = append(s.pending, packed...)
+		packed, added = packed[:0], added[:0]
 		if len(s.pending) > spoolMemory {
 			return s.spill()
 		}
@@ -70,7 +73,8 @@ func (s *spool) spill() (err error) {
 	if err != nil {
 		return fmt.Errorf("cannot write a temporary file: %w", err)
 	}
-	s.written, s.pending = s.written+int64(len(s.pending)), s.pending[:0]
+	s.written += int64(len(s.pending))
+	s.pending = s.pending[:0]
 	return nil
 }
 
@@ -113,13 +117,16 @@ func pack(dst []byte, v *formats.Value) []byte {
 }
 
 func unpack(packed []byte, v *formats.Value) (rest []byte) {
-	v.Kind, rest = formats.Kind(packed[0]), packed[1:]
+	v.Kind = formats.Kind(packed[0])
+	rest = packed[1:]
 	for _, text := range []*[]byte{&v.Name, &v.Text} {
 		size, n := binary.Uvarint(rest)
-		*text, rest = rest[n:][:size:size], rest[n:][size:]
+		*text = rest[n:][:size:size]
+		rest = rest[n:][size:]
 	}
 	count, n := binary.Uvarint(rest)
-	v.Items, rest = make([]formats.Value, count), rest[n:]
+	v.Items = make([]formats.Value, count)
+	rest = rest[n:]
 	for i := range v.Items {
 		rest = unpack(rest, &v.Items[i])
 	}

@@ -45,7 +45,8 @@ func makeStrict(v *formats.Value) {
 	seen := map[string]bool{}
 	kept := v.Items[:0]
 	for _, item := range v.Items {
-		if item.Name = validUTF8(item.Name); v.Kind == formats.Array || !seen[string(item.Name)] {
+		item.Name = validUTF8(item.Name)
+		if v.Kind == formats.Array || !seen[string(item.Name)] {
 			seen[string(item.Name)] = true
 			makeStrict(&item)
 			kept = append(kept, item)

@@ -78,7 +78,8 @@ func Main() int {
 	}
 	err := s.run(ctx, os.Args)
 	progress.erase()
-	if flushed := s.out.Flush(); err == nil && flushed != nil {
+	flushed := s.out.Flush()
+	if err == nil && flushed != nil {
 		err = fmt.Errorf("cannot write to standard output: %w", flushed)
 	}
 	if ctx.Err() != nil {
@@ -124,7 +125,8 @@ func (s *session) run(ctx context.Context, args []string) (err error) {
 // delayCollection puts off the first garbage collection. Go would run one at
 // 4 MiB and at each doubling, which costs a short check several percent.
 func delayCollection() {
-	percent, limit := debug.SetGCPercent(-1), debug.SetMemoryLimit(40<<20)
+	percent := debug.SetGCPercent(-1)
+	limit := debug.SetMemoryLimit(40 << 20)
 	runtime.AddCleanup(new([64]byte), func(struct{}) {
 		debug.SetGCPercent(percent)
 		debug.SetMemoryLimit(limit)

@@ -13,28 +13,36 @@ import (
 	"github.com/urfave/cli/v2"
 )
 
+// ownFlags are those that urfave/cli answers itself.
+var ownFlags = []string{"--help", "-h", "--version", "-v", "--generate-bash-completion"}
+
 // mend makes urfave/cli behave as users expect, and returns the arguments with
 // the flags moved before the file names, which is the only place it looks.
 func mend(program *cli.App, args []string) ([]string, error) {
-	program.HideHelpCommand, program.DisableSliceFlagSeparator = true, true
+	program.HideHelpCommand = true
+	program.DisableSliceFlagSeparator = true
 	program.ExitErrHandler = func(*cli.Context, error) {}
 	program.OnUsageError = usageError
 	mendCommands(program.Commands)
 
-	mended, rest, choices := args[:1:1], args[1:], program.Commands
+	mended, rest := args[:1:1], args[1:]
+	choices := program.Commands
 	if len(rest) > 0 && rest[0] == "help" {
 		rest = append(slices.Clone(rest[1:]), "--help")
 	}
 	var command *cli.Command
 	for len(choices) > 0 {
-		if len(rest) > 0 && slices.Contains([]string{"--help", "-h", "--version", "-v", "--generate-bash-completion"}, rest[0]) {
+		if len(rest) > 0 && slices.Contains(ownFlags, rest[0]) {
 			return append(mended, rest[0]), nil
 		}
 		next, err := chooseCommand(choices, rest, mended)
 		if err != nil {
 			return nil, err
 		}
-		command, choices, mended, rest = next, next.Subcommands, append(mended, rest[0]), rest[1:]
+		command = next
+		choices = next.Subcommands
+		mended = append(mended, rest[0])
+		rest = rest[1:]
 	}
 	flags, operands, err := separate(command, rest)
 	if slices.Contains(flags, "--help") || slices.Contains(flags, "-h") {
@@ -65,13 +73,15 @@ func expandPatterns(operands []string) (expanded []string) {
 
 // The help would spell each repeatable flag twice, though its usage says that it may be repeated.
 func init() {
-	describe, again := cli.FlagStringer, regexp.MustCompile(` \[ --.* \]\t`)
+	describe := cli.FlagStringer
+	again := regexp.MustCompile(` \[ --.* \]\t`)
 	cli.FlagStringer = func(f cli.Flag) string { return again.ReplaceAllString(describe(f), "\t") }
 }
 
 func mendCommands(commands []*cli.Command) {
 	for _, command := range commands {
-		command.HideHelpCommand, command.OnUsageError = true, usageError
+		command.HideHelpCommand = true
+		command.OnUsageError = usageError
 		mendCommands(command.Subcommands)
 	}
 }
@@ -111,7 +121,8 @@ func separate(command *cli.Command, args []string) (flags, operands []string, er
 		name, value, hasValue := strings.Cut(strings.TrimLeft(arg, "-"), "=")
 		at := slices.IndexFunc(command.Flags, func(f cli.Flag) bool { return slices.Contains(f.Names(), name) })
 		if at < 0 {
-			flags, err = append(flags, arg), errors.Join(err, fmt.Errorf("there is no flag --%s", name))
+			flags = append(flags, arg)
+			err = errors.Join(err, fmt.Errorf("there is no flag --%s", name))
 			continue
 		}
 		flag := command.Flags[at]
@@ -120,15 +131,17 @@ func separate(command *cli.Command, args []string) (flags, operands []string, er
 				i++
 				value = args[i]
 			}
+			arg = "--" + name + "=" + value
 			// An empty value is most often an unset shell variable, which must not switch a check off.
-			if arg = "--" + name + "=" + value; value == "" {
+			if value == "" {
 				err = errors.Join(err, fmt.Errorf("--%s needs a value", name))
 			}
 			if _, repeatable := flag.(*cli.StringSliceFlag); seen[flag] && !repeatable {
 				err = errors.Join(err, fmt.Errorf("--%s is given twice", name))
 			}
 		}
-		flags, seen[flag] = append(flags, arg), true
+		flags = append(flags, arg)
+		seen[flag] = true
 	}
 	return flags, operands, err
 }
@@ -136,7 +149,8 @@ func separate(command *cli.Command, args []string) (flags, operands []string, er
 // oneOperand returns the only file name that a command takes.
 func oneOperand(c *cli.Context, what string) (string, error) {
 	if c.NArg() != 1 {
-		return "", fmt.Errorf("%s takes one %s, and %d were given; see `%s --help`", c.Command.Name, what, c.NArg(), c.Command.HelpName)
+		return "", fmt.Errorf("%s takes one %s, and %d were given; see `%s --help`",
+			c.Command.Name, what, c.NArg(), c.Command.HelpName)
 	}
 	return c.Args().First(), nil
 }

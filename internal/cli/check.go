@@ -17,7 +17,7 @@ var recordedFlags = []string{"expect-count", "expect-head", "earlier-head", "rot
 func checkCommand(s *session) *cli.Command {
 	flags := slices.Concat([]cli.Flag{
 		filesFlag("ledger", "redo the work on the ledger in `FILE`, and compare"),
-		switchFlag("signature-only", "judge the signature alone, whatever verdict was signed"),
+		switchFlag("signature-only", "check the signature alone, whatever verdict was signed"),
 		trustFlag(), jsonFlag(),
 	}, recheckFlags(), checkFlags(), identityFlags())
 	seen := slices.Clone(recordedFlags)
@@ -25,8 +25,10 @@ func checkCommand(s *session) *cli.Command {
 		Name:      "check",
 		Usage:     "check a signed report, seal or attestation",
 		ArgsUsage: "FILE",
-		Description: "It prints the signed verdict, then integrity, signer, trust and time, and exits with the worst:\n" +
-			"0 all holds, 1 a changed file or a failed verdict, 3 an unknown signer or an inconclusive verdict, 2 the check could not run.\n" +
+		Description: "It prints the signed verdict, then integrity, signer, trust and time, " +
+			"and exits with the worst:\n" +
+			"0 all holds, 1 a changed file or a failed verdict, " +
+			"3 an unknown signer or an inconclusive verdict, 2 the check could not run.\n" +
 			"With --ledger, also give the keys and other evidence that the signer had.",
 		Flags: slices.DeleteFunc(flags, func(f cli.Flag) bool {
 			unwanted := slices.Contains(seen, f.Names()[0])

@@ -32,7 +32,8 @@ func completionCommand(s *session) *cli.Command {
 				return err
 			}
 			// urfave/cli's own scripts run the program at each Tab, with the words typed so far.
-			scripts := template.Must(template.New("").Funcs(template.FuncMap{"join": strings.Join}).Parse(completionTemplates))
+			functions := template.FuncMap{"join": strings.Join}
+			scripts := template.Must(template.New("").Funcs(functions).Parse(completionTemplates))
 			if shell == "" || scripts.Lookup(shell) == nil {
 				return fmt.Errorf("there is no completion for %q; the shells are bash, zsh, fish and powershell", shell)
 			}
@@ -50,7 +51,8 @@ func completionMenus(after string, subcommands []*cli.Command, flags []cli.Flag)
 	for _, command := range subcommands {
 		if !command.Hidden {
 			own.Commands = append(own.Commands, command.Name)
-			menus = append(menus, completionMenus(strings.TrimSpace(after+" "+command.Name), command.Subcommands, command.Flags)...)
+			typed := strings.TrimSpace(after + " " + command.Name)
+			menus = append(menus, completionMenus(typed, command.Subcommands, command.Flags)...)
 		}
 	}
 	return append(menus, own)

@@ -17,16 +17,22 @@ func diffCommand(s *session) *cli.Command {
 		Name:      "diff",
 		Usage:     "compare two runs, or two exports of one ledger",
 		ArgsUsage: "EARLIER LATER | LEDGER [LEDGER] --run A --run B",
-		Description: "Two exports are compared record by record, and two runs step by step. --seal applies to the later export.\n" +
+		Description: "Two exports are compared record by record, and two runs step by step. " +
+			"--seal applies to the later export.\n" +
 			"The exit code is the worse verdict, whether or not anything differs.\n" + exitCodesHelp,
-		Flags: browseFlags(&cli.StringSliceFlag{Name: "run", Usage: "compare the run `NAME`; give it twice, or once for one run in two files", KeepSpace: true}),
+		Flags: browseFlags(&cli.StringSliceFlag{
+			Name:      "run",
+			Usage:     "compare the run `NAME`; give it twice, or once for one run in two files",
+			KeepSpace: true,
+		}),
 		Action: func(c *cli.Context) error {
 			d, err := openDifference(c)
 			if err != nil {
 				return err
 			}
 			defer func() { _ = d.Close() }() // only read
-			if s.conclude(d.Verdict); c.Bool("json") {
+			s.conclude(d.Verdict)
+			if c.Bool("json") {
 				return s.printJSON(d)
 			}
 			return s.printDifference(d, c.NArg())
@@ -35,7 +41,8 @@ func diffCommand(s *session) *cli.Command {
 }
 
 func openDifference(c *cli.Context) (*browse.Difference, error) {
-	paths, runs := c.Args().Slice(), c.StringSlice("run")
+	paths := c.Args().Slice()
+	runs := c.StringSlice("run")
 	if len(runs) > 2 || len(paths) != 2 && (len(paths) != 1 || len(runs) != 2) {
 		return nil, errors.New("diff takes two exports, or a ledger and --run twice; see `ledgerproof diff --help`")
 	}
@@ -43,7 +50,6 @@ func openDifference(c *cli.Context) (*browse.Difference, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer showProgress(&options)()
 	sources := []browse.Source{{Path: paths[0], Options: options}}
 	if len(paths) == 2 {
 		// The earlier export may be older than the seal and the erasure.
@@ -51,17 +57,19 @@ func openDifference(c *cli.Context) (*browse.Difference, error) {
 		sources = append(sources, browse.Source{Path: paths[1], Options: options})
 	}
 	if len(runs) == 0 {
-		return browse.DiffExports(sources[0], sources[1])
+		return browse.DiffExports(c.Context, sources[0], sources[1])
 	}
-	return browse.DiffRuns(sources, [2]string{runs[0], runs[len(runs)-1]})
+	return browse.DiffRuns(c.Context, sources, [2]string{runs[0], runs[len(runs)-1]})
 }
 
 func (s *session) printDifference(d *browse.Difference, files int) error {
-	if s.printCheck(d.Before); files == 2 {
+	s.printCheck(d.Before)
+	if files == 2 {
 		s.printCheck(d.After)
 	}
-	marks, noun := newLegend(d.Roles), "record"
+	marks := newLegend(d.Roles)
 	defer s.printLegend(marks)
+	noun := "record"
 	if d.Totals != nil {
 		noun = "step"
 	}
@@ -75,11 +83,16 @@ func (s *session) printDifference(d *browse.Difference, files int) error {
 	}
 	var counts []string
 	n := d.Counts
-	for i, count := range []int{n.Changed, n.Moved, n.Removed, n.Added, n.Appended} {
+	note := func(count int, kind browse.ChangeKind) {
 		if count > 0 {
-			counts = append(counts, words.Thousands(count)+" "+[]string{"changed", "moved", "removed", "added", "appended"}[i])
+			counts = append(counts, words.Thousands(count)+" "+string(kind))
 		}
 	}
+	note(n.Changed, browse.Changed)
+	note(n.Moved, browse.Moved)
+	note(n.Removed, browse.Removed)
+	note(n.Added, browse.Added)
+	note(n.Appended, browse.Appended)
 	if counts == nil {
 		s.line("No difference in %s.", words.Plural(n.Unchanged, noun))
 	} else {
@@ -133,7 +146,8 @@ func literal(v browse.Value) string {
 // excerpts shortens two long texts to the place where they first differ.
 func excerpts(a, b string) (string, string) {
 	const lead, length = 40, 200
-	left, right, same := []rune(a), []rune(b), 0
+	left, right := []rune(a), []rune(b)
+	same := 0
 	for same < min(len(left), len(right)) && left[same] == right[same] {
 		same++
 	}
@@ -145,11 +159,18 @@ func excerpts(a, b string) (string, string) {
 
 func (s *session) printTotals(a, b browse.Sum, marks *legend) error {
 	s.line("")
-	t := s.newTable(column{}, column{title: printable(a.ID), right: true, least: 9}, column{title: printable(b.ID), right: true, least: 9}, column{title: "CHANGE", right: true})
+	t := s.newTable(
+		column{},
+		column{title: printable(a.ID), right: true, least: 9},
+		column{title: printable(b.ID), right: true, least: 9},
+		column{title: "CHANGE", right: true},
+	)
 	err := t.add("steps", words.Thousands(a.Steps), words.Thousands(b.Steps), fmt.Sprintf("%+d", b.Steps-a.Steps))
 	for _, f := range figures {
 		if cover, present := marks.roles[f.role]; present {
-			err = errors.Join(err, t.add(marks.mark(f.title, cover), f.format(f.of(a.Run)), f.format(f.of(b.Run)), fmt.Sprintf("%+.*f", f.places, f.of(b.Run)-f.of(a.Run))))
+			before, after := f.of(a.Run), f.of(b.Run)
+			change := fmt.Sprintf("%+.*f", f.places, after-before)
+			err = errors.Join(err, t.add(marks.mark(f.title, cover), f.format(before), f.format(after), change))
 		}
 	}
 	err = errors.Join(err, t.add("integrity", integrityCell(a), integrityCell(b), ""))

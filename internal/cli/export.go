@@ -5,7 +5,6 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"ledgerproof/formats"
 	"ledgerproof/internal/browse"
 	"ledgerproof/internal/words"
 	"ledgerproof/verify/finding"
@@ -16,17 +15,21 @@ func exportCommand(s *session) *cli.Command {
 		Name:      "export",
 		Usage:     "copy a ledger or one run as JSON, JSON Lines, CSV or SQLite",
 		ArgsUsage: "LEDGER --out FILE",
-		Description: "The copy is verified before it appears. It is refused, with exit code 2, if it would get a better\n" +
-			"verdict than its source or fail where its source does not. Else the exit code is that of the source.\n" + exitCodesHelp,
+		Description: "The copy is verified before it appears. It is refused, with exit code 2, " +
+			"if it would get a better\n" +
+			"verdict than its source or fail where its source does not. Else the exit code is that of the source.\n" +
+			exitCodesHelp,
 		Flags: browseFlags(append(copyFlags(), runFlag("copy only the run `NAME`"))...),
 		Action: func(c *cli.Context) error {
 			target, err := targetOf(c)
 			if err != nil {
 				return err
 			}
-			written, err := withSource(c, func(source browse.Source) (*browse.Copy, error) {
-				return browse.Export(source, c.String("run"), target)
-			})
+			source, err := sourceOf(c)
+			if err != nil {
+				return err
+			}
+			written, err := browse.Export(c.Context, source, c.String("run"), target)
 			if err != nil {
 				return err
 			}
@@ -46,28 +49,35 @@ func targetOf(c *cli.Context) (browse.Target, error) {
 
 // printCopy says what was written, and why its verdict is not that of its source.
 func (s *session) printCopy(c *cli.Context, written *browse.Copy, remark string) error {
-	if s.conclude(written.Verdict); c.Bool("json") {
+	s.conclude(written.Verdict)
+	if c.Bool("json") {
 		return s.printJSON(written)
 	}
 	s.printCheck(written.Check)
 	copied := written.Copy.Ledger
 	s.line("")
-	s.heading(copied.Verdict, "Wrote %s (%s, %s). The copy is %s.", written.Out, copied.Container.Title(), words.Plural(copied.Records, "record"), copied.Verdict)
+	s.heading(copied.Verdict, "Wrote %s (%s, %s). The copy is %s.",
+		written.Out, copied.Container.Title(), words.Plural(copied.Records, "record"), copied.Verdict)
 	if remark != "" {
 		s.paragraph("  - ", remark)
 	}
 	if written.Between > 0 {
-		s.paragraph("  - ", "It also holds "+words.Plural(written.Between, "record")+" of other runs: the links of this one lead through them.")
+		s.paragraph("  - ", "It also holds "+words.Plural(written.Between, "record")+
+			" of other runs: the links of this one lead through them.")
 	}
 	if written.Guarded > 0 {
 		s.paragraph("  - ", "An apostrophe was put before "+words.Plural(written.Guarded, "cell")+
 			" that a spreadsheet would run as a formula, so a seal will see those as changed. JSON is the exact form.")
 	}
-	if source := written.Ledger; source.Holding == 0 && source.Records > 0 && (source.Container.Traits().Tabular || copied.Container.Traits().Tabular) {
-		s.paragraph("  - ", "No hash could be recomputed, so nothing shows that the copy kept all that they need. Keep the original.")
+	source := written.Ledger
+	throughTable := source.Container.Traits().Tabular || copied.Container.Traits().Tabular
+	if source.Holding == 0 && source.Records > 0 && throughTable {
+		s.paragraph("  - ", "No hash could be recomputed, so nothing shows that the copy kept all that they need. "+
+			"Keep the original.")
 	}
-	if copied.Container == formats.SQLite && copied.Verdict != written.Verdict {
-		s.paragraph("  - ", "A database claims to hold the whole ledger, so the records that this one never had count as missing. JSON makes no such claim.")
+	if copied.Container.Traits().WholeTables && copied.Verdict != written.Verdict {
+		s.paragraph("  - ", "A database claims to hold the whole ledger, "+
+			"so the records that this one never had count as missing. JSON makes no such claim.")
 	}
 	for _, tally := range copied.Tallies {
 		if about := tally.Code.Explain(); copied.Verdict == finding.Inconclusive && tally.Severity == finding.Doubt {

@@ -22,6 +22,10 @@ func filesFlag(name, usage string) cli.Flag {
 
 func textFlag(name, usage string) cli.Flag { return &cli.StringFlag{Name: name, Usage: usage} }
 
+func textsFlag(name, usage string) cli.Flag {
+	return &cli.StringSliceFlag{Name: name, Usage: usage + "; may be repeated"}
+}
+
 func switchFlag(name, usage string) cli.Flag {
 	return &cli.BoolFlag{Name: name, Usage: usage, DisableDefaultText: true}
 }
@@ -58,7 +62,7 @@ func checkFlags() []cli.Flag {
 	return slices.Concat(readFlags(), besideFlags(), sealFlags(), attestationFlags(), []cli.Flag{
 		textFlag("expect-count", "fail unless there are exactly `N` records"),
 		textFlag("expect-head", "fail unless the last record has the hash `HASH`"),
-		&cli.StringSliceFlag{Name: "earlier-head", Usage: "fail unless some record has the hash `HASH`; may be repeated"},
+		textsFlag("earlier-head", "fail unless some record has the hash `HASH`"),
 		fileFlag("schema", "also validate each record against the JSON Schema in `FILE`"),
 		switchFlag("rotated", "treat the files as one chain"),
 	})

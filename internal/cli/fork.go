@@ -14,8 +14,10 @@ func forkCommand(s *session) *cli.Command {
 		Name:      "fork",
 		Usage:     "copy the first steps of a run as a new run",
 		ArgsUsage: "LEDGER --run NAME --step N --out FILE",
-		Description: "The copies keep their old hashes, as the writer's own do, so a fork never passes for an original.\n" +
-			"Exit code: 0 or 3 written from a verified or inconclusive ledger, 1 refused as it has failed, 2 an error.",
+		Description: "The copies keep their old hashes, as the writer's own do, " +
+			"so a fork never passes for an original.\n" +
+			"Exit code: 0 or 3 written from a verified or inconclusive ledger, " +
+			"1 refused as it has failed, 2 an error.",
 		Flags: browseFlags(append(copyFlags(), runFlag("fork the run `NAME`"), textFlag("step", "copy steps 1 to `N`"),
 			textFlag("new-run", "call the new run `NAME` (default: a random UUID)"))...),
 		Action: func(c *cli.Context) error {
@@ -27,12 +29,17 @@ func forkCommand(s *session) *cli.Command {
 			if at.Step, err = stepNumber(c); err != nil {
 				return err
 			}
-			written, err := withSource(c, func(source browse.Source) (*browse.Copy, error) { return browse.Fork(source, at, target) })
+			source, err := sourceOf(c)
+			if err != nil {
+				return err
+			}
+			written, err := browse.Fork(c.Context, source, at, target)
 			if errors.Is(err, browse.ErrFailedSource) {
 				s.conclude(finding.Failed)
-				s.warn("ledgerproof: %v", err)
+				s.warn("ledgerproof: %s", withFlag(err))
 				return nil
-			} else if err != nil {
+			}
+			if err != nil {
 				return err
 			}
 			return s.printCopy(c, written, "The new run is "+written.Run+".")

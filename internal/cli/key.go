@@ -19,24 +19,29 @@ func keyCommand(s *session) *cli.Command {
 		Name:  "key",
 		Usage: "make, show or export the identity that signs",
 		Subcommands: []*cli.Command{{
-			Name:        "new",
-			Usage:       "make a self-signed identity",
-			Description: "It becomes your own identity, unless --out names another file. It is stored unencrypted, readable by you alone.",
+			Name:  "new",
+			Usage: "make a self-signed identity",
+			Description: "It becomes your own identity, unless --out names another file. " +
+				"It is stored unencrypted, readable by you alone.",
 			Flags: append(outputFlags("store it in `FILE`, for use with --key"), jsonFlag(),
-				textFlag("name", "the signer's `NAME`, as reports show it"), textFlag("type", "the `KIND` of key: rsa (default) or ecdsa")),
-			Before: noOperands, Action: s.newKey,
+				textFlag("name", "the signer's `NAME`, as reports show it"),
+				textFlag("type", "the `KIND` of key: rsa (default) or ecdsa")),
+			Before: noOperands,
+			Action: s.newKey,
 		}, {
 			Name:   "show",
 			Usage:  "show the identity's name, fingerprint and validity",
 			Flags:  append(identityFlags(), jsonFlag()),
-			Before: noOperands, Action: s.showKey,
+			Before: noOperands,
+			Action: s.showKey,
 		}, {
 			Name:        "export",
 			Usage:       "print the public certificates, which others give to --trust",
 			Description: "With --private, the key goes too, as PKCS#12 under a password.",
 			Flags: slices.Concat(identityFlags(), outputFlags("write to `FILE`"),
 				[]cli.Flag{switchFlag("private", "export the private key as well; needs --out and a password")}),
-			Before: noOperands, Action: s.exportKey,
+			Before: noOperands,
+			Action: s.exportKey,
 		}},
 	}
 }

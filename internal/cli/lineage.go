@@ -12,10 +12,11 @@ import (
 
 func lineageCommand(s *session) *cli.Command {
 	return &cli.Command{
-		Name:        "lineage",
-		Usage:       "list who read, wrote or deleted which memory key",
-		ArgsUsage:   "LEDGER",
-		Description: "Each read is traced to the write with the same key and value hash. Times are UTC.\n" + exitCodesHelp,
+		Name:      "lineage",
+		Usage:     "list who read, wrote or deleted which memory key",
+		ArgsUsage: "LEDGER",
+		Description: "Each read is traced to the write with the same key and value hash. Times are UTC.\n" +
+			exitCodesHelp,
 		Flags: browseFlags(
 			textFlag("key", "only the memory key `NAME`"),
 			textFlag("namespace", "only the namespace `NAME`"),
@@ -23,17 +24,27 @@ func lineageCommand(s *session) *cli.Command {
 			switchFlag("unmatched", "only reads whose value hash matches no earlier write"),
 		),
 		Action: func(c *cli.Context) error {
-			filter := browse.MemoryFilter{Key: c.String("key"), Namespace: c.String("namespace"), Agent: c.String("agent"), Unmatched: c.Bool("unmatched")}
+			filter := browse.MemoryFilter{
+				Key:       c.String("key"),
+				Namespace: c.String("namespace"),
+				Agent:     c.String("agent"),
+				Unmatched: c.Bool("unmatched"),
+			}
 			// To the seal's trust, --key would name a signing identity.
 			if err := c.Set("key", ""); err != nil {
 				return err
 			}
-			lineage, err := withSource(c, func(source browse.Source) (*browse.Lineage, error) { return browse.TraceMemory(source, filter) })
+			source, err := sourceOf(c)
+			if err != nil {
+				return err
+			}
+			lineage, err := browse.TraceMemory(c.Context, source, filter)
 			if err != nil {
 				return err
 			}
 			defer func() { _ = lineage.Close() }() // only read
-			if s.conclude(lineage.Verdict); c.Bool("json") {
+			s.conclude(lineage.Verdict)
+			if c.Bool("json") {
 				return s.printJSON(lineage)
 			}
 			return s.printLineage(lineage)
@@ -58,23 +69,40 @@ func (s *session) printLineage(lineage *browse.Lineage) error {
 		column{title: "INTEGRITY"},
 	)
 	err := lineage.Accesses(func(a *browse.Access) error {
-		origin := map[browse.Origin]string{browse.Current: "pos %d", browse.Stale: "pos %d, stale"}[a.Origin]
-		if a.Origin == browse.Unmatched {
-			origin = "NO WRITE"
-		} else if origin != "" {
-			origin = fmt.Sprintf(origin, a.WrittenAt)
-		}
-		return t.add(strconv.Itoa(a.Position), timeValueCell(a.Time), preview(a.Agent), preview(a.Operation), preview(a.Namespace),
-			cut(a.Key.String(), 200), cut(a.Hash.String(), 12), origin, integrityWord(a.Integrity))
+		return t.add(
+			strconv.Itoa(a.Position),
+			timeValueCell(a.Time),
+			preview(a.Agent),
+			preview(a.Operation),
+			preview(a.Namespace),
+			cut(a.Key.String(), 200),
+			cut(a.Hash.String(), 12),
+			originCell(a),
+			integrityWord(a.Integrity),
+		)
 	})
-	if t.end(); err != nil {
+	t.end()
+	if err != nil {
 		return err
 	}
 	n := lineage.Counts
-	s.line("%s: %s, %s, %s.", words.Plural(n.Operations, "operation"), words.Plural(n.Reads, "read"), words.Plural(n.Writes, "write"), words.Plural(n.Deletes, "delete"))
+	s.line("%s: %s, %s, %s.", words.Plural(n.Operations, "operation"),
+		words.Plural(n.Reads, "read"), words.Plural(n.Writes, "write"), words.Plural(n.Deletes, "delete"))
 	if n.Unmatched > 0 {
 		s.paragraph("", "No earlier write in this ledger matches "+words.Plural(n.Unmatched, "read")+
 			": the value is older than the ledger, or was written outside it.")
 	}
 	return nil
+}
+
+func originCell(a *browse.Access) string {
+	switch a.Origin {
+	case browse.Current:
+		return fmt.Sprintf("pos %d", a.WrittenAt)
+	case browse.Stale:
+		return fmt.Sprintf("pos %d, stale", a.WrittenAt)
+	case browse.Unmatched:
+		return "NO WRITE"
+	}
+	return ""
 }

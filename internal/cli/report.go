@@ -16,15 +16,18 @@ import (
 )
 
 func reportCommand(s *session) *cli.Command {
+	files := strings.Join(app.ReportNames, ", ")
+	frameworks := strings.Join(report.FrameworkNames(), ", ")
 	return &cli.Command{
 		Name:      "report",
 		Usage:     "check a ledger, and write signed PDF, XLSX and JSON reports",
 		ArgsUsage: "LEDGER... --out DIR",
 		Description: "The check is that of verify, and the reports are written whatever the verdict.\n" +
 			"Without --key, the first run makes a self-signed identity to sign with.\n" + exitCodesHelp,
-		Flags: slices.Concat(outputFlags("write "+strings.Join(app.ReportNames, ", ")+" into the folder `DIR`"), []cli.Flag{
-			fileFlag("engagement", "take addressee, period, custody and the like from `FILE`; see the command engagement"),
-			&cli.StringSliceFlag{Name: "framework", Usage: "refer only to the controls of `NAME` (" + strings.Join(report.FrameworkNames(), ", ") + "); may be repeated"},
+		Flags: slices.Concat(outputFlags("write "+files+" into the folder `DIR`"), []cli.Flag{
+			fileFlag("engagement",
+				"take addressee, period, custody and the like from `FILE`; see the command engagement"),
+			textsFlag("framework", "refer only to the controls of `NAME` ("+frameworks+")"),
 			switchFlag("records", "add a row for each record to the workbook"),
 			switchFlag("mask-ids", "replace the ids of records and runs by positions"),
 			textFlag("paper", "the PDF's paper `SIZE`: a4 (default) or letter"),

@@ -12,17 +12,23 @@ import (
 
 func runsCommand(s *session) *cli.Command {
 	return &cli.Command{
-		Name:        "runs",
-		Usage:       "list the runs, with their totals and integrity",
-		ArgsUsage:   "LEDGER",
-		Description: "A run is what the writer groups records by: a run, a session or an agent. Times are UTC.\n" + exitCodesHelp,
-		Flags:       browseFlags(),
+		Name:      "runs",
+		Usage:     "list the runs, with their totals and integrity",
+		ArgsUsage: "LEDGER",
+		Description: "A run is what the writer groups records by: a run, a session or an agent. Times are UTC.\n" +
+			exitCodesHelp,
+		Flags: browseFlags(),
 		Action: func(c *cli.Context) error {
-			list, err := withSource(c, browse.Runs)
+			source, err := sourceOf(c)
 			if err != nil {
 				return err
 			}
-			if s.conclude(list.Verdict); c.Bool("json") {
+			list, err := browse.Runs(c.Context, source)
+			if err != nil {
+				return err
+			}
+			s.conclude(list.Verdict)
+			if c.Bool("json") {
 				return s.printJSON(list)
 			}
 			return s.printRuns(list)
@@ -33,7 +39,8 @@ func runsCommand(s *session) *cli.Command {
 func (s *session) printRuns(list *browse.RunList) error {
 	s.printCheck(list.Check)
 	s.line("")
-	marks, blockedBy := newLegend(list.Roles), "blocked"
+	marks := newLegend(list.Roles)
+	blockedBy := "blocked"
 	if _, own := list.Roles[blockedBy]; !own {
 		blockedBy = "outcome"
 	}
@@ -45,12 +52,20 @@ func (s *session) printRuns(list *browse.RunList) error {
 		marks.column("outcome", column{title: "OUTCOMES", least: 20, spare: 4}),
 		marks.column(blockedBy, column{title: "BLOCKED", right: true, spare: 1}),
 	}
-	for i, f := range figures {
-		columns = append(columns, marks.column(f.role, column{title: strings.ToUpper(f.title), right: true, spare: []int{1, 3, 6, 5}[i]}))
+	for _, f := range figures {
+		amounts := column{title: strings.ToUpper(f.title), right: true, spare: f.spare}
+		columns = append(columns, marks.column(f.role, amounts))
 	}
 	t := s.newTable(append(columns, column{title: "INTEGRITY"})...)
 	add := func(name string, sum browse.Sum) error {
-		cells := []string{name, words.Thousands(sum.Steps), timeCell(sum.First), timeCell(sum.Last), sum.Outcomes.String(), words.Thousands(sum.Blocked)}
+		cells := []string{
+			name,
+			words.Thousands(sum.Steps),
+			timeCell(sum.First),
+			timeCell(sum.Last),
+			sum.Outcomes.String(),
+			words.Thousands(sum.Blocked),
+		}
 		for _, f := range figures {
 			cells = append(cells, f.format(f.of(sum.Run)))
 		}

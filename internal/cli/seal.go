@@ -16,9 +16,11 @@ func sealCommand(s *session) *cli.Command {
 		Name:      "seal",
 		Usage:     "fix every field of every record as it is today",
 		ArgsUsage: "LEDGER --out FILE",
-		Description: "A seal holds salted digests and no ledger text. Check a later export with `verify --seal FILE`.\n" +
+		Description: "A seal holds salted digests and no ledger text. " +
+			"Check a later export with `verify --seal FILE`.\n" +
 			"Exit code: 0 the seal was written, doubts or not; 1 the ledger has failed; 2 the check could not run.",
-		Flags:  slices.Concat(outputFlags("write the seal to `FILE`"), checkFlags(), signFlags(), []cli.Flag{jsonFlag()}),
+		Flags: slices.Concat(outputFlags("write the seal to `FILE`"), checkFlags(), signFlags(),
+			[]cli.Flag{jsonFlag()}),
 		Action: s.seal,
 	}
 }

@@ -58,13 +58,19 @@ func stepNumber(c *cli.Context) (int, error) {
 	return step, nil
 }
 
+var spanOfLayout = map[string]time.Duration{
+	time.DateOnly:         24 * time.Hour,
+	"2006-01-02T15:04":    time.Minute,
+	"2006-01-02T15:04:05": time.Second,
+}
+
 // timeSpan reads a flag as the day, minute, second or instant that it names. The end is not included.
 func timeSpan(c *cli.Context, flag string) (start, end time.Time, err error) {
 	if !c.IsSet(flag) {
 		return start, end, nil
 	}
 	text := strings.Replace(c.String(flag), " ", "T", 1)
-	for layout, length := range map[string]time.Duration{time.DateOnly: 24 * time.Hour, "2006-01-02T15:04": time.Minute, "2006-01-02T15:04:05": time.Second} {
+	for layout, length := range spanOfLayout {
 		if strings.Contains(text, ".") {
 			length = time.Nanosecond
 		}
@@ -74,24 +80,36 @@ func timeSpan(c *cli.Context, flag string) (start, end time.Time, err error) {
 			}
 		}
 	}
-	return start, end, fmt.Errorf("--%s takes a time such as 2026-07-01, 2026-07-01T09:30 or 2026-07-01T09:30:00+02:00", flag)
+	const examples = "2026-07-01, 2026-07-01T09:30 or 2026-07-01T09:30:00+02:00"
+	return start, end, fmt.Errorf("--%s takes a time such as %s", flag, examples)
 }
 
 func (s *session) showRecords(c *cli.Context) (err error) {
-	filter := browse.Filter{Run: c.String("run"), Agent: c.String("agent"), Tool: c.String("tool"),
-		Outcome: c.String("outcome"), Record: c.String("record"), Flagged: c.Bool("flagged")}
+	filter := browse.Filter{
+		Run:     c.String("run"),
+		Agent:   c.String("agent"),
+		Tool:    c.String("tool"),
+		Outcome: c.String("outcome"),
+		Record:  c.String("record"),
+		Flagged: c.Bool("flagged"),
+	}
 	if filter.Since, _, err = timeSpan(c, "since"); err != nil {
 		return err
 	}
 	if _, filter.Until, err = timeSpan(c, "until"); err != nil {
 		return err
 	}
-	listing, err := withSource(c, func(source browse.Source) (*browse.Listing, error) { return browse.Show(source, filter) })
+	source, err := sourceOf(c)
+	if err != nil {
+		return err
+	}
+	listing, err := browse.Show(c.Context, source, filter)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = listing.Close() }() // only read
-	if s.conclude(listing.Verdict); c.Bool("json") {
+	s.conclude(listing.Verdict)
+	if c.Bool("json") {
 		return s.printJSON(listing)
 	}
 	s.printCheck(listing.Check)
@@ -111,13 +129,17 @@ func (s *session) printRecords(listing *browse.Listing, marks *legend, oneRun bo
 	s.line("")
 	actorIsRun := slices.Equal(listing.Description.Path(field.RoleActor), listing.Description.Path(field.RoleRun))
 	bare := listing.Roles["actor"]+listing.Roles["tool"]+listing.Roles["output"] == ""
+	tool := column{title: "TOOL", least: 14}
+	if !actorIsRun {
+		tool.spare = 6
+	}
 	t := s.newTable(
 		marks.column("run", column{title: strings.ToUpper(listing.RunName), least: 9, absent: oneRun}),
 		column{title: "STEP", right: true},
 		column{title: "RECORD", least: 9, spare: 2},
 		marks.column("time", column{title: "TIME", spare: 1}),
 		marks.column("actor", column{title: "AGENT", least: 14, absent: actorIsRun}),
-		marks.column("tool", column{title: "TOOL", least: 14, spare: map[bool]int{false: 6}[actorIsRun]}),
+		marks.column("tool", tool),
 		marks.column("outcome", column{title: "OUTCOME", least: 8}),
 		marks.column("cost", column{title: "COST", right: true, spare: 4}),
 		marks.column("tokens", column{title: "TOKENS", right: true, spare: 5}),
@@ -131,13 +153,26 @@ func (s *session) printRecords(listing *browse.Listing, marks *legend, oneRun bo
 		if bare {
 			fields = otherFields(listing.Description, r, marks)
 		}
-		return t.add(r.Run.String(), strconv.Itoa(r.Step), r.Record, timeValueCell(r.Roles[field.RoleTime]), cell(field.RoleActor), cell(field.RoleTool),
-			cell(field.RoleOutcome), cell(field.RoleCost), cell(field.RoleTokens), integrityWord(r.Integrity), cell(field.RoleOutput), fields)
+		return t.add(
+			r.Run.String(),
+			strconv.Itoa(r.Step),
+			r.Record,
+			timeValueCell(r.Roles[field.RoleTime]),
+			cell(field.RoleActor),
+			cell(field.RoleTool),
+			cell(field.RoleOutcome),
+			cell(field.RoleCost),
+			cell(field.RoleTokens),
+			integrityWord(r.Integrity),
+			cell(field.RoleOutput),
+			fields,
+		)
 	})
 	if t.rows == 0 {
 		clear(marks.used)
 	}
-	if t.end(); err == nil {
+	t.end()
+	if err == nil {
 		s.line("%s of %s.", words.Thousands(t.rows), words.Plural(listing.Records, "record"))
 	}
 	return err
@@ -166,12 +201,14 @@ func byPosition(findings []finding.Finding) map[int][]finding.Finding {
 // printRecord prints every field, and what was found about the record.
 func (s *session) printRecord(r *browse.Record, findings []finding.Finding, marks *legend) {
 	s.line("")
-	s.heading("", "Record %s (position %s, step %s): %s", r.Record, words.Thousands(r.Position), words.Thousands(r.Step), integrityWord(r.Integrity))
+	s.heading("", "Record %s (position %s, step %s): %s",
+		r.Record, words.Thousands(r.Position), words.Thousands(r.Step), integrityWord(r.Integrity))
 	for _, f := range findings {
 		s.paragraph("  "+string(f.Severity)+": ", f.Message)
 	}
 	fields, _ := r.Fields.Collect() // they are in memory
-	labels, widest := make([]string, len(fields)), 0
+	labels := make([]string, len(fields))
+	widest := 0
 	for i, f := range fields {
 		labels[i] = marks.mark(printable(f.Name), f.Cover)
 		widest = min(max(widest, displayWidth(labels[i])), 24)
@@ -210,13 +247,16 @@ func (s *session) showStep(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	m, err := withSource(c, func(source browse.Source) (*browse.Moment, error) {
-		return browse.Travel(source, c.String("run"), step)
-	})
+	source, err := sourceOf(c)
 	if err != nil {
 		return err
 	}
-	if s.conclude(m.Verdict); c.Bool("json") {
+	m, err := browse.Travel(c.Context, source, c.String("run"), step)
+	if err != nil {
+		return err
+	}
+	s.conclude(m.Verdict)
+	if c.Bool("json") {
 		return s.printJSON(m)
 	}
 	s.printCheck(m.Check)
@@ -224,11 +264,19 @@ func (s *session) showStep(c *cli.Context) error {
 	defer s.printLegend(marks)
 	s.printRecord(m.Step, byPosition(m.Findings)[m.Step.Position], marks)
 	s.line("")
-	s.heading("", "State of %s after step %s of %s", strings.TrimSpace(m.RunName+" "+m.Total.ID), words.Thousands(step), words.Thousands(m.Steps))
-	t := s.newTable(column{title: "NODE", least: 10}, column{title: "LATEST STEP", right: true},
-		marks.column("outcome", column{title: "OUTCOME", least: 8}), column{title: "INTEGRITY"}, marks.column("output", column{title: "OUTPUT", least: 10}))
+	s.heading("", "State of %s after step %s of %s",
+		strings.TrimSpace(m.RunName+" "+m.Total.ID), words.Thousands(step), words.Thousands(m.Steps))
+	t := s.newTable(
+		column{title: "NODE", least: 10},
+		column{title: "LATEST STEP", right: true},
+		marks.column("outcome", column{title: "OUTCOME", least: 8}),
+		column{title: "INTEGRITY"},
+		marks.column("output", column{title: "OUTPUT", least: 10}),
+	)
 	for _, n := range m.Nodes {
-		if err := t.add(n.Node, strconv.Itoa(n.Step), preview(n.Outcome), integrityWord(n.Integrity), cut(n.Output.String(), 200)); err != nil {
+		output := cut(n.Output.String(), 200)
+		err := t.add(n.Node, strconv.Itoa(n.Step), preview(n.Outcome), integrityWord(n.Integrity), output)
+		if err != nil {
 			return err
 		}
 	}

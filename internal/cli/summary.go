@@ -23,17 +23,20 @@ func (s *session) printResult(c *cli.Context, result *verify.Result) error {
 		}
 		findings := result.Findings
 		if len(result.Ledgers) > 1 {
-			findings = slices.DeleteFunc(slices.Clone(findings), func(f finding.Finding) bool { return f.Ledger != summary.Name })
+			ofAnother := func(f finding.Finding) bool { return f.Ledger != summary.Name }
+			findings = slices.DeleteFunc(slices.Clone(findings), ofAnother)
 		}
 		s.printLedger(summary, findings)
 		if summary.Verdict == finding.Verified && summary.Seal == nil && c.Command.Name != "report" {
 			s.line("")
-			s.paragraph("Next: ", "`ledgerproof seal` fixes every field as it is today, and `ledgerproof report` writes this up, signed.")
+			s.paragraph("Next: ", "`ledgerproof seal` fixes every field as it is today, "+
+				"and `ledgerproof report` writes this up, signed.")
 		}
 	}
 	if len(result.Ledgers) > 1 {
 		s.line("")
-		s.heading(result.Verdict, "%s: the worst verdict of %d files.", strings.ToUpper(string(result.Verdict)), len(result.Ledgers))
+		s.heading(result.Verdict, "%s: the worst verdict of %d files.",
+			strings.ToUpper(string(result.Verdict)), len(result.Ledgers))
 	}
 	return nil
 }
@@ -42,25 +45,28 @@ func (s *session) printLedger(l *verify.Summary, findings []finding.Finding) {
 	s.heading(l.Verdict, "%s  %s", strings.ToUpper(string(l.Verdict)), l.Name)
 	if l.Error != "" {
 		s.paragraph("", "This file could not be read: "+l.Error+".")
+		s.paragraph("Next: ", NextStep(finding.UnreadableFile.Explain()))
 		return
 	}
 	s.paragraph("", l.Meaning())
 	s.line("")
 	s.line("  Ledger   %s, %s", l.WriterTitle, l.Container.Title())
-	s.line("  Records  %s, of which %s match their recomputed hash", words.Thousands(l.Records), words.Thousands(l.Holding))
+	s.line("  Records  %s, of which %s match their recomputed hash",
+		words.Thousands(l.Records), words.Thousands(l.Holding))
 	if l.Head != "" {
 		s.line("  Head     %s", l.Head)
 		if !strings.Contains(strings.Join(l.Pins, " "), l.HeadPins) {
 			s.paragraph("           ", l.HeadPins)
 		}
 	}
-	for _, pin := range l.Pins {
-		s.paragraph("  Pinned   ", pin)
+	for _, reference := range l.Pins {
+		s.paragraph("  Pinned   ", reference)
 	}
 	for _, a := range l.Attestations {
 		if a.ReliedOn {
-			s.paragraph("  Erasure  ", fmt.Sprintf("Relies on the attestation %s, signed %s by %s, which accounts for %s.",
-				a.Name, a.Time, a.Signer, words.Plural(a.Lifted, "finding")))
+			const reliance = "Relies on the attestation %s, signed %s by %s, which accounts for %s."
+			lifted := words.Plural(a.Lifted, "finding")
+			s.paragraph("  Erasure  ", fmt.Sprintf(reliance, a.Name, a.Time, a.Signer, lifted))
 		}
 	}
 	if l.Inferred {
@@ -95,28 +101,31 @@ func (s *session) printFirstFailure(findings []finding.Finding) {
 func (s *session) printFindings(tallies []finding.Tally, findings []finding.Finding) {
 	const examples = 5
 	for _, tally := range tallies {
-		about, shown := tally.Code.Explain(), 0
+		about := tally.Code.Explain()
+		shown := 0
 		s.line("")
 		colour := finding.VerdictOf(tally.Severity)
 		if tally.Severity == finding.Note {
 			colour = ""
 		}
-		s.heading(colour, "%s: %s (%s, %s)", strings.ToUpper(string(tally.Severity[:1]))+string(tally.Severity[1:]), about.Title, tally.Code, words.Thousands(tally.Total))
+		s.heading(colour, "%s: %s (%s, %s)",
+			words.Capital(string(tally.Severity)), about.Title, tally.Code, words.Thousands(tally.Total))
 		for i := 0; i < len(findings) && shown < examples; i++ {
 			if f := &findings[i]; f.Code == tally.Code {
 				shown++
-				s.paragraph("  - ", where(f)+f.Message)
+				s.paragraph("  - ", where(f)+messageOf(f))
 			}
 		}
 		if tally.Total > shown {
-			s.line("  - and %s more; --json lists %s", words.Thousands(tally.Total-shown), words.Thousands(tally.Listed))
+			s.line("  - and %s more; --json lists %s",
+				words.Thousands(tally.Total-shown), words.Thousands(tally.Listed))
 		}
 		s.paragraph("  Meaning   ", about.Meaning)
 		if about.Innocent != "" {
 			s.paragraph("  Innocent  ", about.Innocent)
 		}
 		if about.Next != "" {
-			s.paragraph("  Next      ", about.Next)
+			s.paragraph("  Next      ", NextStep(about))
 		}
 	}
 }

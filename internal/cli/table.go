@@ -55,7 +55,8 @@ func (t *table) add(cells ...string) error {
 		cells[i] = printable(cells[i])
 	}
 	t.rows++
-	if t.waiting = append(t.waiting, cells); t.laidOut || len(t.waiting) > measuredRows {
+	t.waiting = append(t.waiting, cells)
+	if t.laidOut || len(t.waiting) > measuredRows {
 		t.flush()
 	}
 	return t.outputError()
@@ -72,7 +73,8 @@ func (t *table) flush() {
 	if !t.laidOut {
 		t.layOut()
 		t.heading("", "%s", t.format(t.waiting[0]))
-		t.waiting, t.laidOut = t.waiting[1:], true
+		t.waiting = t.waiting[1:]
+		t.laidOut = true
 	}
 	for _, cells := range t.waiting {
 		_, _ = t.out.Write(append(t.format(cells), '\n')) // outputError reports a failed write
@@ -111,7 +113,8 @@ func (t *table) layOut() {
 		if i < 0 {
 			break
 		}
-		t.columns[i].absent, t.below = true, append(t.below, i)
+		t.columns[i].absent = true
+		t.below = append(t.below, i)
 	}
 	slices.Sort(t.below)
 	for excess := t.total(func(c column) int { return c.width }) - t.room; excess > 0; excess-- {
@@ -161,7 +164,8 @@ func (t *table) format(cells []string) []byte {
 		if c.least > 0 && t.room < unlimitedWidth {
 			cell = cut(cell, c.width)
 		}
-		if padding := strings.Repeat(" ", max(0, c.width-displayWidth(cell))); c.right {
+		padding := strings.Repeat(" ", max(0, c.width-displayWidth(cell)))
+		if c.right {
 			t.text = append(append(t.text, padding...), cell...)
 		} else {
 			t.text = append(append(t.text, cell...), padding...)
@@ -187,7 +191,8 @@ func cut(text string, room int) string {
 		if used < room {
 			end = at
 		}
-		if used += runeWidth(r); used > room {
+		used += runeWidth(r)
+		if used > room {
 			return text[:end] + "…"
 		}
 	}
@@ -201,13 +206,15 @@ func displayWidth(text string) (total int) {
 	return total
 }
 
+var wideKinds = []eastasian.Kind{eastasian.EastAsianWide, eastasian.EastAsianFullwidth}
+
 func runeWidth(r rune) int {
 	switch {
 	case r <= unicode.MaxASCII:
 		return 1
 	case unicode.In(r, unicode.Mn, unicode.Me):
 		return 0
-	case slices.Contains([]eastasian.Kind{eastasian.EastAsianWide, eastasian.EastAsianFullwidth}, eastasian.LookupRune(r).Kind()):
+	case slices.Contains(wideKinds, eastasian.LookupRune(r).Kind()):
 		return 2
 	}
 	return 1

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,27 +21,25 @@ func browseFlags(own ...cli.Flag) []cli.Flag {
 	return slices.Concat(own, readFlags(), sealFlags(), attestationFlags(), []cli.Flag{jsonFlag()})
 }
 
-// withSource runs a function on the command's one ledger, with a progress bar.
-func withSource[T any](c *cli.Context, read func(browse.Source) (T, error)) (result T, err error) {
+// sourceOf returns the command's one ledger, and how to check it.
+func sourceOf(c *cli.Context) (browse.Source, error) {
 	path, err := oneOperand(c, "ledger")
 	if err != nil {
-		return result, err
+		return browse.Source{}, err
 	}
 	options, err := verifyOptions(c)
-	if err != nil {
-		return result, err
-	}
-	defer showProgress(&options)()
-	return read(browse.Source{Path: path, Options: options})
+	return browse.Source{Path: path, Options: options}, err
 }
 
 // printCheck heads a view with the verdict of what it shows.
 func (s *session) printCheck(check browse.Check) {
 	l := check.Ledger
-	s.heading(l.Verdict, "%s  %s  (%s, %s)", strings.ToUpper(string(l.Verdict)), l.Name, l.WriterTitle, words.Plural(l.Records, "record"))
+	s.heading(l.Verdict, "%s  %s  (%s, %s)",
+		strings.ToUpper(string(l.Verdict)), l.Name, l.WriterTitle, words.Plural(l.Records, "record"))
 	for _, tally := range l.Tallies {
 		if tally.Severity != finding.Note {
-			s.paragraph("  "+string(tally.Severity)+": ", tally.Code.Explain().Title+" ("+string(tally.Code)+", "+words.Thousands(tally.Total)+")")
+			text := fmt.Sprintf("%s (%s, %s)", tally.Code.Explain().Title, tally.Code, words.Thousands(tally.Total))
+			s.paragraph("  "+string(tally.Severity)+": ", text)
 		}
 	}
 	if l.Verdict != finding.Verified {
@@ -56,15 +55,18 @@ type legend struct {
 
 func newLegend(roles browse.Roles) *legend { return &legend{roles, map[browse.Cover]bool{}} }
 
+var markOf = map[browse.Cover]string{browse.Uncovered: "*", browse.Partly: "~"}
+
 func (l *legend) mark(name string, cover browse.Cover) string {
 	l.used[cover] = true
-	return name + map[browse.Cover]string{browse.Uncovered: "*", browse.Partly: "~"}[cover]
+	return name + markOf[cover]
 }
 
 // column completes the column of a role: marked, or absent if the records lack the role.
 func (l *legend) column(role string, c column) column {
 	cover, present := l.roles[role]
-	if c.absent = c.absent || !present; !c.absent {
+	c.absent = c.absent || !present
+	if !c.absent {
 		c.title = l.mark(c.title, cover)
 	}
 	return c
@@ -114,14 +116,16 @@ func timeValueCell(v browse.Value) string {
 type figure struct {
 	role, title string
 	places      int
-	of          func(*verify.Run) float64
+	// spare is that of its column in a list of runs.
+	spare int
+	of    func(*verify.Run) float64
 }
 
 var figures = []figure{
-	{"cost", "cost", 6, func(r *verify.Run) float64 { return r.Cost }},
-	{"tokens", "tokens", 0, func(r *verify.Run) float64 { return r.Tokens }},
-	{"carbon", "carbon", 4, func(r *verify.Run) float64 { return r.Carbon }},
-	{"duration", "duration ms", 1, func(r *verify.Run) float64 { return r.Duration }},
+	{"cost", "cost", 6, 1, func(r *verify.Run) float64 { return r.Cost }},
+	{"tokens", "tokens", 0, 3, func(r *verify.Run) float64 { return r.Tokens }},
+	{"carbon", "carbon", 4, 6, func(r *verify.Run) float64 { return r.Carbon }},
+	{"duration", "duration ms", 1, 5, func(r *verify.Run) float64 { return r.Duration }},
 }
 
 func (f figure) format(amount float64) string { return strconv.FormatFloat(amount, 'f', f.places, 64) }

@@ -44,23 +44,27 @@ func (s *session) line(format string, args ...any) {
 
 // paragraph prints text after a label, wrapped to the terminal and hanging under itself.
 func (s *session) paragraph(label, text string) {
-	indent, room := strings.Repeat(" ", utf8.RuneCountInString(label)), width()-utf8.RuneCountInString(label)
+	indent := strings.Repeat(" ", utf8.RuneCountInString(label))
+	room := width() - len(indent)
 	var current string
 	for word := range strings.FieldsSeq(printable(text)) {
 		if current != "" && utf8.RuneCountInString(current+word) >= room {
 			s.line("%s%s", label, current)
-			label, current = indent, ""
+			label = indent
+			current = ""
 		}
 		current = strings.TrimPrefix(current+" "+word, " ")
 	}
 	s.line("%s%s", label, current)
 }
 
+var colourOf = map[finding.Verdict]string{finding.Verified: ";32", finding.Inconclusive: ";33", finding.Failed: ";31"}
+
 // heading prints a line in the colour of a verdict, or in bold for none.
 func (s *session) heading(v finding.Verdict, format string, args ...any) {
 	text := printable(fmt.Sprintf(format, args...))
 	if s.colour {
-		text = "\x1b[1" + map[finding.Verdict]string{finding.Verified: ";32", finding.Inconclusive: ";33", finding.Failed: ";31"}[v] + "m" + text + "\x1b[0m"
+		text = "\x1b[1" + colourOf[v] + "m" + text + "\x1b[0m"
 	}
 	_, _ = s.out.WriteString(text + "\n")
 }

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"ledgerproof/internal/ask"
 )
 
 // CheckOutput says why path cannot be written. Force allows replacing a file,
@@ -36,7 +38,7 @@ func CheckOutput(path string, force bool, inputs ...string) error {
 	case !existing.Mode().IsRegular():
 		return fmt.Errorf("%s is not a regular file; choose another name", path)
 	case !force:
-		return fmt.Errorf("%s exists; choose another name, or add --force to replace it", path)
+		return ask.For(ask.Replace, fmt.Errorf("%s exists; choose another name, or say to replace it", path))
 	}
 	return nil
 }

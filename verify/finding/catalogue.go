@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+
+	"ledgerproof/internal/ask"
 )
 
 // Code names a kind of finding. Codes are stable; messages are not.
@@ -21,14 +23,24 @@ type Explanation struct {
 	Innocent string
 	// Next says what to do, or what evidence would settle it.
 	Next string
+	// Options are what Next asks the user to give, in its order. A front end adds how to give them.
+	Options []ask.Option
 	// Gap marks a finding about the place before a record, and not about its content.
 	Gap bool
 }
 
 var catalogue = map[Code]*Explanation{}
 
-func define(code Code, severity Severity, title, meaning, innocent, next string) Code {
-	catalogue[code] = &Explanation{Code: code, Severity: severity, Title: title, Meaning: meaning, Innocent: innocent, Next: next}
+func define(code Code, severity Severity, title, meaning, innocent, next string, options ...ask.Option) Code {
+	catalogue[code] = &Explanation{
+		Code:     code,
+		Severity: severity,
+		Title:    title,
+		Meaning:  meaning,
+		Innocent: innocent,
+		Next:     next,
+		Options:  options,
+	}
 	return code
 }
 
