@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"reflect"
 	"slices"
 
 	"github.com/go-faster/jx"
@@ -14,13 +13,15 @@ import (
 var ErrSyntax = errors.New("the text is not valid JSON")
 
 // Parser turns JSON text into values, in memory that it reuses after Reset.
+// jx reads each string, number and literal. It does not say how far it has
+// read, so the parser keeps the offset and steps over the punctuation itself.
 type Parser struct {
 	// Repeated is a member name that the last text parsed holds twice in one object.
 	Repeated []byte
 
 	decoder    jx.Decoder
-	cursor     *int // how far the decoder has read
 	data       []byte
+	at         int
 	levels     [][]Value // by depth, so that the items of one object or array lie side by side
 	text       []byte    // strings that had escapes
 	values     int
@@ -28,23 +29,21 @@ type Parser struct {
 	surrogates bool // the last text parsed may hold lone ones
 }
 
-// jx has no method that says how far it has read, so its field is looked at directly.
-var cursorField, _ = reflect.TypeFor[jx.Decoder]().FieldByName("head")
-
 // Reset ends the life of all values parsed so far.
 func (p *Parser) Reset() {
 	held := 0
 	for depth, level := range p.levels {
-		p.levels[depth], held = level[:0], held+cap(level)
+		p.levels[depth] = level[:0]
+		held += cap(level)
 	}
+	p.text = p.text[:0]
 	// Records that are each wide at another depth would add up.
-	if p.text = p.text[:0]; held > 2*MaxValues {
+	if held > 2*MaxValues {
 		p.levels = nil
 	}
 }
 
-// Parse reads a text that is exactly one value. The value points into data,
-// which no other goroutine may use meanwhile.
+// Parse reads a text that is exactly one value. The value points into data.
 func (p *Parser) Parse(data []byte) (Value, error) {
 	v, n, err := p.first(data)
 	if errors.Is(err, errCutOff) || err == nil && skipSpace(data, n) < len(data) {
@@ -66,147 +65,185 @@ func (p *Parser) Valid(data []byte) error {
 // first reads the value that data starts with. It returns the offset after
 // the value, or that of the error.
 func (p *Parser) first(data []byte) (v Value, end int, err error) {
-	p.decoder.ResetBytes(data)
-	p.cursor = (*int)(reflect.ValueOf(&p.decoder).Elem().Field(cursorField.Index[0]).Addr().UnsafePointer())
-	p.data, p.values, p.Repeated, p.surrogates = data, 0, nil, false
+	p.data, p.at = data, 0
+	p.values, p.Repeated, p.surrogates = 0, nil, false
 	p.plain = len(data) < 4096 && bytes.IndexByte(data, '\\') < 0
-	if p.decoder.Next(); *p.cursor == len(data) {
-		return v, len(data), errCutOff
-	}
 	err = p.value(&v, 0)
-	switch end = *p.cursor; {
+	switch {
 	case err == nil:
-		return v, end, nil
+		return v, p.at, nil
 	case errors.Is(err, ErrLimit):
-		return Value{}, end, err
-	case end == len(data) && (errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)):
-		return Value{}, end, errCutOff
-	case end > 0 && data[end-1] == ',': // what should be a name was not read
-		return Value{}, skipSpace(data, end), ErrSyntax
+		return Value{}, p.at, err
+	case p.at == len(data), errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return Value{}, len(data), errCutOff
 	}
-	return Value{}, max(end-1, 0), ErrSyntax
+	return Value{}, p.at, ErrSyntax
 }
 
-// value reads the value at the cursor, which jx has moved past any white space.
+// peek moves past white space and returns the next byte, or 0 at the end.
+func (p *Parser) peek() byte {
+	for i, c := range p.data[p.at:] {
+		if !spaces[c] {
+			p.at += i
+			return c
+		}
+	}
+	p.at = len(p.data)
+	return 0
+}
+
 func (p *Parser) value(v *Value, depth int) (err error) {
-	if p.values++; p.values > MaxValues {
+	p.values++
+	if p.values > MaxValues {
 		return errManyValues
 	}
-	switch p.data[*p.cursor] {
+	switch p.peek() {
 	case '"':
 		v.Kind = String
-		return p.string(v)
+		v.Text, err = p.string(!p.plain)
 	case '{':
 		v.Kind = Object
-		if v.Items, err = p.items(true, depth); p.Repeated == nil {
+		v.Items, err = p.items('}', depth)
+		if p.Repeated == nil {
 			p.Repeated = repeatedName(v.Items)
 		}
 	case '[':
 		v.Kind = Array
-		v.Items, err = p.items(false, depth)
+		v.Items, err = p.items(']', depth)
 	case 'n':
-		v.Kind, err = Null, p.decoder.Null()
+		v.Kind = Null
+		_, err = p.token()
 	case 't', 'f':
 		v.Kind = Bool
-		v.Text, err = p.decoder.Raw()
+		v.Text, err = p.token()
 	default:
 		v.Kind = Number
 		v.Text, err = p.number()
 	}
-	v.Text = slices.Clip(v.Text)
 	return err
 }
 
-func (p *Parser) items(object bool, depth int) (_ []Value, err error) {
+// items reads an object or an array, from its opening bracket to the closing one.
+func (p *Parser) items(closing byte, depth int) ([]Value, error) {
 	if depth == MaxDepth {
 		return nil, errDeep
-	} else if depth == len(p.levels) {
+	}
+	if depth == len(p.levels) {
 		p.levels = append(p.levels, nil)
 	}
-	level, start := p.levels[depth], len(p.levels[depth])
-	var refusal error // jx would wrap it in words of its own
-	item := func(_ *jx.Decoder, name []byte) error {
-		if !p.inPlace(name) {
-			name = p.withSurrogates(name)
+	level := p.levels[depth]
+	start := len(level)
+	p.at++
+	for next := p.peek(); next != closing; next = p.peek() {
+		if len(level) > start {
+			if next != ',' {
+				return nil, ErrSyntax
+			}
+			p.at++
 		}
 		level = append(level, Value{})
-		v := &level[len(level)-1]
-		v.Name = slices.Clip(name)
-		refusal = p.value(v, depth+1)
-		return refusal
+		item := &level[len(level)-1]
+		if closing == '}' {
+			if err := p.name(item); err != nil {
+				return nil, err
+			}
+		}
+		if err := p.value(item, depth+1); err != nil {
+			return nil, err
+		}
 	}
-	if object {
-		err = p.decoder.ObjBytes(item)
-	} else {
-		err = p.decoder.Arr(func(d *jx.Decoder) error { return item(d, nil) })
-	}
-	if p.levels[depth] = level; refusal != nil {
-		return nil, refusal
-	}
-	return slices.Clip(level[start:]), err
+	p.at++
+	p.levels[depth] = level
+	return slices.Clip(level[start:]), nil
 }
 
-// inPlace reports whether jx left a name in the data, as it does with one that has no escape.
-func (p *Parser) inPlace(name []byte) bool {
-	at := uint(cap(p.data) - cap(name))
-	return len(name) == 0 || at < uint(len(p.data)) && &p.data[at] == &name[0]
-}
-
-func (p *Parser) string(v *Value) error {
-	if p.plain {
-		text, err := p.decoder.StrBytes()
-		v.Text = slices.Clip(text)
-		return err
+// name reads a member's name and the colon after it.
+func (p *Parser) name(member *Value) (err error) {
+	if p.peek() != '"' {
+		return ErrSyntax
 	}
-	start := *p.cursor + 1
-	buffer, err := p.decoder.StrAppend(p.text)
+	member.Name, err = p.string(false)
 	if err != nil {
 		return err
 	}
-	if text, end := buffer[len(p.text):], *p.cursor-1; len(text) == end-start {
-		v.Text, p.text = p.data[start:end:end], buffer[:len(p.text)]
-	} else {
-		v.Text, p.text = slices.Clip(p.withSurrogates(text)), buffer
+	if p.peek() != ':' {
+		return ErrSyntax
 	}
+	p.at++
 	return nil
 }
 
-// withSurrogates gives back the lone surrogates of the string that was read
-// last. jx turns them into U+FFFD, and JavaScript writers sign them.
-func (p *Parser) withSurrogates(text []byte) []byte {
-	if !bytes.Contains(text, []byte("\uFFFD")) {
-		return text
+// string leaves a string without escapes in the data. Where escapes are
+// likely, jx gets a buffer, since it would allocate one for each string.
+func (p *Parser) string(escapesLikely bool) (text []byte, err error) {
+	rest := p.data[p.at:]
+	p.decoder.ResetBytes(rest)
+	kept := len(p.text)
+	if escapesLikely {
+		p.text, err = p.decoder.StrAppend(p.text)
+		text = p.text[kept:]
+	} else {
+		text, err = p.decoder.StrBytes()
 	}
-	end := bytes.LastIndexByte(p.data[:*p.cursor], '"')
-	start := bytes.LastIndexByte(p.data[:end], '"')
-	for start > 0 && p.data[start-1] == '\\' {
-		start = bytes.LastIndexByte(p.data[:start], '"')
-	}
-	p.surrogates = true
-	return AppendUnescaped(nil, p.data[start+1:end])
-}
-
-// number also reads Python's NaN, Infinity and -Infinity. The tokeniser refuses
-// them, so it is shown a number of the same length in their place.
-func (p *Parser) number() ([]byte, error) {
-	rest := p.data[*p.cursor:]
-	if len(rest) > 2 && !isDigit(rest[0]) && !isDigit(rest[1]) {
-		for _, word := range []string{"NaN", "Infinity", "-Infinity"} {
-			if bytes.HasPrefix(rest, []byte(word)) {
-				copy(rest[:len(word)], "111111111")
-				raw, err := p.decoder.Raw()
-				if copy(rest, word); err == nil && len(raw) != len(word) {
-					err = ErrSyntax
-				}
-				return raw, err
-			}
-		}
-	}
-	raw, err := p.decoder.Raw()
 	if err != nil {
 		return nil, err
 	}
-	return raw, checkNumber(raw)
+	end := 1 + len(text)
+	if rest[end] == '"' && rest[end-1] != '\\' {
+		p.at += end + 1
+		p.text = p.text[:kept]
+		return rest[1:end:end], nil
+	}
+	// An escape is longer than what it stands for, so the string ends further on.
+	end = closingQuote(rest, end)
+	p.at += end + 1
+	// jx turns lone surrogates into U+FFFD, and JavaScript writers sign them.
+	if bytes.Contains(text, []byte("\uFFFD")) {
+		p.surrogates = true
+		text = AppendUnescaped(nil, rest[1:end])
+	}
+	return slices.Clip(text), nil
+}
+
+// closingQuote finds the end of a valid string from any place inside it.
+func closingQuote(data []byte, at int) int {
+	for data[at-1] == '\\' {
+		at--
+	}
+	for ; data[at] != '"'; at++ {
+		if data[at] == '\\' {
+			at++
+		}
+	}
+	return at
+}
+
+// token reads a number or a literal.
+func (p *Parser) token() ([]byte, error) {
+	p.decoder.ResetBytes(p.data[p.at:])
+	raw, err := p.decoder.Raw()
+	p.at += len(raw)
+	return slices.Clip(raw), err
+}
+
+// number also reads Python's NaN, Infinity and -Infinity, which jx refuses.
+func (p *Parser) number() ([]byte, error) {
+	rest := p.data[p.at:]
+	raw, err := p.token()
+	if err == nil {
+		return raw, checkNumber(raw)
+	}
+	for _, word := range []string{"NaN", "Infinity", "-Infinity"} {
+		if bytes.HasPrefix(rest, []byte(word)) {
+			p.at += len(word)
+			return slices.Clip(rest[:len(word)]), nil
+		}
+	}
+	// jx says of "2.," too that the text has ended.
+	if len(bytes.TrimLeft(rest, "0123456789+-.eE")) > 0 {
+		return nil, ErrSyntax
+	}
+	return nil, err
 }
 
 // repeatedName returns a name that two members share, or nil.
@@ -242,7 +279,9 @@ func Sketch(name []byte) byte {
 	return byte(len(name))*37 + name[0]*11 + name[len(name)-1]
 }
 
-func isSpace(c byte) bool { return c == ' ' || c == '\n' || c == '\r' || c == '\t' }
+var spaces = [256]bool{' ': true, '\n': true, '\r': true, '\t': true}
+
+func isSpace(c byte) bool { return spaces[c] }
 
 func skipSpace(data []byte, at int) int {
 	for at < len(data) && isSpace(data[at]) {
