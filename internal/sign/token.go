@@ -29,17 +29,19 @@ type Timestamp struct {
 }
 
 type tstInfo struct {
-	Version int
-	Policy  asn1.ObjectIdentifier
-	Imprint struct {
-		Algorithm pkix.AlgorithmIdentifier
-		Digest    []byte
-	}
+	Version  int
+	Policy   asn1.ObjectIdentifier
+	Imprint  imprint
 	Serial   *big.Int
 	Time     time.Time `asn1:"generalized"`
 	Accuracy struct{}  `asn1:"optional"`
 	Ordering bool      `asn1:"optional"`
 	Nonce    *big.Int  `asn1:"optional"`
+}
+
+type imprint struct {
+	Algorithm pkix.AlgorithmIdentifier
+	Digest    []byte
 }
 
 var tokenHashes = map[string]crypto.Hash{
@@ -52,15 +54,27 @@ const oidRSAPSS = "1.2.840.113549.1.1.10"
 
 // tokenAlgorithms maps a signature algorithm and a digest to the scheme they mean.
 var tokenAlgorithms = map[string]map[crypto.Hash]x509.SignatureAlgorithm{
-	"1.2.840.113549.1.1.1":  {crypto.SHA256: x509.SHA256WithRSA, crypto.SHA384: x509.SHA384WithRSA, crypto.SHA512: x509.SHA512WithRSA},
-	oidRSAPSS:               {crypto.SHA256: x509.SHA256WithRSAPSS, crypto.SHA384: x509.SHA384WithRSAPSS, crypto.SHA512: x509.SHA512WithRSAPSS},
+	"1.2.840.113549.1.1.1": {
+		crypto.SHA256: x509.SHA256WithRSA,
+		crypto.SHA384: x509.SHA384WithRSA,
+		crypto.SHA512: x509.SHA512WithRSA,
+	},
+	oidRSAPSS: {
+		crypto.SHA256: x509.SHA256WithRSAPSS,
+		crypto.SHA384: x509.SHA384WithRSAPSS,
+		crypto.SHA512: x509.SHA512WithRSAPSS,
+	},
 	"1.2.840.113549.1.1.11": {crypto.SHA256: x509.SHA256WithRSA},
 	"1.2.840.113549.1.1.12": {crypto.SHA384: x509.SHA384WithRSA},
 	"1.2.840.113549.1.1.13": {crypto.SHA512: x509.SHA512WithRSA},
-	"1.2.840.10045.2.1":     {crypto.SHA256: x509.ECDSAWithSHA256, crypto.SHA384: x509.ECDSAWithSHA384, crypto.SHA512: x509.ECDSAWithSHA512},
-	"1.2.840.10045.4.3.2":   {crypto.SHA256: x509.ECDSAWithSHA256},
-	"1.2.840.10045.4.3.3":   {crypto.SHA384: x509.ECDSAWithSHA384},
-	"1.2.840.10045.4.3.4":   {crypto.SHA512: x509.ECDSAWithSHA512},
+	"1.2.840.10045.2.1": {
+		crypto.SHA256: x509.ECDSAWithSHA256,
+		crypto.SHA384: x509.ECDSAWithSHA384,
+		crypto.SHA512: x509.ECDSAWithSHA512,
+	},
+	"1.2.840.10045.4.3.2": {crypto.SHA256: x509.ECDSAWithSHA256},
+	"1.2.840.10045.4.3.3": {crypto.SHA384: x509.ECDSAWithSHA384},
+	"1.2.840.10045.4.3.4": {crypto.SHA512: x509.ECDSAWithSHA512},
 }
 
 var errDamagedToken = errors.New("the token is damaged")
@@ -102,7 +116,13 @@ func checkToken(token, stamped []byte) (*Timestamp, error) {
 	case info.Time.Before(authority.NotBefore) || info.Time.After(authority.NotAfter):
 		return nil, fmt.Errorf("the certificate of %q was not valid at the token's time", Name(authority))
 	}
-	return &Timestamp{Time: info.Time.UTC(), Chain: chainFrom(authority, carried), Token: token, Stamped: stamped, nonce: info.Nonce}, nil
+	return &Timestamp{
+		Time:    info.Time.UTC(),
+		Chain:   chainFrom(authority, carried),
+		Token:   token,
+		Stamped: stamped,
+		nonce:   info.Nonce,
+	}, nil
 }
 
 // maxClockDifference is how far an authority's clock may be ahead of this computer's.
@@ -133,13 +153,15 @@ func checkTokenSignature(signed signedData, authority *x509.Certificate) error {
 	listed := slices.ContainsFunc(signed.Digests, func(digest pkix.AlgorithmIdentifier) bool {
 		return digest.Algorithm.Equal(signer.Digest.Algorithm) && hasNoParameters(digest)
 	})
-	if !listed || !hasNoParameters(signer.Digest) || !hasNoParameters(signer.Algorithm) && signer.Algorithm.Algorithm.String() != oidRSAPSS {
+	if !listed || !hasNoParameters(signer.Digest) ||
+		!hasNoParameters(signer.Algorithm) && signer.Algorithm.Algorithm.String() != oidRSAPSS {
 		return errDamagedToken
 	}
 	var contentType asn1.ObjectIdentifier
 	var digest []byte
 	if !signer.signedAttribute(oidContentType, &contentType) || !contentType.Equal(oidTSTInfo) ||
-		!signer.signedAttribute(oidMessageDigest, &digest) || !bytes.Equal(digest, hashWith(hash, signed.Content.Data)) ||
+		!signer.signedAttribute(oidMessageDigest, &digest) ||
+		!bytes.Equal(digest, hashWith(hash, signed.Content.Data)) ||
 		!namesCertificate(signer, authority) ||
 		verifyToken(authority, signer, algorithm, hash) != nil {
 		return errors.New("the authority's signature on the token is wrong")
@@ -166,7 +188,7 @@ func verifyToken(cert *x509.Certificate, signer signerInfo, scheme x509.Signatur
 	return rsa.VerifyPSS(key, hash, hashWith(hash, signer.signedBytes()), signer.Value, options)
 }
 
-// namesCertificate says whether the signed attributes pin this very certificate.
+// namesCertificate says whether the signed attributes name this very certificate.
 func namesCertificate(signer signerInfo, cert *x509.Certificate) bool {
 	var named signingCertificate
 	hash := crypto.SHA256

@@ -2,8 +2,9 @@ package sign
 
 import (
 	"bytes"
-	"crypto"
+	"cmp"
 	"crypto/rand"
+	"crypto/x509/pkix"
 	"encoding/asn1"
 	"errors"
 	"fmt"
@@ -12,8 +13,6 @@ import (
 	"net/url"
 	"strings"
 	"time"
-
-	"github.com/digitorus/timestamp"
 )
 
 const (
@@ -45,9 +44,18 @@ func (id Identity) stamp(data []byte) ([]byte, error) {
 	}
 	token, err := requestToken(id.TSA, data)
 	if err != nil {
-		return nil, fmt.Errorf("no timestamp from %s: %w; check the address, or try another authority", address.Host, err)
+		return nil, fmt.Errorf("no timestamp from %s: %w; check the address, or try another authority",
+			address.Host, err)
 	}
 	return token, nil
+}
+
+// timestampRequest is TimeStampReq (RFC 3161, 2.4.1).
+type timestampRequest struct {
+	Version      int
+	Imprint      imprint
+	Nonce        *big.Int
+	Certificates bool
 }
 
 func requestToken(address string, data []byte) ([]byte, error) {
@@ -55,8 +63,13 @@ func requestToken(address string, data []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	request := timestamp.Request{HashAlgorithm: crypto.SHA256, HashedMessage: digestOf(data), Certificates: true, Nonce: nonce}
-	query, err := request.Marshal()
+	algorithm := pkix.AlgorithmIdentifier{Algorithm: oidSHA256, Parameters: asn1.NullRawValue}
+	query, err := asn1.Marshal(timestampRequest{
+		Version:      1,
+		Imprint:      imprint{Algorithm: algorithm, Digest: digestOf(data)},
+		Nonce:        nonce,
+		Certificates: true,
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -119,12 +132,20 @@ var failureNames = []string{
 	25: "its system has failed (systemFailure)",
 }
 
+// refusalNames are the values of PKIStatus that grant no token.
+var refusalNames = map[int]string{
+	2: "the request is rejected",
+	3: "the request is waiting",
+	4: "revocation is imminent",
+	5: "revocation has occurred",
+}
+
 func (s replyStatus) refusal() error {
-	status := timestamp.Status(s.Code)
-	if status == timestamp.Granted || status == timestamp.GrantedWithMods {
+	const granted, grantedWithChanges = 0, 1
+	if s.Code == granted || s.Code == grantedWithChanges {
 		return nil
 	}
-	parts := []string{status.String()}
+	parts := []string{cmp.Or(refusalNames[s.Code], fmt.Sprint("unknown status: ", s.Code))}
 	for bit, name := range failureNames {
 		if name != "" && s.Failures.At(bit) == 1 {
 			parts = append(parts, name)
@@ -162,7 +183,8 @@ func post(address string, query []byte) ([]byte, error) {
 func stayWithAuthority(next *http.Request, earlier []*http.Request) error {
 	first := earlier[0].URL
 	if next.URL.Host != first.Host || first.Scheme == "https" && next.URL.Scheme != "https" {
-		return fmt.Errorf("it redirects to %q, which is not the address that was named", next.URL.Scheme+"://"+next.URL.Host)
+		return fmt.Errorf("it redirects to %q, which is not the address that was named",
+			next.URL.Scheme+"://"+next.URL.Host)
 	}
 	if len(earlier) > maxRedirects {
 		return errors.New("it redirects too often")
