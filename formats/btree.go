@@ -6,6 +6,8 @@ import (
 	"encoding/binary"
 	"hash/maphash"
 	"math"
+	"math/bits"
+	"math/rand/v2"
 )
 
 // treeWalk reads one b-tree in key order, by https://www.sqlite.org/fileformat2.html.
@@ -20,6 +22,8 @@ type treeWalk struct {
 	// floor is the key that every later rowid must exceed.
 	floor   int64
 	started bool
+	// allowance ends a walk of cells that overlap.
+	allowance int64
 }
 
 // maxTreeDepth is SQLite's own limit.
@@ -39,7 +43,10 @@ func (w *treeWalk) visit(number uint32, depth int) bool {
 	if leaf {
 		pointers = page[8:w.usable]
 	}
-	if 2*count > len(pointers) || w.row != nil && kind != tableTree || w.row == nil && kind != indexTree {
+	if w.row != nil && kind != tableTree || w.row == nil && kind != indexTree {
+		return false
+	}
+	if 2*count > len(pointers) || count == 0 && (depth > 0 || !leaf) {
 		return false
 	}
 	for i := range count {
@@ -62,6 +69,9 @@ func (w *treeWalk) visit(number uint32, depth int) bool {
 }
 
 func (w *treeWalk) visitCell(cell []byte, leaf bool) bool {
+	if isPadded(cell) {
+		return false
+	}
 	first, n := varint(cell)
 	if w.row == nil {
 		record, ok := w.record(cell[n:], first, (w.usable-12)*64/255-23)
@@ -82,13 +92,21 @@ func (w *treeWalk) visitCell(cell []byte, leaf bool) bool {
 	return ok && w.row(int64(rowid), record)
 }
 
+// isPadded reports whether a size has leading zeros, or is missing.
+// SQLite writes none such, and its look-ups read them in another way than its scans.
+func isPadded(size []byte) bool { return len(size) == 0 || size[0] == 0x80 }
+
 // record returns a cell's payload, of which the page holds at most so many bytes.
 func (w *treeWalk) record(cell []byte, size uint64, most int) ([]byte, bool) {
+	if size > uint64(min(w.allowance, MaxRecordSize)) {
+		return nil, false
+	}
+	w.allowance -= int64(size)
 	if size <= uint64(min(most, len(cell))) {
 		return cell[:size], true
 	}
 	local := w.localSize(size, most)
-	if size > MaxRecordSize || local+4 > len(cell) {
+	if local+4 > len(cell) {
 		return nil, false
 	}
 	w.payload = append(w.payload[:0], cell[:local]...)
@@ -119,13 +137,13 @@ type field struct {
 
 var serialSizes = [12]int{0, 1, 2, 3, 4, 6, 8, 8, 0, 0, math.MaxInt, math.MaxInt}
 
-// splitRecord appends the first fields of a record.
-func splitRecord(fields []field, record []byte, most int) ([]field, bool) {
+// splitRecord appends the first fields of a record, and returns the bytes after them.
+func splitRecord(fields []field, record []byte, most int) (_ []field, rest []byte, ok bool) {
 	headerSize, at := varint(record)
-	if headerSize > uint64(len(record)) {
-		return fields, false
+	if isPadded(record) || headerSize < uint64(at) || headerSize > uint64(len(record)) {
+		return fields, nil, false
 	}
-	body := record[headerSize:]
+	rest = record[headerSize:]
 	for at < int(headerSize) && len(fields) < most {
 		serial, n := uint64(record[at]), 1
 		if serial >= 0x80 {
@@ -135,13 +153,14 @@ func splitRecord(fields []field, record []byte, most int) ([]field, bool) {
 		if serial < 12 {
 			size = uint64(serialSizes[serial])
 		}
-		if size > uint64(len(body)) {
-			return fields, false
+		if size > uint64(len(rest)) || isPadded(record[at:]) {
+			return fields, nil, false
 		}
-		fields = append(fields, field{serial, body[:size]})
-		body, at = body[size:], at+n
+		fields = append(fields, field{serial, rest[:size]})
+		rest = rest[size:]
+		at += n
 	}
-	return fields, true
+	return fields, rest, at <= int(headerSize)
 }
 
 // The classes of value, in the order in which SQLite sorts them.
@@ -164,6 +183,8 @@ func (f field) class() int {
 	return blobClass - int(f.serial%2)
 }
 
+func (f field) isInteger() bool { return f.class() == numberClass && f.serial != floatSerial }
+
 // number returns a number as an integer if it is whole, since SQLite stores 2.0 either way.
 func (f field) number() (whole int64, fraction float64, isWhole bool) {
 	if len(f.data) == 0 {
@@ -177,7 +198,7 @@ func (f field) number() (whole int64, fraction float64, isWhole bool) {
 		return whole, 0, true
 	}
 	fraction = math.Float64frombits(uint64(whole))
-	if fraction == math.Trunc(fraction) && math.Abs(fraction) < 1<<62 {
+	if fraction == math.Trunc(fraction) && fraction >= math.MinInt64 && fraction < 1<<63 {
 		return int64(fraction), 0, true
 	}
 	return whole, fraction, false
@@ -204,18 +225,25 @@ func (f field) compare(other field) int {
 	return cmp.Compare(x, y)
 }
 
-// fold mixes a field into a hash. The seed is new in every process, so nobody can prepare a collision.
+// fold mixes a field into a hash. The secrets are new in every process, so nobody can prepare a collision.
 func (f field) fold(sum uint64) uint64 {
-	if f.class() != numberClass {
-		return maphash.Comparable(keySeed, [3]uint64{sum, maphash.Bytes(keySeed, f.data), uint64(f.class())})
+	if class := f.class(); class != numberClass {
+		return mix(sum, maphash.Bytes(keySeed, f.data), class)
 	}
-	bits, _, isWhole := f.number()
+	number, _, isWhole := f.number()
 	if isWhole {
-		return foldInteger(sum, bits)
+		return foldInteger(sum, number)
 	}
-	return maphash.Comparable(keySeed, [3]uint64{sum, uint64(bits), floatSerial})
+	return mix(sum, uint64(number), floatSerial)
 }
 
-func foldInteger(sum uint64, n int64) uint64 {
-	return maphash.Comparable(keySeed, [3]uint64{sum, uint64(n), numberClass})
+func foldInteger(sum uint64, n int64) uint64 { return mix(sum, uint64(n), numberClass) }
+
+// mix is two keyed multiplications, which cost far less than a call of maphash.
+func mix(sum, value uint64, kind int) uint64 {
+	high, low := bits.Mul64(sum^secrets[0], value^secrets[1])
+	high, low = bits.Mul64(high^secrets[2]^uint64(kind), low^secrets[3])
+	return high ^ low
 }
+
+var secrets = [4]uint64{rand.Uint64(), rand.Uint64(), rand.Uint64(), rand.Uint64()}

@@ -32,7 +32,8 @@ func (c *csvRows) cut(data []byte) int {
 		if at < 0 {
 			return 0
 		}
-		if quotes -= bytes.Count(data[at:end], []byte{'"'}); quotes%2 == 0 {
+		quotes -= bytes.Count(data[at:end], []byte{'"'})
+		if quotes%2 == 0 {
 			return at + 1
 		}
 		end = at
@@ -120,14 +121,16 @@ func splitRow(b *Batch, at int, delimiter byte, spaced bool) (cells []Value, end
 		var text []byte
 		quoted := at < len(data) && data[at] == '"'
 		if quoted {
-			if text, at = b.unquote(at, '"'); at < 0 {
+			text, at = b.unquote(at, '"')
+			if at < 0 {
 				return b.cells[first:], len(data), errCutOff
 			}
 		}
 		if lineEnd < at {
 			lineEnd = findLineEnd(data, at)
 		}
-		if end = lineEnd; at < end && data[at] == delimiter {
+		end = lineEnd
+		if at < end && data[at] == delimiter {
 			end = at
 		} else if i := bytes.IndexByte(data[at:lineEnd], delimiter); i >= 0 {
 			end = at + i
@@ -141,7 +144,8 @@ func splitRow(b *Batch, at int, delimiter byte, spaced bool) (cells []Value, end
 		if end == lineEnd {
 			return b.cells[first:], end, err
 		}
-		if at = end + 1; spaced && at < len(data) && data[at] == ' ' {
+		at = end + 1
+		if spaced && at < len(data) && data[at] == ' ' {
 			at++
 		}
 	}

@@ -38,7 +38,7 @@ func openCSV(f *File) (containerReader, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Table{File: f, Container: CSV, Untyped: true}
+	t := &Table{File: f, Container: CSV, Untyped: true, textOnly: true}
 	seen := map[string]bool{}
 	for i, cell := range h.cells {
 		name := string(bytes.TrimSpace(cell.Text))
@@ -49,7 +49,8 @@ func openCSV(f *File) (containerReader, error) {
 			return nil, errNotUTF8
 		}
 		if seen[foldName(name)] {
-			return nil, fmt.Errorf("column %d of the header repeats an earlier name, so programs will read the rows differently", i+1)
+			return nil, fmt.Errorf("column %d of the header repeats an earlier name, "+
+				"so programs will read the rows differently", i+1)
 		}
 		seen[foldName(name)] = true
 		t.Columns = append(t.Columns, Column{Name: name})
@@ -73,7 +74,8 @@ func findHeader(b *Batch) (header, error) {
 		var bestOfLine header
 		for _, delimiter := range delimiters {
 			h := readHeader(b, start, delimiter)
-			if above = append(above, h); h.names > bestOfLine.names {
+			above = append(above, h)
+			if h.names > bestOfLine.names {
 				bestOfLine = h
 			}
 		}
@@ -96,7 +98,8 @@ func findHeader(b *Batch) (header, error) {
 	for _, h := range above {
 		if h.start < best.start && h.delimiter == best.delimiter && h.names != len(h.cells) &&
 			len(h.cells) >= max(len(best.cells)-1, 3) && hasHash(h.cells) {
-			return best, atLine(1+countLines(b.data[:h.start]), errors.New("a record stands above the header; move the header to the top"))
+			misplaced := errors.New("a record stands above the header; move the header to the top")
+			return best, atLine(1+countLines(b.data[:h.start]), misplaced)
 		}
 	}
 	return best, nil
@@ -120,7 +123,8 @@ func readHeader(b *Batch, start int, delimiter byte) header {
 	}
 	for at, tries := h.end, 0; h.names >= 2 && at < len(b.data) && blank(h.below) && tries < maxTitleLines; tries++ {
 		h.below, end, _ = splitRow(b, at, delimiter, false)
-		if h.spaced = allSpaced(h.cells) && len(h.below) > 1 && allSpaced(h.below[:2]); h.spaced {
+		h.spaced = allSpaced(h.cells) && len(h.below) > 1 && allSpaced(h.below[:2])
+		if h.spaced {
 			h.below, end, _ = splitRow(b, at, delimiter, true)
 		}
 		at = skipLineEnd(b.data, end)

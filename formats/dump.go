@@ -20,22 +20,17 @@ type dump struct {
 	all    []*Table
 	byName map[string]*Table
 
-	// The rest says whether loading gives the rows that were read (dumpload.go).
-	definitions         map[*Table]*definition
-	objections          map[*Table]string
-	strictIndexes       map[*Table]bool
-	triggers            []*trigger
-	triggersBeforeRows  int
-	pragma, foreignKeys bool
+	load loading
 }
 
-var dumpStart = regexp.MustCompile(`(?is)^(--[^\n]*\n\s*|/\*.*?\*/\s*)*(PRAGMA \w+ ?=|BEGIN( TRANSACTION)?;|CREATE TABLE )`)
+var dumpStart = regexp.MustCompile(
+	`(?is)^(--[^\n]*\n\s*|/\*.*?\*/\s*)*(PRAGMA \w+ ?=|BEGIN( TRANSACTION)?;|CREATE TABLE )`)
 
 func isDump(head []byte) bool { return dumpStart.Match(head[:min(len(head), 4096)]) }
 
 func openDump(f *File) *dump {
-	d := &dump{file: f, byName: map[string]*Table{},
-		definitions: map[*Table]*definition{}, objections: map[*Table]string{}, strictIndexes: map[*Table]bool{}}
+	d := &dump{file: f, byName: map[string]*Table{}}
+	d.load.tables = map[*Table]*loadedTable{}
 	d.reader = newTextReader(&Table{File: f}, d, 0, 1)
 	return d
 }
@@ -76,14 +71,16 @@ func (*dump) parse(b *Batch, t *Table) {
 	names := t.columnNames()
 	for {
 		p := sqlParser{Batch: b, at: b.consumed}
-		if p.skipBlank(); p.at == len(b.data) && (p.err == nil || b.final) {
+		p.skipBlank()
+		if p.at == len(b.data) && (p.err == nil || b.final) {
 			b.consumed = p.at
 			return
 		}
 		start, first := p.at, len(b.statements)
 		p.statement()
 		if p.err != nil {
-			if b.statements = b.statements[:first]; p.at+1 >= len(b.data) && !errors.Is(p.err, ErrLimit) {
+			b.statements = b.statements[:first]
+			if p.at+1 >= len(b.data) && !errors.Is(p.err, ErrLimit) {
 				p.err = errCutOff
 			}
 			b.failUnlessCut(start, p.err)
@@ -111,7 +108,7 @@ func (s *statement) dropRowid(columns int) {
 	if !s.hasRowid || len(s.cells) != columns+1 {
 		return
 	}
-	s.rowid, _ = s.cells[0].Int()
+	s.rowid = s.cells[0]
 	s.cells, s.columns, s.start = s.cells[1:], s.columns[1:], s.afterRowid
 	s.rowidDropped = true
 }
@@ -121,7 +118,8 @@ func (s *statement) nameCells(t *Table, names [][]byte) error {
 		return fmt.Errorf("the INSERT has %d values and its table %d columns", len(s.cells), len(names))
 	}
 	for i := range s.cells {
-		if s.columns != nil && s.columns[i] != t.Columns[i].Name && foldName(s.columns[i]) != foldName(t.Columns[i].Name) {
+		if s.columns != nil && s.columns[i] != t.Columns[i].Name &&
+			foldName(s.columns[i]) != foldName(t.Columns[i].Name) {
 			return errors.New("the INSERT lists other columns than its table, or lists them in another order")
 		}
 		s.cells[i].Name = names[i]
@@ -132,6 +130,7 @@ func (s *statement) nameCells(t *Table, names [][]byte) error {
 func (d *dump) adopt(b *Batch) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	d.load.hasNUL = d.load.hasNUL || bytes.IndexByte(b.data[:b.consumed], 0) >= 0
 	var last *Table
 	for i := range b.statements {
 		s := &b.statements[i]
@@ -152,7 +151,8 @@ func (d *dump) apply(s *statement, t *Table, where span) error {
 	internal := t == nil && s.verb != createTable || s.verb == createTable || s.verb == deleteRows
 	internal = internal && strings.HasPrefix(strings.ToLower(string(s.table)), "sqlite_")
 	switch {
-	case d.committed && s.verb != harmless:
+	case d.committed && s.verb.addsNothing():
+	case d.committed:
 		return errors.New("there is a statement after the dump's COMMIT; ask for the dump as it was written")
 	case s.verb == commit:
 		d.committed = true
@@ -162,16 +162,16 @@ func (d *dump) apply(s *statement, t *Table, where span) error {
 		}
 		return d.create(s)
 	case s.verb == createTrigger:
-		d.triggers = append(d.triggers, s.trigger)
+		d.load.triggers = append(d.load.triggers, s.trigger)
 		if on := d.byName[s.trigger.table]; on != nil {
 			on.Triggers++
 		}
 	case s.verb == createStrictIndex && t != nil:
-		d.strictIndexes[t] = true
+		d.load.tables[t].strictIndex = true
 	case s.verb == oddPragma:
-		d.pragma = true
+		d.load.pragma = true
 	case s.verb == foreignKeysOn:
-		d.foreignKeys = true
+		d.load.foreignKeys = true
 	case s.verb == dropTable && t != nil, s.verb == deleteRows && (!internal || t != nil && t.count() > 0):
 		return errForeignStatement
 	case s.verb == insertRow:
@@ -187,36 +187,26 @@ func (d *dump) create(s *statement) error {
 	err := d.add(string(s.table), s.definition.names(), s.verb == createComputed)
 	if err == nil {
 		t := d.all[len(d.all)-1]
-		s.definition.resolveKeys()
-		d.definitions[t], t.AutoIncrement = s.definition, s.definition.autoIncrement
+		t.AutoIncrement = s.definition.autoIncrement
+		d.load.tables[t].define(s.definition)
 	}
 	return err
 }
 
-// admit notes what could keep a row from being loaded as it stands.
-func (d *dump) admit(s *statement, t *Table) {
-	def := d.definitions[t]
-	if def == nil {
-		return // SQLite's own tables have no triggers and no constraints
-	}
-	d.triggersBeforeRows = len(d.triggers)
-	if len(d.strictIndexes) > 0 && d.strictIndexes[t] {
-		def.unevaluated = "a unique or computed index from before its rows"
-	}
-	s.dropRowid(len(def.columns))
-	if objection := def.admit(s); objection != "" {
-		d.objections[t] = objection
-	}
+// internalColumns are those of SQLite's own tables, which a dump fills without creating them.
+var internalColumns = map[string][]string{
+	"sqlite_sequence": {"name", "seq"},
+	"sqlite_stat1":    {"tbl", "idx", "stat"},
+	"sqlite_stat4":    {"tbl", "idx", "neq", "nlt", "ndlt", "sample"},
 }
 
 // count adds a row to its table's spans.
 func (d *dump) count(s *statement, t *Table, internal bool, where span) error {
 	if t == nil && !internal {
 		return errors.New("an INSERT comes before its CREATE TABLE")
-	} else if t == nil {
-		// A dump fills SQLite's own tables without creating them.
-		columns := map[string][]string{"sqlite_sequence": {"name", "seq"}, "sqlite_stat1": {"tbl", "idx", "stat"},
-			"sqlite_stat4": {"tbl", "idx", "neq", "nlt", "ndlt", "sample"}}[strings.ToLower(string(s.table))]
+	}
+	if t == nil {
+		columns := internalColumns[strings.ToLower(string(s.table))]
 		if columns == nil {
 			return errForeignStatement
 		}
@@ -225,7 +215,7 @@ func (d *dump) count(s *statement, t *Table, internal bool, where span) error {
 		}
 		t = d.all[len(d.all)-1]
 	}
-	d.admit(s, t)
+	d.load.admit(s, t)
 	if n := len(t.spans); n == 0 || t.spans[n-1].offset != where.offset {
 		where.first, where.count = t.count(), 0
 		t.spans = append(t.spans, where)
@@ -247,6 +237,8 @@ func (d *dump) add(name string, columns []string, computed bool) error {
 		seen[strings.ToLower(column)] = true
 		t.Columns = append(t.Columns, Column{Name: column})
 	}
-	d.all, d.byName[lowerASCII(name)] = append(d.all, t), t
+	d.all = append(d.all, t)
+	d.byName[lowerASCII(name)] = t
+	d.load.tables[t] = new(loadedTable)
 	return nil
 }

@@ -2,277 +2,279 @@ package formats
 
 import (
 	"bytes"
+	"cmp"
+	"encoding/binary"
 	"hash/maphash"
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 )
 
-// definition is a CREATE TABLE statement, as far as it decides what an INSERT stores.
-// A dump is never run, so this is how we know that loading it gives the rows that we read.
-type definition struct {
-	columns       []columnDefinition
-	keys          []*uniqueKey
-	autoIncrement bool
-	strict        bool
-	references    bool
-	// unevaluated names a rule that could refuse a row, and that only SQLite can apply.
-	unevaluated string
-	// rowids are those that the INSERT statements give.
+// loading follows what loading a dump would do.
+// A dump is never run, so this is how we know that it gives the rows that we read.
+type loading struct {
+	tables              map[*Table]*loadedTable
+	triggers            []*trigger
+	pragma, foreignKeys bool
+	hasNUL              bool
+}
+
+type loadedTable struct {
+	// definition is nil for a view, a virtual table and SQLite's own tables.
+	*definition
+	// rowid is the column that is stored as the rowid, or -1.
+	rowid int
+	// watched are the columns that can refuse or convert a value.
+	watched []int
+	// rowids are those that the INSERT statements give, in that column or apart from the columns.
 	rowids uniqueKey
-}
-
-type columnDefinition struct {
-	name string
-	// numeric is set if SQLite turns text that reads as a number into one.
-	numeric, integer bool
-	notNull          bool
-}
-
-// uniqueKey is a set of columns in which no two rows may agree.
-type uniqueKey struct {
-	names   []string
-	columns []int
-	primary bool
-	// seen has a hash of the values of each row.
-	seen []uint64
+	// triggersBefore counts the triggers that were created before the last row.
+	triggersBefore int
+	strictIndex    bool
+	// objection says why a row may not be stored as it stands.
+	objection string
 }
 
 var keySeed = maphash.MakeSeed()
 
-func (p *sqlParser) tableDefinition(name []byte) statement {
-	s := statement{verb: createTable, table: name, definition: new(definition)}
-	p.expect('(')
-	for more := true; more && p.err == nil; more = p.accept(',') {
-		p.columnOrConstraint(&s)
+// define works out what follows from the definition as a whole.
+func (l *loadedTable) define(d *definition) {
+	l.definition = d
+	l.rowid = -1
+	byName := map[string]int{}
+	for i := range d.columns {
+		column := &d.columns[i]
+		column.affinity = affinityOf(column.declaredType, d.strict)
+		byName[lowerASCII(column.name)] = i
 	}
-	p.expect(')')
-	for p.err == nil && p.peek() != ';' {
-		if p.keyword("STRICT") {
-			s.definition.strict = true
-		} else {
-			p.skipToken()
-		}
-	}
-	return s
-}
-
-var constraintWords = []string{"CONSTRAINT", "PRIMARY", "UNIQUE", "CHECK", "FOREIGN", "NOT", "NULL", "DEFAULT",
-	"COLLATE", "REFERENCES", "GENERATED", "AS"}
-
-func (p *sqlParser) atKeyword(words []string) bool {
-	start := p.at
-	found := slices.ContainsFunc(words, p.keyword)
-	if found {
-		p.at = start
-	}
-	return found
-}
-
-func (p *sqlParser) columnOrConstraint(s *statement) {
-	d, column := s.definition, new(columnDefinition)
-	if !p.atKeyword(constraintWords[:5]) {
-		d.columns = append(d.columns, p.columnAndType())
-		column = &d.columns[len(d.columns)-1]
-	}
-	if len(d.columns) > MaxColumns {
-		p.err = errManyColumns
-	}
-	for p.err == nil && p.peek() != ',' && p.peek() != ')' {
-		switch {
-		case p.keyword("PRIMARY"):
-			p.keyword("KEY")
-			p.key(d, column.name).primary = true
-		case p.keyword("UNIQUE"):
-			p.key(d, column.name)
-		case p.keyword("AUTOINCREMENT"):
-			d.autoIncrement = true
-		case p.keyword("NOT"):
-			column.notNull = p.keyword("NULL") || column.notNull
-		case p.keyword("CHECK"):
-			d.unevaluated = "a CHECK constraint"
-		case p.keyword("REFERENCES"):
-			d.references = true
-		case p.keyword("AS"):
-			s.verb = createComputed
-		default:
-			p.skipGroup()
-		}
-	}
-}
-
-// columnAndType follows "Determination Of Column Affinity" in https://www.sqlite.org/datatype3.html.
-func (p *sqlParser) columnAndType() columnDefinition {
-	column := columnDefinition{name: string(p.name())}
-	declared := ""
-	for p.err == nil && !strings.ContainsRune(",()", rune(p.peek())) && !p.atKeyword(constraintWords) {
-		declared += lowerASCII(string(p.identifier())) + " "
-	}
-	has := func(part string) bool { return strings.Contains(declared, part) }
-	column.integer = has("int")
-	column.numeric = column.integer ||
-		declared != "" && !slices.ContainsFunc([]string{"char", "clob", "text", "blob", "any"}, has)
-	return column
-}
-
-// key reads the columns of a key, which are listed in brackets unless it is declared with its column.
-func (p *sqlParser) key(d *definition, column string) *uniqueKey {
-	key := new(uniqueKey)
-	d.keys = append(d.keys, key)
-	if !p.accept('(') {
-		key.names = []string{column}
-		return key
-	}
-	for more := true; more && p.err == nil; more = p.accept(',') {
-		key.names = append(key.names, string(p.identifier()))
-		for p.err == nil && p.peek() != ',' && p.peek() != ')' {
-			d.autoIncrement = p.atKeyword([]string{"AUTOINCREMENT"}) || d.autoIncrement
-			p.skipGroup()
-		}
-	}
-	p.expect(')')
-	return key
-}
-
-// skipGroup moves past a token, or past a bracket and all that it holds.
-func (p *sqlParser) skipGroup() {
-	for depth := 0; p.err == nil; {
-		switch {
-		case p.accept('('):
-			depth++
-		case depth > 0 && p.accept(')'):
-			depth--
-		default:
-			p.skipToken()
-		}
-		if depth == 0 {
-			return
-		}
-	}
-}
-
-func (d *definition) names() []string {
-	names := make([]string, len(d.columns))
-	for i, column := range d.columns {
-		names[i] = column.name
-	}
-	return names
-}
-
-// resolveKeys finds the columns that the keys name.
-func (d *definition) resolveKeys() {
+	keyColumns := 0
 	for _, key := range d.keys {
-		for _, name := range key.names {
-			named := func(c columnDefinition) bool { return lowerASCII(c.name) == lowerASCII(name) }
-			if i := slices.IndexFunc(d.columns, named); i >= 0 {
-				key.columns = append(key.columns, i)
+		for i := range key.parts {
+			part := &key.parts[i]
+			at, found := byName[part.name]
+			keyColumns++
+			if !found || keyColumns > maxKeyColumns {
+				l.objection = "the table has keys that were not evaluated"
+				return
 			}
+			column := &d.columns[at]
+			part.column = at
+			part.collation = cmp.Or(part.collation, column.collation)
+			if key.primary && len(key.parts) == 1 && column.declaredType == "integer" && !d.withoutRowid {
+				l.rowid = at
+			}
+			column.notNull = column.notNull || key.primary && (d.strict || d.withoutRowid)
+		}
+	}
+	if l.rowid >= 0 {
+		d.keys = slices.DeleteFunc(d.keys, func(key *uniqueKey) bool { return key.primary })
+	}
+	for i, column := range d.columns {
+		if d.strict || column.notNull || column.affinity >= numericAffinity {
+			l.watched = append(l.watched, i)
 		}
 	}
 }
 
-// admit notes a row, and says why SQLite would not store it as it stands, if so.
-func (d *definition) admit(s *statement) (objection string) {
-	if len(s.cells) != len(d.columns) {
-		return "" // an error for whoever reads the table
+// admit notes what could keep a row from being loaded as it stands.
+func (l *loading) admit(s *statement, t *Table) {
+	table := l.tables[t]
+	table.triggersBefore = len(l.triggers)
+	if table.definition == nil || table.objection != "" {
+		return
 	}
-	for i := range s.cells {
-		cell, column := &s.cells[i], &d.columns[i]
+	s.dropRowid(len(table.columns))
+	// Any other number of cells is an error for whoever reads the table.
+	if len(s.cells) == len(table.columns) {
+		table.objection = table.admit(s)
+	}
+}
+
+func (l *loadedTable) admit(s *statement) (objection string) {
+	if l.strictIndex {
+		return "the table has a unique or computed index from before its rows, which was not evaluated"
+	}
+	for i, name := range s.columns[:min(len(s.columns), len(l.columns))] {
+		if name != l.columns[i].name && lowerASCII(name) != lowerASCII(l.columns[i].name) {
+			return "a row has a column name that its table lacks"
+		}
+	}
+	for _, i := range l.watched {
+		cell, column := &s.cells[i], &l.columns[i]
 		switch {
-		case len(s.columns) > i && s.columns[i] != column.name && lowerASCII(s.columns[i]) != lowerASCII(column.name):
-			return "a column name that its table lacks"
 		case cell.Kind == Null && column.notNull:
-			return "a NULL in a column that is declared NOT NULL"
-		case cell.Kind == String && column.numeric && isRespelledNumber(cell.Text):
-			return "text that its column would turn into a number"
-		case d.strict && column.numeric && (cell.Kind > Number || column.integer && !isWhole(cell)):
-			return "a value that its STRICT column refuses"
+			return "a row has a NULL in a column that is declared NOT NULL"
+		case cell.Kind == String && column.affinity >= numericAffinity && isRespelledNumber(cell.Text):
+			return "a row has text that its column would turn into a number"
+		case l.strict && !column.takesStrictly(cell):
+			return "a row has a value that its STRICT column refuses"
 		}
 	}
-	for _, key := range d.keys {
-		if key.primary && len(key.columns) == 1 && d.columns[key.columns[0]].integer && !isWhole(&s.cells[key.columns[0]]) {
-			return "an INTEGER PRIMARY KEY that is no whole number"
+	if l.rowid >= 0 {
+		rowid, whole := s.cells[l.rowid].Int()
+		if !whole {
+			return "a row has an INTEGER PRIMARY KEY that is no whole number"
 		}
-		key.add(s.cells)
+		l.rowids.seen = append(l.rowids.seen, uint64(rowid))
 	}
 	if s.rowidDropped {
-		d.rowids.seen = append(d.rowids.seen, uint64(s.rowid))
+		rowid, whole := s.rowid.Int()
+		if !whole || l.rowid >= 0 || l.withoutRowid {
+			return "a row has a rowid that its table cannot take"
+		}
+		l.rowids.seen = append(l.rowids.seen, uint64(rowid))
+	}
+	for _, key := range l.keys {
+		key.add(s.cells, l.columns)
 	}
 	return ""
 }
 
+func (c *columnDefinition) takesStrictly(cell *Value) bool {
+	switch {
+	case cell.Kind == Null, c.declaredType == "any":
+		return true
+	case c.affinity == textAffinity:
+		return cell.Kind != Blob
+	case c.affinity == realAffinity:
+		return cell.Kind == Number
+	case c.affinity == numericAffinity:
+		return isWhole(cell)
+	}
+	return cell.Kind == Blob
+}
+
 func isWhole(v *Value) bool {
 	_, whole := v.Int()
-	return whole || v.Kind == Null
+	return whole
 }
 
 // isRespelledNumber is true of text such as 007, which comes back from a numeric column as 7.
 func isRespelledNumber(text []byte) bool {
-	if len(text) > MaxNumberLength || len(bytes.Trim(text, "0123456789+-.eE \t\n\r\f\v")) > 0 {
+	if len(bytes.TrimLeft(text, "0123456789+-.eE \t\n\r\f\v")) > 0 {
 		return false
 	}
 	f, err := strconv.ParseFloat(string(bytes.TrimSpace(text)), 64)
 	return (err == nil || math.IsInf(f, 0)) && strconv.FormatFloat(f, 'f', -1, 64) != string(text)
 }
 
-// add takes values as equal that any of SQLite's collations or affinities would.
-func (k *uniqueKey) add(cells []Value) {
+// add notes a row's values, as its columns would store and compare them.
+func (k *uniqueKey) add(cells []Value, columns []columnDefinition) {
 	var room [128]byte
 	text := room[:0]
-	for _, column := range k.columns {
-		cell := &cells[column]
-		if cell.Kind == Null {
+	for _, part := range k.parts {
+		cell := cells[part.column]
+		affinity := columns[part.column].affinity
+		if cell.Kind == String && affinity >= numericAffinity && isJSONNumber(cell.Text) {
+			cell.Kind = Number
+		}
+		start := len(text)
+		switch {
+		case cell.Kind == Null:
 			return // unlike any other
+		case cell.Kind == Number:
+			text = appendStoredNumber(text, &cell, affinity)
+		case cell.Kind == String && part.collation == "nocase":
+			text = append(text, lowerASCII(string(cell.Text))...)
+		case cell.Kind == String && part.collation == "rtrim":
+			text = append(text, bytes.TrimRight(cell.Text, " ")...)
+		default:
+			text = append(text, cell.Text...)
 		}
-		value := Value{Kind: Number, Text: cell.Text}
-		if cell.Kind != Number && !isJSONNumber(cell.Text) {
-			for _, c := range bytes.TrimRight(cell.Text, " ") {
-				text = append(text, c|0x20)
-			}
-		} else if whole, ok := value.Int(); ok {
-			text = strconv.AppendInt(text, whole, 10)
-		} else {
-			f, _ := value.Float()
-			text = AppendFloat(text, f)
+		if cell.Kind == Number && affinity == textAffinity {
+			cell.Kind = String
 		}
-		text = append(text, 0)
+		text = binary.BigEndian.AppendUint32(text, uint32(len(text)-start))
+		text = append(text, byte(cell.Kind))
 	}
 	k.seen = append(k.seen, maphash.Bytes(keySeed, text))
 }
 
+// appendStoredNumber spells numbers alike that are equal in a column.
+func appendStoredNumber(text []byte, number *Value, affinity affinity) []byte {
+	if whole, ok := number.Int(); ok && number.PlainInteger() && affinity != realAffinity {
+		return strconv.AppendInt(text, whole, 10)
+	}
+	f, _ := number.Float()
+	if affinity != textAffinity && f == math.Trunc(f) && math.Abs(f) < 1<<63 {
+		return strconv.AppendInt(text, int64(f), 10)
+	}
+	return AppendFloat(text, f)
+}
+
 func (k *uniqueKey) repeats() bool {
 	slices.Sort(k.seen)
-	count := len(k.seen)
-	return len(slices.Compact(k.seen)) < count
+	for i := 1; i < len(k.seen); i++ {
+		if k.seen[i] == k.seen[i-1] {
+			return true
+		}
+	}
+	return false
 }
 
 func (d *dump) inspect(t *Table) error {
-	const lead = "Loading this dump may give other rows than it shows: "
-	def := d.definitions[t]
-	t.attach(d.triggers)
-	switch {
-	case def == nil:
-	case d.fires(t):
-		t.note(RowsDiffer, lead+"a trigger is created before rows that set it off.")
-	case d.pragma:
-		t.note(RowsDiffer, lead+"it has a PRAGMA that can make later statements fail.")
-	case d.objections[t] != "":
-		t.note(RowsDiffer, lead+"a row has %s.", d.objections[t])
-	case def.unevaluated != "":
-		t.note(RowsDiffer, lead+"the table has %s, which was not evaluated.", def.unevaluated)
-	case def.references && d.foreignKeys:
-		t.note(RowsDiffer, lead+"it turns on foreign keys, which were not evaluated.")
-	case slices.ContainsFunc(def.keys, (*uniqueKey).repeats), def.rowids.repeats():
-		t.note(RowsDiffer, lead+"two rows agree in a column that is declared unique.")
+	if doubt := d.doubt(t); doubt != "" && t.File.ctx.Err() == nil {
+		t.note(RowsDiffer, "Loading this dump may give other rows than it shows: %s.", doubt)
 	}
-	return nil
+	t.noteMeddling(d.load.triggers)
+	return t.File.ctx.Err()
 }
 
-// fires reports whether loading sets off a trigger that can change the table, or keep a row out of it.
-// One trigger can set off another, so any row that follows a meddling one counts.
+// doubt says why loading may give a table other rows than were read, if it may.
+func (d *dump) doubt(t *Table) string {
+	switch {
+	case d.load.tables[t].definition == nil:
+		return ""
+	case d.fires(t):
+		return "a trigger is created before rows that set it off"
+	case d.load.pragma:
+		return "it has a PRAGMA that can make later statements fail"
+	case d.load.hasNUL:
+		return "it has a zero byte, at which the sqlite3 shell drops the rest of the line"
+	}
+	for other, table := range d.load.tables {
+		if other != t && table.definition != nil && table.rollsBack && d.load.refusal(other) != "" {
+			return "a row of another table can undo the whole load"
+		}
+	}
+	return d.load.refusal(t)
+}
+
+// refusal says why a table's own constraints may refuse or change one of its rows, if they may.
+func (l *loading) refusal(t *Table) string {
+	table := l.tables[t]
+	switch {
+	case table.objection != "":
+		return table.objection
+	case table.references && l.foreignKeys:
+		return "it turns on foreign keys, which were not evaluated"
+	case slices.ContainsFunc(table.keys, (*uniqueKey).repeats), table.rowids.repeats():
+		return "two rows agree in a column that is declared unique"
+	case table.checks:
+		return "the table has a CHECK constraint that was not evaluated"
+	}
+	return ""
+}
+
+// fires reports whether loading may set off a trigger that can change the table, or keep a row out of it.
 func (d *dump) fires(t *Table) bool {
-	return slices.ContainsFunc(d.triggers[:d.triggersBeforeRows], func(g *trigger) bool {
-		return g.meddles(t) || g.onLoad && (g.refuses || g.table == lowerASCII(t.Name))
-	})
+	name := lowerASCII(t.Name)
+	harmful := func(g *trigger) bool {
+		return g.refuses || g.meddles(name) || slices.Contains(g.adds, name)
+	}
+	// A trigger that writes can set off any other that exists by then.
+	reached := 0
+	for i, g := range d.load.triggers {
+		on := d.load.tables[d.byName[g.table]]
+		switch {
+		case g.meddles(name) && i < d.load.tables[t].triggersBefore:
+			return true
+		case !g.onLoad || on == nil || i >= on.triggersBefore:
+		case g.table == name || harmful(g):
+			return true
+		case len(g.adds)+len(g.rewrites) > 0:
+			reached = max(reached, on.triggersBefore)
+		}
+	}
+	return slices.ContainsFunc(d.load.triggers[:reached], harmful)
 }

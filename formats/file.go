@@ -111,7 +111,7 @@ func (f *File) recognise() (containerReader, error) {
 	case bytes.HasPrefix(head, []byte("%PDF-")):
 		return nil, errors.New("this is a PDF, not a ledger; `ledgerproof check` checks a signed report")
 	case bytes.IndexByte(head[:min(len(head), 16)], 0) >= 0:
-		return nil, errors.New("this is neither a SQLite database nor UTF-8 text; if it is text, name its encoding with --encoding")
+		return nil, errNotText
 	}
 	if err := f.trimPadding(); err != nil {
 		return nil, err

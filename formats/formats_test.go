@@ -129,7 +129,7 @@ func TestUnreadableInputNamesItsCause(t *testing.T) {
 		{`{"rows":[{"a":1}],"rows":[]}`, "member twice"},
 		{`[{"a":1},2]`, "not a JSON object"},
 		{"{\"a\":1}\n{\"a\":", "line 2: the last line is cut off"},
-		{"[{\"a\":\"caf\xe9\"}]", "--encoding"},
+		{"[{\"a\":\"caf\xe9\"}]", "not UTF-8; name its encoding"},
 		{"a,b\n1,caf\xe9\n", "line 2: the text is not UTF-8"},
 		{"a,b\n1,\"open", "cut off"},
 		{"a,b\n1," + hash + "\n2," + hash[:20], "cut off"},

@@ -21,23 +21,35 @@ func (d *database) inspect(t *Table) error {
 		t.note(WALMissing, "The database keeps a write-ahead log, and no -wal file with content lies beside it. "+
 			"Its newest rows may be in such a file that was not handed over.")
 	}
+	t.noteMeddling(d.triggers)
 	if d.treesAgree(t) {
 		return nil
 	}
-	// This takes up to twenty times as long as the rest of a check.
-	sound := false
-	err = d.conn.Exec("PRAGMA cache_size=-16000; PRAGMA ignore_check_constraints=ON")
-	err = errors.Join(err, d.query("PRAGMA integrity_check("+QuoteName(t.Name)+")", func(s *sqlite3.Stmt) {
-		sound = s.ColumnText(0) == "ok"
-	}))
+	sound, err := d.checkIntegrity(t)
 	switch {
+	case t.File.ctx.Err() != nil:
+		return t.File.ctx.Err()
 	case err != nil:
-		t.note(RowsDiffer, "The table's indexes could not be checked, so a query may be shown other rows than those that were.")
+		t.note(RowsDiffer, "The table's indexes could not be checked, "+
+			"so a query may be shown other rows than those that were.")
 	case !sound:
 		t.note(RowsDiffer, "The table fails SQLite's integrity check: an index or a page disagrees with its rows, "+
 			"so a query may be shown other rows than those that were checked.")
 	}
 	return nil
+}
+
+// checkIntegrity takes up to twenty times as long as the rest of a check.
+func (d *database) checkIntegrity(t *Table) (sound bool, err error) {
+	defer limitEvaluation(d.conn, t.File, d.content.Size())()
+	err = d.conn.Exec("PRAGMA cache_size=-16000; PRAGMA ignore_check_constraints=ON")
+	if err != nil {
+		return false, err
+	}
+	err = d.query("PRAGMA integrity_check("+QuoteName(t.Name)+")", func(s *sqlite3.Stmt) {
+		sound = s.ColumnText(0) == "ok"
+	})
+	return sound, err
 }
 
 // index is an index of plain columns under the collation BINARY.
@@ -86,30 +98,35 @@ func (d *database) treesAgree(t *Table) bool {
 func walkTree(content *io.SectionReader, root uint32, w treeWalk) bool {
 	var err error
 	w.pages, err = newPages(content, nil)
+	w.allowance = content.Size()
 	return err == nil && w.visit(root, 0)
 }
 
 func (d *database) layoutOf(t *Table) (layout tableLayout, plain bool) {
-	layout, plain = tableLayout{root: d.roots[t.Name], rowid: -1}, true
-	keys, keyIndexed := 0, false
+	layout = tableLayout{root: d.roots[lowerASCII(t.Name)], rowid: -1}
+	plain = true
+	var keys, indexedColumns int
+	keyIndexed := false
 	err := d.query("PRAGMA table_xinfo("+QuoteName(t.Name)+")", func(s *sqlite3.Stmt) {
 		const defaultValue, primaryKey = 4, 5
 		layout.defaults = append(layout.defaults, s.ColumnType(defaultValue) != sqlite3.NULL)
 		if s.ColumnInt(primaryKey) > 0 {
-			layout.rowid, keys = s.ColumnInt(0), keys+1
+			layout.rowid = s.ColumnInt(0)
+			keys++
 		}
 	})
 	err = errors.Join(err, d.query("PRAGMA index_list("+QuoteName(t.Name)+")", func(s *sqlite3.Stmt) {
 		const name, unique, origin, partial = 1, 2, 3, 4
-		x := &index{root: d.roots[s.ColumnText(name)], unique: s.ColumnBool(unique)}
+		x := &index{root: d.roots[lowerASCII(s.ColumnText(name))], unique: s.ColumnBool(unique)}
 		layout.indexes = append(layout.indexes, x)
 		keyIndexed = keyIndexed || s.ColumnText(origin) == "pk"
 		plain = plain && !s.ColumnBool(partial) && d.readIndex(x, s.ColumnText(name))
+		indexedColumns += len(x.columns)
 	}))
 	if keys > 1 || keyIndexed {
 		layout.rowid = -1
 	}
-	return layout, plain && err == nil
+	return layout, plain && err == nil && indexedColumns <= maxKeyColumns
 }
 
 func (d *database) readIndex(x *index, name string) (plain bool) {
@@ -135,7 +152,7 @@ func (l *tableLayout) rows() func(int64, []byte) bool {
 	}
 	var fields []field
 	return func(rowid int64, record []byte) (ok bool) {
-		fields, ok = splitRecord(fields[:0], record, needed)
+		fields, _, ok = splitRecord(fields[:0], record, needed)
 		for _, x := range l.indexes {
 			sum := uint64(0)
 			for _, column := range x.columns {
@@ -145,7 +162,8 @@ func (l *tableLayout) rows() func(int64, []byte) bool {
 				case column < len(fields):
 					sum = fields[column].fold(sum)
 				default:
-					sum, ok = field{}.fold(sum), ok && !l.defaults[column]
+					sum = field{}.fold(sum)
+					ok = ok && !l.defaults[column]
 				}
 			}
 			x.inTable += foldInteger(sum, rowid)
@@ -160,8 +178,10 @@ func (x *index) entries() func([]byte) bool {
 	var own, kept []byte
 	return func(record []byte) (ok bool) {
 		own = append(own[:0], record...) // the page may be gone by the next entry
-		fields, ok = splitRecord(fields[:0], own, len(x.columns)+2)
-		if !ok || len(fields) != len(x.columns)+1 {
+		var rest []byte
+		fields, rest, ok = splitRecord(fields[:0], own, len(x.columns)+2)
+		// A query takes the rowid from the entry's last bytes, whatever the header says.
+		if !ok || len(fields) != len(x.columns)+1 || len(rest) > 0 || !fields[len(x.columns)].isInteger() {
 			return false
 		}
 		sum := uint64(0)
@@ -170,7 +190,8 @@ func (x *index) entries() func([]byte) bool {
 		}
 		x.inIndex += sum
 		ok = len(previous) == 0 || x.precedes(previous, fields)
-		fields, previous, own, kept = previous, fields, kept, own
+		fields, previous = previous, fields
+		own, kept = kept, own
 		return ok
 	}
 }

@@ -44,7 +44,8 @@ func looksLikeLines(head []byte) bool {
 			return true
 		}
 		v, err := parser.Parse(line)
-		if whole = append(whole, err == nil && v.Kind == Object); len(whole) == 3 {
+		whole = append(whole, err == nil && v.Kind == Object)
+		if len(whole) == 3 {
 			return whole[1] && whole[2]
 		}
 	}
@@ -172,14 +173,16 @@ func (w *walk) value(path string, depth int) (Value, error) {
 
 func (w *walk) object(path string, depth int) (Value, error) {
 	object := Value{Kind: Object}
-	if w.accept('{'); w.accept('}') {
+	w.accept('{')
+	if w.accept('}') {
 		return object, nil
 	}
 	if path != "" {
 		path += "."
 	}
 	for {
-		if w.members++; w.members > MaxTables {
+		w.members++
+		if w.members > MaxTables {
 			return object, errManyTables
 		}
 		name, err := w.small()
@@ -194,7 +197,8 @@ func (w *walk) object(path string, depth int) (Value, error) {
 			return object, err
 		}
 		member.Name = name.Text
-		if object.Items = append(object.Items, member); w.accept('}') {
+		object.Items = append(object.Items, member)
+		if w.accept('}') {
 			break
 		} else if !w.accept(',') {
 			return object, w.unexpected()
@@ -202,7 +206,8 @@ func (w *walk) object(path string, depth int) (Value, error) {
 	}
 	for _, array := range w.arrays {
 		if array.table.claimed && repeatedName(object.Items) != nil {
-			return object, errors.New("the object around the records has a member twice, so programs will read it differently")
+			return object, errors.New("the object around the records has a member twice, " +
+				"so programs will read it differently")
 		}
 	}
 	return object, nil
@@ -220,7 +225,8 @@ func (w *walk) small() (Value, error) {
 		}
 		v, end, err := new(Parser).first(window)
 		if atEnd := w.offset+int64(len(window)) == w.file.Source.Size(); atEnd || len(window)-end > len("-Infinity") {
-			if w.advance(window[:end]); err == nil && !utf8.Valid(window[:end]) {
+			w.advance(window[:end])
+			if err == nil && !utf8.Valid(window[:end]) {
 				err = errNotUTF8
 			}
 			return v, err
@@ -241,7 +247,8 @@ func (w *walk) array(path string) error {
 		}
 		t := &Table{File: w.file, Container: JSON, Name: path}
 		array = &jsonArray{t, newTextReader(t, jsonElements{singleTable{t}, true, firstName(head)}, w.offset, w.line)}
-		if w.arrays[w.offset] = array; w.accept(']') {
+		w.arrays[w.offset] = array
+		if w.accept(']') {
 			array.reader.next = w.offset
 			array.reader.done.Store(true)
 		}

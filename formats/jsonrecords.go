@@ -78,7 +78,8 @@ type jsonElements struct {
 func (e jsonElements) cut(data []byte) int {
 	anyObject := 0
 	for at := len(data); ; {
-		if at = bytes.LastIndexByte(data[:at], '{'); at <= 0 {
+		at = bytes.LastIndexByte(data[:at], '{')
+		if at <= 0 {
 			return anyObject
 		}
 		before, comma := bytes.CutSuffix(trimSpaceRight(data[:at]), []byte{','})
@@ -97,7 +98,8 @@ func (e jsonElements) cut(data []byte) int {
 func (e jsonElements) parse(b *Batch, _ *Table) {
 	for {
 		start := skipSpace(b.data, b.consumed)
-		if b.consumed = start; start == len(b.data) && !e.commas {
+		b.consumed = start
+		if start == len(b.data) && !e.commas {
 			return
 		}
 		v, size, err := b.parser.first(b.data[start:])
@@ -120,9 +122,11 @@ func (e jsonElements) parse(b *Batch, _ *Table) {
 		default:
 			b.addObject(v, start, end)
 		}
-		if b.consumed = after; e.commas {
+		b.consumed = after
+		if e.commas {
 			b.consumed++
-			if b.ended = b.data[after] == ']'; b.ended {
+			b.ended = b.data[after] == ']'
+			if b.ended {
 				return
 			}
 		}

@@ -45,7 +45,8 @@ func AppendUnescaped(dst, text []byte) []byte {
 			dst, text = append(dst, '\\'), text[1:]
 			continue
 		}
-		if text = text[6:]; !utf16.IsSurrogate(r) {
+		text = text[6:]
+		if !utf16.IsSurrogate(r) {
 			dst = utf8.AppendRune(dst, r)
 		} else if low, _ := codeUnit(text); utf16.DecodeRune(r, low) != utf8.RuneError {
 			dst, text = utf8.AppendRune(dst, utf16.DecodeRune(r, low)), text[6:]
@@ -100,7 +101,8 @@ func AppendString(dst, text []byte, escapes Escapes) []byte {
 	for {
 		dst = slices.Grow(dst, len(text))
 		n := copyPlain(dst[len(dst):cap(dst)], text, escapes >= EscapeHTML)
-		if dst, text = dst[:len(dst)+n], text[n:]; len(text) == 0 {
+		dst, text = dst[:len(dst)+n], text[n:]
+		if len(text) == 0 {
 			return append(dst, '"')
 		}
 		if c := text[0]; shortEscape[c] != 0 && (escapes != EscapeOldHTML || c != '\b' && c != '\f') {
@@ -127,7 +129,8 @@ func appendRunes(dst, text []byte, escapes Escapes) (_, rest []byte) {
 		default:
 			dst = appendCodeUnit(dst, r)
 		}
-		if text = text[size:]; len(text) == 0 || text[0] < utf8.RuneSelf {
+		text = text[size:]
+		if len(text) == 0 || text[0] < utf8.RuneSelf {
 			return dst, text
 		}
 	}
@@ -142,7 +145,8 @@ func (e Escapes) needs(r rune) bool {
 
 // copyPlain copies and counts the leading bytes that no writer escapes, eight at a time.
 func copyPlain(dst, text []byte, html bool) (n int) {
-	if dst = dst[:len(text)]; len(text) < 8 || html {
+	dst = dst[:len(text)]
+	if len(text) < 8 || html {
 		for n, c := range text {
 			if c < ' ' || c >= 0x7F || c == '"' || c == '\\' || html && (c == '<' || c == '>' || c == '&') {
 				return n

@@ -2,8 +2,14 @@ package formats
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
+	"time"
+
+	"github.com/ncruces/go-sqlite3"
+
+	"ledgerproof/internal/ask"
 )
 
 // The export comes from the party under audit, so everything has a limit.
@@ -21,6 +27,21 @@ const (
 	MaxExpansion  = 200
 )
 
+// maxKeyColumns bounds the work for each row: it counts the columns of all a table's keys or indexes.
+const maxKeyColumns = 128
+
+// limitEvaluation bounds the time and the values with which SQLite evaluates a file's own expressions.
+func limitEvaluation(conn *sqlite3.Conn, f *File, size int64) (end func()) {
+	ctx, cancel := context.WithTimeout(f.ctx, time.Duration(10+size>>20)*time.Second)
+	outer := conn.SetInterrupt(ctx)
+	length := conn.Limit(sqlite3.LIMIT_LENGTH, int(min(MaxRecordSize, 4*size+1<<16)))
+	return func() {
+		conn.Limit(sqlite3.LIMIT_LENGTH, length)
+		conn.SetInterrupt(outer)
+		cancel()
+	}
+}
+
 // ErrLimit is wrapped by every error about input past a limit.
 var ErrLimit = errors.New("past a limit")
 
@@ -36,11 +57,15 @@ var (
 	errLongExponent = limitError("a number's exponent has more than %d digits", MaxExponentDigits)
 	errManyColumns  = limitError("a row has more than %d columns", MaxColumns)
 	errManyTables   = limitError("the file has more than %d tables or members", MaxTables)
-	errExpansion    = limitError("compressed data expands to more than %d times its size; if you trust it, unpack it first", MaxExpansion)
-	errDense        = limitError("a record holds far more values than the compressed file has bytes; if you trust it, unpack it first")
+	errExpansion    = limitError("compressed data expands to more than %d times its size; "+
+		"if you trust it, unpack it first", MaxExpansion)
+	errDense = limitError("a record holds far more values than the compressed file has bytes; " +
+		"if you trust it, unpack it first")
 
-	errNotUTF8 = errors.New("the text is not UTF-8; name its encoding with --encoding, such as --encoding windows-1252")
-	errCutOff  = errors.New("the file is cut off; ask for a complete copy")
+	errNotUTF8 = ask.For(ask.Encoding, errors.New("the text is not UTF-8; name its encoding, such as windows-1252"))
+	errNotText = ask.For(ask.Encoding,
+		errors.New("this is neither a SQLite database nor UTF-8 text; if it is text, name its encoding"))
+	errCutOff = errors.New("the file is cut off; ask for a complete copy")
 )
 
 func atLine(line int, err error) error { return fmt.Errorf("line %d: %w", line, err) }

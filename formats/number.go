@@ -56,14 +56,17 @@ func isJSONNumber(text []byte) bool {
 	if n == 0 || n > 1 && text[0] == '0' {
 		return false
 	}
-	if text = text[n:]; len(text) > 0 && text[0] == '.' {
-		if n = digits(text[1:]); n == 0 {
+	text = text[n:]
+	if len(text) > 0 && text[0] == '.' {
+		n = digits(text[1:])
+		if n == 0 {
 			return false
 		}
 		text = text[1+n:]
 	}
 	if len(text) > 1 && text[0]|0x20 == 'e' {
-		if text = text[1:]; text[0] == '+' || text[0] == '-' {
+		text = text[1:]
+		if text[0] == '+' || text[0] == '-' {
 			text = text[1:]
 		}
 		return allDigits(text)

@@ -51,7 +51,7 @@ func (t *Table) Oddities() ([]Oddity, error) {
 		t.note(Padded, "The file ends in %d zero bytes, as after a crash. They were passed over.", t.File.padding)
 	}
 	switch {
-	case t.Untyped && t.Container != CSV:
+	case t.Untyped && !t.textOnly:
 		t.note(Retyped, "Every value is stored as text, as after an import from CSV. Numbers and nulls were read back.")
 	case t.NullWord != "":
 		t.note(Retyped, "The export writes %s for a null. It was read as one.", t.NullWord)
@@ -59,11 +59,6 @@ func (t *Table) Oddities() ([]Oddity, error) {
 	if container, ok := t.File.reader.(inspector); ok && !t.Computed {
 		if err := container.inspect(t); err != nil {
 			return nil, err
-		}
-	}
-	for _, trigger := range t.triggers {
-		if trigger.meddles(t) {
-			t.note(Meddling, "The trigger %s can rewrite or discard rows of the table.", Label(trigger.name))
 		}
 	}
 	return t.oddities, nil

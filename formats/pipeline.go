@@ -125,7 +125,8 @@ func (p *pipeline) spin(ready func() bool) bool {
 	}
 	defer p.spinning.Store(false)
 	for range 2000 {
-		if runtime.Gosched(); ready() {
+		runtime.Gosched()
+		if ready() {
 			return true
 		}
 	}

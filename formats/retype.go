@@ -15,7 +15,8 @@ func IsNullWord(v *Value) bool {
 
 // findLostTypes tells from the first records what an export did to the types that the columns should have.
 func (t *Table) findLostTypes(columns []Column) {
-	t.Untyped, t.NullWord, t.types = t.Container == CSV, "", nil
+	t.Untyped = t.textOnly
+	t.NullWord, t.types = "", nil
 	sample, _ := t.Sample(16) // the scan that follows meets any error again
 	t.Start = sample
 	allText := len(sample) > 0
@@ -40,7 +41,7 @@ func (t *Table) findLostTypes(columns []Column) {
 	}
 	if !t.Untyped {
 		t.NullWord = ""
-	} else if t.Container != CSV || t.NullWord != "" {
+	} else if !t.textOnly || t.NullWord != "" {
 		t.types = types
 	}
 }

@@ -55,8 +55,10 @@ func openSidecars(f *File) (map[string]*Source, error) {
 		}
 		f.Sidecars, found[suffix] = append(f.Sidecars, source), source
 		// Such a journal names another file, without which nothing shows whether to roll it back.
-		if tail, _ := source.read(nil, max(0, source.Size()-8), 8); suffix == "-journal" && string(tail) == journalMagic {
-			return nil, errors.New("the -journal file belongs to a transaction over several databases; ask for a copy made at rest")
+		tail, _ := source.read(nil, max(0, source.Size()-8), 8)
+		if suffix == "-journal" && string(tail) == journalMagic {
+			return nil, errors.New("the -journal file belongs to a transaction over several databases; " +
+				"ask for a copy made at rest")
 		}
 	}
 	return found, nil

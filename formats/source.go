@@ -22,6 +22,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"ledgerproof/internal/ask"
 	"ledgerproof/internal/scratch"
 )
 
@@ -98,7 +99,8 @@ func (s *Source) copyDecoded(stored io.Reader, encodingName string) (err error) 
 	charset := encoding.Nop
 	if encodingName != "" {
 		if charset, err = htmlindex.Get(encodingName); err != nil {
-			return fmt.Errorf("--encoding %s is not known; try utf-16le, windows-1252 or shift_jis", encodingName)
+			unknown := fmt.Errorf("the encoding %s is not known; try utf-16le, windows-1252 or shift_jis", encodingName)
+			return ask.For(ask.Encoding, unknown)
 		}
 	}
 	content := bufio.NewReaderSize(io.TeeReader(stored, (*digestWriter)(s)), blockSize)
@@ -157,7 +159,8 @@ func (g *gunzip) Read(p []byte) (n int, err error) {
 	if err == nil {
 		n, err = g.reader.Read(p)
 	}
-	if g.produced += int64(n); g.produced > FreeExpansion+MaxExpansion**g.consumed {
+	g.produced += int64(n)
+	if g.produced > FreeExpansion+MaxExpansion**g.consumed {
 		return n, errExpansion
 	}
 	if err != nil && err != io.EOF {

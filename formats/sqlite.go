@@ -26,7 +26,8 @@ type database struct {
 	content  *io.SectionReader
 	merged   io.Closer // the private copy that has the sidecars applied
 	all      []*Table
-	roots    map[string]uint32 // the first page of each table and index
+	roots    map[string]uint32 // the first page of each table and index, by its name in lower case
+	triggers []*trigger
 	digested chan struct{}
 }
 
@@ -38,7 +39,8 @@ func openDatabase(f *File) (_ containerReader, err error) {
 		}
 	}()
 	if endsInsidePage(f.Source) {
-		return nil, errors.New("the database is damaged or cut off: it ends in the middle of a page; ask for a complete copy")
+		return nil, errors.New("the database is damaged or cut off: it ends in the middle of a page; " +
+			"ask for a complete copy")
 	}
 	if err := d.applySidecars(f); err != nil {
 		return nil, err
@@ -67,7 +69,8 @@ func endsInsidePage(source *Source) bool {
 		return true
 	}
 	size := int64(header[pageSize])<<8 | int64(header[pageSize+1])<<16
-	return size > 0 && source.Size()%size != 0 && source.Size() < size*int64(binary.BigEndian.Uint32(header[pageCount:]))
+	declared := size * int64(binary.BigEndian.Uint32(header[pageCount:]))
+	return size > 0 && source.Size()%size != 0 && source.Size() < declared
 }
 
 // openGuarded opens a database whose schema is not trusted.
@@ -118,33 +121,44 @@ func (d *database) query(sql string, row func(*sqlite3.Stmt)) error {
 }
 
 func (d *database) readSchema(f *File) error {
-	var triggers []*trigger
 	d.roots = map[string]uint32{}
+	triggersOn := map[string]int{}
 	err := d.query("SELECT lower(type), name, tbl_name, rootpage, sql FROM sqlite_schema", func(s *sqlite3.Stmt) {
 		kind, name, root := s.ColumnText(0), s.ColumnText(1), uint32(s.ColumnInt64(3))
-		if kind == "trigger" {
-			triggers = append(triggers, parseTrigger(name, s.ColumnText(2), s.ColumnText(4)))
-			return
+		if root != 0 {
+			d.noteRoot(name, root)
 		}
-		if kind != "index" {
+		switch kind {
+		case "index":
+		case "trigger":
+			g := parseTrigger(name, s.ColumnText(2), s.ColumnText(4))
+			d.triggers = append(d.triggers, g)
+			triggersOn[g.table]++
+		default:
 			computed := kind == "view" || root == 0
 			d.all = append(d.all, &Table{File: f, Container: SQLite, Name: name, Computed: computed, scan: d.scan})
 		}
-		if _, twice := d.roots[name]; twice {
-			root = 0
-		}
-		d.roots[name] = root
 	})
 	if len(d.all) > MaxTables {
 		return errManyTables
 	}
 	for _, t := range d.all {
-		t.attach(triggers)
+		t.Triggers = triggersOn[lowerASCII(t.Name)]
 		if err == nil && !t.Computed {
 			err = d.readColumns(t)
 		}
 	}
 	return err
+}
+
+// noteRoot leaves a name that occurs twice without a root: a second row can
+// point an index to other pages. SQLite ignores a name's case and all after a NUL.
+func (d *database) noteRoot(name string, root uint32) {
+	name, _, _ = strings.Cut(lowerASCII(name), "\x00")
+	if _, twice := d.roots[name]; twice {
+		root = 0
+	}
+	d.roots[name] = root
 }
 
 func (d *database) readColumns(t *Table) error {
@@ -176,9 +190,16 @@ func (d *database) scan(t *Table, wanted Wanted, newWorker func() Worker) error 
 		return damaged(err)
 	}
 	defer func() { _ = stmt.Close() }()
-	rows := &rowReader{stmt: stmt, table: t, wanted: wanted, seen: t.seen, allowance: 16*d.content.Size() + MaxRecordSize}
+	rows := &rowReader{
+		stmt:      stmt,
+		table:     t,
+		wanted:    wanted,
+		seen:      t.seen,
+		allowance: 16*d.content.Size() + MaxRecordSize,
+	}
 	names := t.columnNames()
-	return stages{ctx: t.File.ctx, fill: rows.fill, parse: func(b *Batch) { finishRows(b, names) }, coreFree: d.digested}.run(newWorker)
+	parse := func(b *Batch) { finishRows(b, names) }
+	return stages{ctx: t.File.ctx, fill: rows.fill, parse: parse, coreFree: d.digested}.run(newWorker)
 }
 
 type rowReader struct {
@@ -226,7 +247,8 @@ func (r *rowReader) fill(b *Batch) error {
 	if err := t.File.checkDensity(b.text); err != nil {
 		return err
 	}
-	if r.allowance -= int64(len(b.text) + len(b.cells)); r.allowance < 0 {
+	r.allowance -= int64(len(b.text) + len(b.cells))
+	if r.allowance < 0 {
 		return damaged(sqlite3.CORRUPT)
 	}
 	if r.index >= t.seen.count {
@@ -249,7 +271,8 @@ func (r *rowReader) row() []sqlite3.Value {
 
 func (r *rowReader) step() bool {
 	// A statement that is stepped after its end starts again.
-	if r.done = r.done || !r.stmt.Step(); !r.done {
+	r.done = r.done || !r.stmt.Step()
+	if !r.done {
 		r.index++
 	}
 	return !r.done

@@ -26,6 +26,11 @@ const (
 	commit
 )
 
+// addsNothing is true of the statements that cannot change what was loaded before them.
+func (v verb) addsNothing() bool {
+	return v == harmless || v == createStrictIndex || v == oddPragma || v == foreignKeysOn
+}
+
 // statement is a statement of a dump, or one row of an INSERT.
 type statement struct {
 	verb                   verb
@@ -34,7 +39,7 @@ type statement struct {
 	cells                  []Value
 	offset                 int // of the statement
 	start, end             int // of the row, with its brackets
-	rowid                  int64
+	rowid                  Value
 	hasRowid, rowidDropped bool
 	afterRowid             int
 	definition             *definition
@@ -52,10 +57,10 @@ func (p *sqlParser) statement() {
 		s = p.create()
 	case p.keyword("COMMIT"), p.keyword("END"):
 		s.verb = commit
-	case p.keyword("DELETE") && p.keyword("FROM"):
+	case p.phrase("DELETE", "FROM"):
 		s = statement{verb: deleteRows, table: p.name()}
-	case p.keyword("DROP") && (p.keyword("TABLE") || p.keyword("VIEW") || p.keyword("INDEX")):
-		_ = p.keyword("IF") && p.keyword("EXISTS")
+	case p.phrase("DROP", "TABLE"), p.phrase("DROP", "VIEW"), p.phrase("DROP", "INDEX"):
+		p.phrase("IF", "EXISTS")
 		s = statement{verb: dropTable, table: p.name()}
 	case p.keyword("PRAGMA"):
 		s.verb = p.pragma()
@@ -67,27 +72,48 @@ func (p *sqlParser) statement() {
 	for s.trigger == nil && p.err == nil && !p.accept(';') {
 		p.skipToken()
 	}
-	if p.err == nil && shellTerminator.Match(p.data[start:p.at]) {
+	if p.err == nil && hasShellTerminator(p.data[start:p.at]) {
 		p.refuse()
 	}
 	p.statements = append(p.statements, s)
 }
 
-// The sqlite3 shell takes such a line for a semicolon, so what follows would be a statement that we never saw.
-var shellTerminator = regexp.MustCompile(`(?im)^\s*(go|/)\s*(--.*|/\*.*)?$|\x00`)
+var shellTerminator = regexp.MustCompile(`(?i)^(go|/)[ \t\r\f\v]*(\n|--|/\*)`)
 
-var harmlessPragmas = []string{"writable_schema", "defer_foreign_keys", "user_version", "application_id", "encoding",
-	"page_size", "auto_vacuum", "journal_mode", "synchronous"}
+// hasShellTerminator finds a line, outside strings and comments, that the sqlite3
+// shell takes for a semicolon. What follows would be a statement that we never saw.
+func hasShellTerminator(sql []byte) bool {
+	p := sqlParser{Batch: &Batch{data: sql}}
+	for p.err == nil {
+		c := p.peek()
+		if c == '/' || c|0x20 == 'g' {
+			before := bytes.TrimRight(sql[:p.at], " \t\r\f\v")
+			if bytes.HasSuffix(before, []byte("\n")) && shellTerminator.Match(sql[p.at:]) {
+				return true
+			}
+		}
+		p.skipToken()
+	}
+	return false
+}
+
+var harmlessPragmas = []string{
+	"writable_schema", "defer_foreign_keys", "user_version", "application_id", "encoding", "page_size",
+	"auto_vacuum", "journal_mode", "synchronous", "cache_size", "temp_store", "locking_mode", "busy_timeout",
+}
 
 func (p *sqlParser) pragma() verb {
-	switch {
-	case slices.ContainsFunc(harmlessPragmas, p.keyword):
-	case !p.keyword("foreign_keys"):
-		return oddPragma
-	case !p.accept('=') || !slices.ContainsFunc([]string{"OFF", "false", "0"}, p.keyword):
-		return foreignKeysOn
+	if p.atKeyword(harmlessPragmas...) {
+		return harmless
 	}
-	return harmless
+	if !p.keyword("foreign_keys") {
+		return oddPragma
+	}
+	p.accept('=')
+	if slices.Contains([]string{"off", "false", "no", "0"}, p.nextName()) {
+		return harmless
+	}
+	return foreignKeysOn
 }
 
 func (p *sqlParser) insert() {
@@ -143,7 +169,7 @@ func virtualTable(s statement) statement {
 func (p *sqlParser) create() statement {
 	unique, virtual := p.keyword("UNIQUE"), p.keyword("VIRTUAL")
 	kind := string(bytes.ToUpper(p.word()))
-	_ = p.keyword("IF") && p.keyword("NOT") && p.keyword("EXISTS")
+	p.phrase("IF", "NOT", "EXISTS")
 	name := p.name()
 	switch {
 	case kind == "INDEX":

@@ -3,6 +3,7 @@ package formats
 import (
 	"bytes"
 	"encoding/hex"
+	"slices"
 	"strconv"
 	"unicode/utf8"
 )
@@ -63,7 +64,8 @@ func (p *sqlParser) peek() byte {
 }
 
 func (p *sqlParser) peekPastBlank() byte {
-	if p.skipBlank(); p.at == len(p.data) {
+	p.skipBlank()
+	if p.at == len(p.data) {
 		p.runOut()
 	}
 	if p.err != nil {
@@ -111,6 +113,49 @@ func (p *sqlParser) keyword(word string) bool {
 	return true
 }
 
+// phrase moves past the next words if they are these.
+func (p *sqlParser) phrase(words ...string) bool {
+	start := p.at
+	for _, word := range words {
+		if !p.keyword(word) {
+			p.backTo(start)
+			return false
+		}
+	}
+	return true
+}
+
+// atKeyword reports whether one of the words is next.
+func (p *sqlParser) atKeyword(words ...string) bool {
+	start := p.at
+	found := slices.ContainsFunc(words, p.keyword)
+	p.backTo(start)
+	return found
+}
+
+func (p *sqlParser) backTo(at int) {
+	if p.err == nil {
+		p.at = at
+	}
+}
+
+// skipGroup moves past a token, or past a bracket and all that it holds.
+func (p *sqlParser) skipGroup() {
+	for depth := 0; p.err == nil; {
+		switch {
+		case p.accept('('):
+			depth++
+		case depth > 0 && p.accept(')'):
+			depth--
+		default:
+			p.skipToken()
+		}
+		if depth == 0 {
+			return
+		}
+	}
+}
+
 func (p *sqlParser) quoted(quote byte) []byte {
 	text, end := p.unquote(p.at, quote)
 	if end < 0 {
@@ -139,11 +184,22 @@ func (p *sqlParser) identifier() (name []byte) {
 		p.skipPast("]")
 		name = p.data[start:max(start, p.at-1)]
 	default:
-		if name = p.word(); len(name) == 0 {
+		name = p.word()
+		if len(name) == 0 {
 			p.refuse()
 		}
 	}
 	return name
+}
+
+func startsName(c byte) bool { return isWordByte(c) || c == '"' || c == '\'' || c == '`' || c == '[' }
+
+// nextName reads a word or a quoted text, if one is next, and returns it in lower case.
+func (p *sqlParser) nextName() string {
+	if !startsName(p.peek()) {
+		return ""
+	}
+	return lowerASCII(string(p.identifier()))
 }
 
 func (p *sqlParser) skipToken() {
@@ -232,7 +288,8 @@ func (p *sqlParser) number() (Kind, []byte) {
 	}
 	number, ok := ParseNumber(p.data[start:p.at:p.at])
 	if !ok && p.err == nil {
-		if p.err = checkNumber(p.data[start:p.at]); p.err == nil {
+		p.err = checkNumber(p.data[start:p.at])
+		if p.err == nil {
 			p.refuse()
 		}
 	}

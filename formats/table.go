@@ -31,8 +31,8 @@ type Table struct {
 	Start []Record
 
 	claimed  bool
+	textOnly bool                // the container has no types, and its reader gives the cells theirs
 	types    map[string]CellType // of the cells that the reader leaves as text
-	triggers []*trigger
 	oddities []Oddity
 	spans    []span   // of a text
 	seen     seenRows // of a database
@@ -175,7 +175,8 @@ func (t *Table) Sample(n int) ([]Record, error) {
 				record.Value, record.Raw, record.Repeated = record.Clone(), []byte(string(record.Raw)), nil
 				sample = append(sample, record)
 			}
-			if size += len(b.data) + len(b.text); len(sample) == n || len(sample) > 2 && size > 8*blockSize {
+			size += len(b.data) + len(b.text)
+			if len(sample) == n || len(sample) > 2 && size > 8*blockSize {
 				return Stop
 			}
 			return nil

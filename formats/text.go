@@ -56,7 +56,8 @@ func (r *textReader) scan(t *Table, wanted Wanted, newWorker func() Worker) erro
 		ctx: r.file.ctx,
 		fill: func(b *Batch) (err error) {
 			for len(known) > 0 {
-				if b.span, known = known[0], known[1:]; wanted(b.first, b.count) {
+				b.span, known = known[0], known[1:]
+				if wanted(b.first, b.count) {
 					b.data, err = r.source.read(b.data[:0], b.offset, b.size)
 					return err
 				}
@@ -141,7 +142,8 @@ func (r *textReader) settle(b *Batch, t *Table) (err error) {
 		}
 		r.parse(b, t)
 	}
-	if r.stalled = len(b.data) - b.consumed; b.err == nil && !b.ended && r.stalled > MaxRecordSize {
+	r.stalled = len(b.data) - b.consumed
+	if b.err == nil && !b.ended && r.stalled > MaxRecordSize {
 		b.err = errLargeRecord
 	}
 	if b.err != nil {

@@ -7,16 +7,19 @@ type trigger struct {
 	name, table string
 	// onLoad is set if it fires on INSERT, as loading a dump does.
 	onLoad bool
-	// writes lists the tables that its body changes.
-	writes []string
+	// adds and rewrites list the tables to which its body adds rows, and those whose rows it can change.
+	adds, rewrites []string
 	// refuses is set if it can fail a statement, and discards if it can skip one in silence.
 	refuses, discards bool
 }
 
-// meddles reports whether the trigger can change a table's rows. A guard, which only refuses, cannot.
-func (g *trigger) meddles(t *Table) bool {
-	name := lowerASCII(t.Name)
-	return slices.Contains(g.writes, name) || g.discards && g.table == name
+// meddles reports whether the trigger can rewrite or discard the rows of a table, whose name is in lower case.
+// A guard cannot, nor can a trigger that logs another table's changes there.
+func (g *trigger) meddles(table string) bool {
+	if slices.Contains(g.rewrites, table) {
+		return true
+	}
+	return g.table == table && (g.discards && g.onLoad || slices.Contains(g.adds, table))
 }
 
 // trigger reads from after the trigger's name to the end of the statement, which is "; END ;".
@@ -29,7 +32,7 @@ func (p *sqlParser) trigger(name []byte) *trigger {
 			p.skipToken()
 		}
 	}
-	g.table = lowerASCII(string(p.unqualifiedName()))
+	g.table = p.unqualifiedName()
 	for p.err == nil {
 		switch {
 		case p.accept(';'):
@@ -37,15 +40,26 @@ func (p *sqlParser) trigger(name []byte) *trigger {
 				return g
 			}
 		case p.keyword("RAISE"):
-			ignores := p.accept('(') && p.keyword("IGNORE")
-			g.discards, g.refuses = g.discards || ignores, g.refuses || !ignores
-		case p.keyword("INTO"), p.keyword("DELETE") && p.keyword("FROM"):
-			g.writes = append(g.writes, lowerASCII(string(p.unqualifiedName())))
+			p.accept('(')
+			if p.keyword("IGNORE") {
+				g.discards = true
+			} else {
+				g.refuses = true
+			}
+		case p.keyword("ROLLBACK"):
+			g.refuses = true
+		case p.keyword("INTO"):
+			g.adds = append(g.adds, p.unqualifiedName())
+		case p.phrase("REPLACE", "INTO"), p.phrase("DELETE", "FROM"):
+			g.rewrites = append(g.rewrites, p.unqualifiedName())
+		case len(g.adds) > 0 && p.phrase("DO", "UPDATE"):
+			g.rewrites = append(g.rewrites, g.adds[len(g.adds)-1])
 		case p.keyword("UPDATE"):
 			if p.keyword("OR") {
+				g.refuses = g.refuses || p.atKeyword("ROLLBACK")
 				p.word()
 			}
-			g.writes = append(g.writes, lowerASCII(string(p.unqualifiedName())))
+			g.rewrites = append(g.rewrites, p.unqualifiedName())
 		default:
 			p.skipToken()
 		}
@@ -53,36 +67,30 @@ func (p *sqlParser) trigger(name []byte) *trigger {
 	return g
 }
 
-// unqualifiedName reads a table's name, and passes over a schema before it.
-func (p *sqlParser) unqualifiedName() []byte {
+// unqualifiedName returns a table's name in lower case, and passes over a schema before it.
+func (p *sqlParser) unqualifiedName() string {
 	name := p.identifier()
 	if p.accept('.') {
-		return p.identifier()
+		name = p.identifier()
 	}
-	return name
+	return lowerASCII(string(name))
 }
 
 // parseTrigger reads a trigger from a database's schema. One that cannot be read is taken to meddle.
 func parseTrigger(name, table, sql string) *trigger {
 	p := sqlParser{Batch: &Batch{data: []byte(sql + "\n;")}}
-	p.statement()
-	if p.err != nil || p.statements[0].trigger == nil {
-		return &trigger{name: name, table: lowerASCII(table), discards: true}
+	if p.keyword("CREATE") {
+		if g := p.create().trigger; g != nil && p.err == nil {
+			return g
+		}
 	}
-	return p.statements[0].trigger
+	return &trigger{name: name, table: lowerASCII(table), onLoad: true, discards: true}
 }
 
-// attach gives a table the triggers that concern it.
-func (t *Table) attach(triggers []*trigger) {
-	t.Triggers, t.triggers = 0, nil
-	for _, g := range triggers {
-		on := g.table == lowerASCII(t.Name)
-		if on {
-			t.Triggers++
-		}
-		if on || g.meddles(t) {
-			t.triggers = append(t.triggers, g)
-		}
+func (t *Table) noteMeddling(triggers []*trigger) {
+	name := lowerASCII(t.Name)
+	if i := slices.IndexFunc(triggers, func(g *trigger) bool { return g.meddles(name) }); i >= 0 {
+		t.note(Meddling, "The trigger %s can rewrite or discard rows of the table.", Label(triggers[i].name))
 	}
 }
 

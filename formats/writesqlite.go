@@ -40,7 +40,8 @@ func (s *databaseSink) start() error {
 	script := "PRAGMA page_size=32768; PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF; BEGIN;"
 	if s.Sequence != nil {
 		// SQLite keeps sqlite_sequence, through a VACUUM or a dump, only while some table has AUTOINCREMENT.
-		script += fmt.Sprintf("CREATE TABLE %s(id INTEGER PRIMARY KEY AUTOINCREMENT); INSERT INTO sqlite_sequence VALUES(%s,%d);",
+		script += fmt.Sprintf("CREATE TABLE %s(id INTEGER PRIMARY KEY AUTOINCREMENT); "+
+			"INSERT INTO sqlite_sequence VALUES(%s,%d);",
 			QuoteName(s.Name+"_counter"), AppendSQLLiteral(nil, new(Text(s.Name))), *s.Sequence)
 	}
 	columns := make([]string, len(s.Columns))
@@ -49,7 +50,8 @@ func (s *databaseSink) start() error {
 	}
 	err := s.conn.Exec(script + "CREATE TABLE " + QuoteName(s.Name) + "(" + strings.Join(columns, ", ") + ")")
 	if err == nil {
-		s.insert, _, err = s.conn.Prepare("INSERT INTO " + QuoteName(s.Name) + " VALUES(?" + strings.Repeat(",?", len(columns)-1) + ")")
+		places := strings.Repeat(",?", len(columns)-1)
+		s.insert, _, err = s.conn.Prepare("INSERT INTO " + QuoteName(s.Name) + " VALUES(?" + places + ")")
 	}
 	return err
 }
