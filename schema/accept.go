@@ -47,7 +47,14 @@ var understood = []string{"Location", "Draft", "Title", "Description", "Default"
 	"Examples", "Deprecated", "Always", "Ref", "Types", "Constant", "Enum", "AllOf", "AnyOf", "Required", "Properties",
 	"AdditionalProperties", "Items2020", "ContainsEval", "MinLength", "MaxLength", "Pattern", "Minimum", "Maximum"}
 
-var unset = reflect.ValueOf(jsonschema.Schema{MinProperties: -1, MaxProperties: -1, MinItems: -1, MaxItems: -1, MinContains: 1, MaxContains: -1})
+var unset = reflect.ValueOf(jsonschema.Schema{
+	MinProperties: -1,
+	MaxProperties: -1,
+	MinItems:      -1,
+	MaxItems:      -1,
+	MinContains:   1,
+	MaxContains:   -1,
+})
 
 var kindOfType = map[string]formats.Kind{"null": formats.Null, "boolean": formats.Bool, "number": formats.Number,
 	"integer": formats.Number, "string": formats.String, "object": formats.Object, "array": formats.Array}
@@ -145,11 +152,11 @@ func bound(limit *big.Rat, side int) float64 {
 	return f
 }
 
-// simple reports whether the members of an object can be judged one by one.
+// simple reports whether the members of an object can be checked one by one.
 func (n *node) simple() bool { return !n.listed && n.all == nil && n.any == nil }
 
-// judgesByMember reports whether v is an object that is valid if its members are.
-func (n *node) judgesByMember(v *formats.Value) bool {
+// checksByMember reports whether v is an object that is valid if its members are.
+func (n *node) checksByMember(v *formats.Value) bool {
 	return !n.opaque && n.simple() && v.Kind == formats.Object && n.kinds&(1<<v.Kind) != 0
 }
 

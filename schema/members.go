@@ -28,10 +28,11 @@ func (m *Members) Accept(object *formats.Value, members []*formats.Value) bool {
 	present, count := uint64(0), 0
 	for i, member := range members {
 		if p := &m.rules[i]; member.Kind != formats.Absent {
-			if present, count = present|p.bit, count+1; !p.rule.admits(member) {
+			present, count = present|p.bit, count+1
+			if !p.rule.admits(member) {
 				return false
 			}
 		}
 	}
-	return m.root.judgesByMember(object) && count == len(object.Items) && present == m.root.required
+	return m.root.checksByMember(object) && count == len(object.Items) && present == m.root.required
 }

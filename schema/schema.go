@@ -62,7 +62,8 @@ func Compile(text []byte) (*Schema, error) {
 	compiler := jsonschema.NewCompiler()
 	compiler.AssertFormat = true
 	compiler.LoadURL = func(url string) (io.ReadCloser, error) {
-		return nil, fmt.Errorf("the schema refers to %q, outside itself; copy that part into $defs", strings.TrimPrefix(url, "ledgerproof:///"))
+		return nil, fmt.Errorf("the schema refers to %q, outside itself; copy that part into $defs",
+			strings.TrimPrefix(url, "ledgerproof:///"))
 	}
 	if err := compiler.AddResource(location, bytes.NewReader(text)); err != nil {
 		return nil, err
@@ -81,18 +82,20 @@ func (s *Schema) Validate(v *formats.Value) []Violation {
 	if s.root.accepts(v) {
 		return nil
 	}
-	found := s.root.judge(v, "", nil)
-	slices.SortFunc(found, func(a, b Violation) int { return strings.Compare(a.Path+"\x00"+a.Rule, b.Path+"\x00"+b.Rule) })
+	found := s.root.check(v, "", nil)
+	slices.SortFunc(found, func(a, b Violation) int {
+		return strings.Compare(a.Path+"\x00"+a.Rule, b.Path+"\x00"+b.Rule)
+	})
 	return slices.Compact(found)
 }
 
-// judge asks the library about as small a part of v as it can.
-func (n *node) judge(v *formats.Value, path string, found []Violation) []Violation {
-	if n.judgesByMember(v) && n.acceptsMembers(v, false) {
+// check asks the library about as small a part of v as it can.
+func (n *node) check(v *formats.Value, path string, found []Violation) []Violation {
+	if n.checksByMember(v) && n.acceptsMembers(v, false) {
 		for i := range v.Items {
 			member := &v.Items[i]
 			if rule := n.rule(member.Name); !rule.admits(member) {
-				found = rule.judge(member, join(path, string(member.Name)), found)
+				found = rule.check(member, join(path, string(member.Name)), found)
 			}
 		}
 		return found
@@ -107,7 +110,9 @@ func (n *node) judge(v *formats.Value, path string, found []Violation) []Violati
 }
 
 // The library's messages for these keywords hold names and rules, but no value.
-var quotable = []string{"type", "required", "pattern", "enum", "const", "minItems", "maxItems", "minLength", "maxLength"}
+var quotable = []string{
+	"type", "required", "pattern", "enum", "const", "minItems", "maxItems", "minLength", "maxLength",
+}
 
 func violations(e *jsonschema.ValidationError, path string, found []Violation) []Violation {
 	keyword := e.KeywordLocation[strings.LastIndexByte(e.KeywordLocation, '/')+1:]

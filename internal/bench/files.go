@@ -27,9 +27,19 @@ import (
 
 // records returns the ledger that a file name such as "meshflow-redacted.json" stands for.
 func (b *bench) records(name string) iter.Seq[formats.Value] {
-	s := &source{Rand: rand.New(rand.NewPCG(b.seed, 0)), count: b.count, runLength: 12, now: time.Date(2026, 7, 1, 0, 0, 0, 0, time.UTC)}
+	s := &source{
+		Rand:      rand.New(rand.NewPCG(b.seed, 0)),
+		count:     b.count,
+		runLength: 12,
+		now:       time.Date(2026, 7, 1, 0, 0, 0, 0, time.UTC),
+	}
 	writer, variant, _ := strings.Cut(name[:strings.IndexByte(name, '.')], "-")
-	records := map[string]iter.Seq[formats.Value]{"meshflow": s.meshflow, "flightrecorder": s.flightrecorder, "proofchain": s.proofchain, "plain": s.plain}[writer]
+	records := map[string]iter.Seq[formats.Value]{
+		"meshflow":       s.meshflow,
+		"flightrecorder": s.flightrecorder,
+		"proofchain":     s.proofchain,
+		"plain":          s.plain,
+	}[writer]
 	switch variant {
 	case "tiny-runs":
 		s.runLength = 1
@@ -90,7 +100,9 @@ func writeRecords(out *bufio.Writer, name string, records iter.Seq[formats.Value
 		}
 	case ending == ".sql":
 		const insert = "INSERT INTO audit_log VALUES("
-		before, between, after = "BEGIN TRANSACTION;\nCREATE TABLE audit_log (COLUMNS);\n"+insert, ");\n"+insert, ");\nCOMMIT;\n"
+		before = "BEGIN TRANSACTION;\nCREATE TABLE audit_log (COLUMNS);\n" + insert
+		between = ");\n" + insert
+		after = ");\nCOMMIT;\n"
 		encode = func(r *formats.Value) []byte { return cells(r, formats.AppendSQLLiteral) }
 	}
 	for record := range records {
@@ -126,7 +138,8 @@ func storeAsWriter(path, writer string) error {
 	err = conn.Exec("PRAGMA page_size=4096; VACUUM")
 	for i, column := range indexed[writer] {
 		if i > 0 {
-			err = errors.Join(err, conn.Exec(fmt.Sprintf("CREATE INDEX by_%s ON %s(%[1]s)", column, indexed[writer][0])))
+			create := fmt.Sprintf("CREATE INDEX by_%s ON %s(%[1]s)", column, indexed[writer][0])
+			err = errors.Join(err, conn.Exec(create))
 		}
 	}
 	return errors.Join(err, conn.Close())

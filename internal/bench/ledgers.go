@@ -18,7 +18,8 @@ import (
 
 const key = "bench-key"
 
-var words = append(strings.Fields(`order refund parcel invoice vendor approved limit policy receipt carrier amount customer
+var words = append(strings.Fields(`order refund parcel invoice vendor approved limit policy receipt
+	carrier amount customer
 	checked warranty account delivery déjà EUR "urgent"`), "\n")
 
 // source makes seeded records.
@@ -39,7 +40,8 @@ func (s *source) text(count int) string {
 }
 
 func (s *source) uuid() string {
-	return fmt.Sprintf("%08x-%04x-4%03x-a%03x-%012x", s.Uint32(), s.IntN(1<<16), s.IntN(1<<12), s.IntN(1<<12), s.Int64N(1<<48))
+	return fmt.Sprintf("%08x-%04x-4%03x-a%03x-%012x",
+		s.Uint32(), s.IntN(1<<16), s.IntN(1<<12), s.IntN(1<<12), s.Int64N(1<<48))
 }
 
 func (s *source) time(layout string) string {
@@ -85,7 +87,8 @@ func object(members ...any) formats.Value {
 
 func meshflowHash(row *formats.Value, link string) string {
 	cut := func(name string) string { return fmt.Sprintf("%.200s", row.Get(name).Text) }
-	hashed := object("blocked", row.Get("verdict").Is("reject"), "input_task", cut("input_task"), "output_content", cut("output_content"), "prev_hash", link)
+	hashed := object("blocked", row.Get("verdict").Is("reject"),
+		"input_task", cut("input_task"), "output_content", cut("output_content"), "prev_hash", link)
 	for _, name := range []string{"node_id", "run_id", "step_id", "timestamp", "verdict"} {
 		hashed.Items = append(hashed.Items, *row.Get(name))
 	}
@@ -94,10 +97,14 @@ func meshflowHash(row *formats.Value, link string) string {
 
 func (s *source) meshflowStep(i int, run string) formats.Value {
 	blocked := min(s.IntN(50), 1) ^ 1
-	return object("id", i+1, "run_id", run, "step_id", fmt.Sprintf("%08x", uint32(i)*2654435761), "node_id", fmt.Sprint("node_", i%8), "node_kind", "python",
-		"input_task", fmt.Sprintf("Request from customer%d@example.com: %s", i/12, s.text(16)), "output_content", s.text(25+s.IntN(85)),
-		"verdict", []string{"commit", "reject"}[blocked], "blocked", blocked, "block_reason", []string{"", "over limit"}[blocked],
-		"uncertainty", float64(s.IntN(1000))/1000, "cost_usd", float64(s.IntN(4000))/1e5, "tokens_used", s.IntN(1500), "carbon_gco2", 0.0,
+	return object("id", i+1, "run_id", run, "step_id", fmt.Sprintf("%08x", uint32(i)*2654435761),
+		"node_id", fmt.Sprint("node_", i%8), "node_kind", "python",
+		"input_task", fmt.Sprintf("Request from customer%d@example.com: %s", i/12, s.text(16)),
+		"output_content", s.text(25+s.IntN(85)),
+		"verdict", []string{"commit", "reject"}[blocked], "blocked", blocked,
+		"block_reason", []string{"", "over limit"}[blocked],
+		"uncertainty", float64(s.IntN(1000))/1000, "cost_usd", float64(s.IntN(4000))/1e5,
+		"tokens_used", s.IntN(1500), "carbon_gco2", 0.0,
 		"duration_ms", 900*s.Float64(), "timestamp", s.time(pythonTime), "tenant_id", "default")
 }
 
@@ -129,8 +136,10 @@ func (s *source) meshflow(yield func(formats.Value) bool) {
 			}
 			hash := meshflowHash(&row, link)
 			row.Items = append(row.Items, object("prev_hash", link, "entry_hash", hash, "metadata",
-				object("merkle_proof", object("proof", proof, "index", i, "batch_root", root, "master_root", master))).Items...)
-			if link = hash; !yield(row) {
+				object("merkle_proof",
+					object("proof", proof, "index", i, "batch_root", root, "master_root", master))).Items...)
+			link = hash
+			if !yield(row) {
 				return
 			}
 		}
@@ -141,17 +150,22 @@ func (s *source) flightrecorder(yield func(formats.Value) bool) {
 	link, hashedLink := any(nil), "genesis"
 	for i := range s.count {
 		id, at, agent := s.uuid(), s.time(pythonTime), []string{"support", "billing", "claims"}[s.IntN(3)]
-		args := fmt.Sprintf(`{"order": "ORD-%d", "amount": %.2f, "email": "customer%d@example.com"}`, 100000+i, 900*s.Float64(), s.IntN(5000))
+		args := fmt.Sprintf(`{"order": "ORD-%d", "amount": %.2f, "email": "customer%d@example.com"}`,
+			100000+i, 900*s.Float64(), s.IntN(5000))
 		verdict, reason, result, ms := "blocked", any("above the approval limit"), any(nil), any(nil)
 		outcome := "blocked:above the approval limit:None:None"
 		if s.IntN(7) > 0 {
-			verdict, reason, result, ms = "allowed", nil, fmt.Sprintf(`{"status": "done", "ref": %d}`, s.IntN(1e8)), 900*s.Float64()
+			verdict, reason = "allowed", nil
+			result = fmt.Sprintf(`{"status": "done", "ref": %d}`, s.IntN(1e8))
+			ms = 900 * s.Float64()
 			outcome = fmt.Sprintf("allowed:None:%s:%s", result, valueOf(ms).Text)
 		}
 		call := strings.Join([]string{id, at, agent, "issue_refund", args}, ":")
 		hash := sum(hashedLink + ":" + call + ":pending")
-		if !yield(object("id", i+1, "trace_id", id, "timestamp", at, "agent_id", agent, "tool_name", "issue_refund", "tool_args", args,
-			"input_prompt", s.text(14), "policy_verdict", verdict, "violation_reason", reason, "result", result, "execution_time_ms", ms,
+		if !yield(object("id", i+1, "trace_id", id, "timestamp", at, "agent_id", agent,
+			"tool_name", "issue_refund", "tool_args", args,
+			"input_prompt", s.text(14), "policy_verdict", verdict, "violation_reason", reason,
+			"result", result, "execution_time_ms", ms,
 			"metadata", nil, "entry_hash", hash, "previous_hash", link, "content_hash", sum(call+":"+outcome))) {
 			return
 		}
@@ -168,17 +182,22 @@ func (s *source) proofchain(yield func(formats.Value) bool) {
 		}
 		var lineage []formats.Value
 		for _, operation := range []string{"read", "write"} {
-			lineage = append(lineage, object("key", fmt.Sprintf("customer%d@example.com", i%5000), "namespace", "refunds", "operation", operation, "hash", sum(s.uuid())))
+			lineage = append(lineage, object("key", fmt.Sprintf("customer%d@example.com", i%5000),
+				"namespace", "refunds", "operation", operation, "hash", sum(s.uuid())))
 		}
 		hash := sum(s.uuid())
-		envelope := object("envelopeId", s.uuid(), "runEventId", s.uuid(), "timestamp", s.time("2006-01-02T15:04:05.000Z"), "contentHash", hash,
-			"previousHash", link, "toolCallHashes", object(calls...), "guidanceHash", "4fdc1db8ceef1064", "memoryLineage", lineage,
+		envelope := object("envelopeId", s.uuid(), "runEventId", s.uuid(),
+			"timestamp", s.time("2006-01-02T15:04:05.000Z"), "contentHash", hash,
+			"previousHash", link, "toolCallHashes", object(calls...),
+			"guidanceHash", "4fdc1db8ceef1064", "memoryLineage", lineage,
 			"metadata", object("agentId", "refund-clerk", "sessionId", fmt.Sprint("shift-", i/500)))
 		mac := hmac.New(sha256.New, []byte(key))
 		mac.Write(formats.AppendJSON(nil, &envelope))
 		// The writer stores the signature before metadata.
-		envelope.Items = slices.Insert(envelope.Items, len(envelope.Items)-1, object("signature", hex.EncodeToString(mac.Sum(nil))).Items...)
-		if link = hash; !yield(envelope) {
+		signature := object("signature", hex.EncodeToString(mac.Sum(nil)))
+		envelope.Items = slices.Insert(envelope.Items, len(envelope.Items)-1, signature.Items...)
+		link = hash
+		if !yield(envelope) {
 			return
 		}
 	}

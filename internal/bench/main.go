@@ -32,9 +32,11 @@ func main() {
 	flag.IntVar(&b.count, "records", 200_000, "records in each ledger")
 	flag.IntVar(&b.runs, "runs", 5, "timed runs of each command")
 	flag.Uint64Var(&b.seed, "seed", 1, "seed of the ledgers")
-	flag.StringVar(&b.dir, "dir", filepath.Join(os.TempDir(), "ledgerproof-timing"), "where the ledgers are kept (5 GB for all)")
+	flag.StringVar(&b.dir, "dir", filepath.Join(os.TempDir(), "ledgerproof-timing"),
+		"where the ledgers are kept (5 GB for all)")
 	only := flag.String("only", "verify,forms,commands,writer", "the tables to print")
-	flag.Func("ledgers", "the ledgers of the first table (default "+strings.Join(mainLedgers, ",")+")", func(names string) error {
+	ledgersUsage := "the ledgers of the first table (default " + strings.Join(mainLedgers, ",") + ")"
+	flag.Func("ledgers", ledgersUsage, func(names string) error {
 		mainLedgers = strings.Split(names, ",")
 		return nil
 	})
@@ -68,9 +70,13 @@ func (b *bench) printTables(names []string) error {
 	for i := range 100 {
 		subjects = fmt.Appendf(subjects, "customer%d@example.com\n", 100+7*i)
 	}
-	err := errors.Join(os.WriteFile(b.path("key"), []byte(key), 0o600), os.WriteFile(b.path("subjects"), subjects, 0o600))
+	err := errors.Join(
+		os.WriteFile(b.path("key"), []byte(key), 0o600),
+		os.WriteFile(b.path("subjects"), subjects, 0o600),
+	)
 	tables := map[string]func() error{
-		"verify": func() error { return b.timeVerify(mainLedgers) }, "forms": func() error { return b.timeVerify(otherForms) },
+		"verify":   func() error { return b.timeVerify(mainLedgers) },
+		"forms":    func() error { return b.timeVerify(otherForms) },
 		"commands": b.timeCommands, "writer": b.timeWriter,
 	}
 	for _, name := range names {
@@ -85,15 +91,22 @@ func (b *bench) printTables(names []string) error {
 }
 
 var (
-	mainLedgers = []string{"meshflow.json", "meshflow.db", "flightrecorder.db", "flightrecorder.csv", "flightrecorder.sql", "proofchain.json", "plain.jsonl"}
-	otherForms  = []string{"flightrecorder.csv.gz", "flightrecorder-utf16.csv", "<flightrecorder.csv", "flightrecorder-newest-first.jsonl",
-		"flightrecorder-all-failing.jsonl", "meshflow-tiny-runs.jsonl", "meshflow-all-redacted.jsonl", "plain-megabyte-records.jsonl"}
+	mainLedgers = []string{
+		"meshflow.json", "meshflow.db", "flightrecorder.db", "flightrecorder.csv", "flightrecorder.sql",
+		"proofchain.json", "plain.jsonl",
+	}
+	otherForms = []string{
+		"flightrecorder.csv.gz", "flightrecorder-utf16.csv", "<flightrecorder.csv", "flightrecorder-newest-first.jsonl",
+		"flightrecorder-all-failing.jsonl", "meshflow-tiny-runs.jsonl", "meshflow-all-redacted.jsonl",
+		"plain-megabyte-records.jsonl",
+	}
 )
 
 // ledger returns a file's path and the arguments that check it, making it first if need be.
 func (b *bench) ledger(name string) (path string, args []string, err error) {
 	path = b.path(name)
-	if args = []string{path}; strings.HasPrefix(name, "proofchain") {
+	args = []string{path}
+	if strings.HasPrefix(name, "proofchain") {
 		args = append(args, "--hmac-key-file", b.path("key"))
 	}
 	if _, err := os.Stat(path); err == nil {
@@ -110,7 +123,8 @@ func (b *bench) ledger(name string) (path string, args []string, err error) {
 		return path, args, err
 	}
 	// A child makes it, since a large parent would inflate the peak memory of what it starts.
-	_, err = b.execute(0, os.Args[0], "-generate", name, "-dir", b.dir, "-records", fmt.Sprint(b.count), "-seed", fmt.Sprint(b.seed))
+	_, err = b.execute(0, os.Args[0], "-generate", name, "-dir", b.dir,
+		"-records", fmt.Sprint(b.count), "-seed", fmt.Sprint(b.seed))
 	return path, args, err
 }
 
@@ -141,12 +155,14 @@ func (b *bench) timeVerify(names []string) error {
 		if err = errors.Join(floorErr, ourErr, err); err != nil {
 			return err
 		}
-		fmt.Printf("| %s | %d MB | %.2f s | %.1f | %d MiB |\n", label, info.Size()/1e6, ours.seconds, ours.seconds/floor.seconds, ours.mib)
+		fmt.Printf("| %s | %d MB | %.2f s | %.1f | %d MiB |\n",
+			label, info.Size()/1e6, ours.seconds, ours.seconds/floor.seconds, ours.mib)
 	}
 	return nil
 }
 
-// commands are timed in this order, as later ones use what earlier ones wrote. @ is the ledger, and OUT a scratch folder.
+// commands are timed in this order, as later ones use what earlier ones wrote.
+// @ is the ledger, and OUT a scratch folder.
 var commands = []struct{ label, args string }{
 	{"verify", "verify @"},
 	{"seal", "seal @ --force --out OUT/seal"},
@@ -159,7 +175,8 @@ var commands = []struct{ label, args string }{
 	{"export to SQLite", "export @ --force --out OUT/copy.db"},
 	{"diff of two exports", "diff OUT/copy.jsonl @"},
 	{"anonymize, 100 identifiers", "anonymize @ --subjects-file SUBJECTS --force --out OUT/erased"},
-	{"attest, 100 identifiers", "attest --after OUT/erased --before @ --subjects-file SUBJECTS --force --out OUT/attestation"},
+	{"attest, 100 identifiers",
+		"attest --after OUT/erased --before @ --subjects-file SUBJECTS --force --out OUT/attestation"},
 }
 
 func (b *bench) timeCommands() error {
@@ -207,7 +224,8 @@ func (b *bench) timeWriter() error {
 		return nil
 	}
 	script := filepath.Join(b.dir, "proofchain.mjs")
-	_, installErr := b.execute(0, "npm", "install", "--prefix", b.dir, "--ignore-scripts", "--omit=optional", "--no-audit", "@claude-flow/guidance@3.0.0-alpha.3")
+	_, installErr := b.execute(0, "npm", "install", "--prefix", b.dir,
+		"--ignore-scripts", "--omit=optional", "--no-audit", "@claude-flow/guidance@3.0.0-alpha.3")
 	path, args, err := b.ledger("proofchain.json")
 	if err = errors.Join(installErr, err, os.WriteFile(script, writersVerifier, 0o600)); err != nil {
 		return err
@@ -215,7 +233,8 @@ func (b *bench) timeWriter() error {
 	ours, ourErr := b.time(0, []string{"verify"}, args)
 	theirs, err := b.median(func() (int64, error) { return b.execute(0, "node", script, path, key) })
 	if err = errors.Join(ourErr, err); err == nil {
-		fmt.Printf("| Verifier of proofchain.json | Time | Memory |\n|---|--:|--:|\n| ledgerproof | %.2f s | %d MiB |\n| The writer's own | %.2f s | %d MiB |\n",
+		fmt.Printf("| Verifier of proofchain.json | Time | Memory |\n|---|--:|--:|\n"+
+			"| ledgerproof | %.2f s | %d MiB |\n| The writer's own | %.2f s | %d MiB |\n",
 			ours.seconds, ours.mib, theirs.seconds, theirs.mib)
 	}
 	return err

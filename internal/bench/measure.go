@@ -52,11 +52,13 @@ func (b *bench) execute(code int, program string, args ...string) (mib int64, er
 	var messages strings.Builder
 	command.Stderr, command.Env = &messages, append(os.Environ(), "LEDGERPROOF_KEY="+b.path("identity.pem"))
 	if err := command.Run(); command.ProcessState == nil || command.ProcessState.ExitCode() != code {
-		return 0, fmt.Errorf("%s %s: %v, where exit code %d was expected\n%s", program, strings.Join(args, " "), err, code, &messages)
+		return 0, fmt.Errorf("%s %s: %v, where exit code %d was expected\n%s",
+			program, strings.Join(args, " "), err, code, &messages)
 	}
 	// Windows has no such field.
 	if peak := reflect.ValueOf(command.ProcessState.SysUsage()).Elem().FieldByName("Maxrss"); peak.IsValid() {
-		if mib = peak.Int() >> 10; runtime.GOOS == "darwin" {
+		mib = peak.Int() >> 10
+		if runtime.GOOS == "darwin" {
 			mib >>= 10
 		}
 	}

@@ -18,7 +18,9 @@ func (d Date) Time() time.Time {
 
 // UnmarshalText accepts the usual spellings, if they can mean only one day.
 func (d *Date) UnmarshalText(text []byte) error {
-	words := strings.FieldsFunc(strings.ToLower(string(text)), func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("-/.,", r) })
+	words := strings.FieldsFunc(strings.ToLower(string(text)), func(r rune) bool {
+		return unicode.IsSpace(r) || strings.ContainsRune("-/.,", r)
+	})
 	for i, word := range words {
 		if unicode.IsDigit(rune(word[0])) {
 			words[i] = strings.TrimRight(word, "stndrh") // 1st, 2nd, 3rd, 4th
@@ -26,13 +28,17 @@ func (d *Date) UnmarshalText(text []byte) error {
 			words[i] = "sep"
 		}
 	}
-	layouts := []string{"2006 1 2", "20060102", "2 January 2006", "2 Jan 2006", "January 2 2006", "Jan 2 2006", "2006 Jan 2", "2 1 2006", "1 2 2006"}
+	layouts := []string{
+		"2006 1 2", "20060102", "2 January 2006", "2 Jan 2006", "January 2 2006", "Jan 2 2006", "2006 Jan 2",
+		"2 1 2006", "1 2 2006",
+	}
 	var found Date
 	for _, layout := range layouts {
 		if t, err := time.Parse(layout, strings.Join(words, " ")); err == nil {
 			day := Date(t.Format(time.DateOnly))
 			if found != "" && found != day {
-				return errors.New("is ambiguous: day and month could be either way round; write it as 2026-03-31 or 31 March 2026")
+				return errors.New("is ambiguous: day and month could be either way round; " +
+					"write it as 2026-03-31 or 31 March 2026")
 			}
 			found = day
 		}

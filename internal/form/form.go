@@ -43,7 +43,8 @@ func Parse(text []byte, into any) error {
 	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 		return nil
 	} else if err != nil {
-		return fmt.Errorf("%s; use plain spaces to indent and after each key's colon, and put a value that holds a colon in quotes",
+		return fmt.Errorf("%s; use plain spaces to indent and after each key's colon, "+
+			"and put a value that holds a colon in quotes",
 			strings.TrimPrefix(err.Error(), "yaml: "))
 	}
 	if !errors.Is(decoder.Decode(new(yaml.Node)), io.EOF) {

@@ -75,7 +75,8 @@ var errDamagedCMS = errors.New("the signature data is damaged")
 // parseCMS reads SignedData with one signer, and returns the bytes after it.
 func parseCMS(der []byte) (signed signedData, rest []byte, err error) {
 	var info contentInfo
-	if rest, err = asn1.Unmarshal(der, &info); err != nil || !info.Type.Equal(oidSignedData) || len(info.Signed.Signers) != 1 {
+	rest, err = asn1.Unmarshal(der, &info)
+	if err != nil || !info.Type.Equal(oidSignedData) || len(info.Signed.Signers) != 1 {
 		return signedData{}, nil, errDamagedCMS
 	}
 	// encoding/asn1 skips fields that it does not expect; encoding again shows them.
@@ -95,7 +96,8 @@ func (s signedData) signer() (leaf *x509.Certificate, all []*x509.Certificate, e
 	info := s.Signers[0]
 	for _, cert := range all {
 		byIssuer := info.Version == 1 && bytes.Equal(info.SignerID.FullBytes, issuerAndSerial(cert))
-		byKeyID := info.Version == 3 && info.SignerID.Class == asn1.ClassContextSpecific && bytes.Equal(info.SignerID.Bytes, cert.SubjectKeyId)
+		byKeyID := info.Version == 3 && info.SignerID.Class == asn1.ClassContextSpecific &&
+			bytes.Equal(info.SignerID.Bytes, cert.SubjectKeyId)
 		if byIssuer || byKeyID {
 			return cert, all, nil
 		}

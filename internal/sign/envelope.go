@@ -48,7 +48,12 @@ func (id Identity) SignStatement(payload []byte) (*Envelope, error) {
 	if err != nil {
 		return nil, err
 	}
-	envelope.Signatures = []EnvelopeSignature{{KeyID: Fingerprint(id.Chain[0]), Sig: value, Certificates: rawChain(id.Chain), Timestamp: token}}
+	envelope.Signatures = []EnvelopeSignature{{
+		KeyID:        Fingerprint(id.Chain[0]),
+		Sig:          value,
+		Certificates: rawChain(id.Chain),
+		Timestamp:    token,
+	}}
 	return envelope, nil
 }
 
@@ -107,7 +112,8 @@ func (e *Envelope) UnmarshalJSON(data []byte) error {
 		case "signatures":
 			read.Signatures, err = readArray(in, readEnvelopeSignature)
 		default:
-			if strings.EqualFold(name, "payloadType") || strings.EqualFold(name, "payload") || strings.EqualFold(name, "signatures") {
+			if strings.EqualFold(name, "payloadType") || strings.EqualFold(name, "payload") ||
+				strings.EqualFold(name, "signatures") {
 				return fmt.Errorf("the member %q is in the wrong case", name)
 			}
 			err = in.SkipValue()

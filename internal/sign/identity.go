@@ -44,10 +44,12 @@ func (id Identity) Validate(now time.Time) error {
 		return fmt.Errorf("%w; ask for one for documents or mail, with digitalSignature or nonRepudiation", err)
 	}
 	if now.After(leaf.NotAfter) {
-		return fmt.Errorf("the certificate of %q expired on %s; renew it or sign with another identity", Name(leaf), formatTime(leaf.NotAfter))
+		return fmt.Errorf("the certificate of %q expired on %s; renew it or sign with another identity",
+			Name(leaf), formatTime(leaf.NotAfter))
 	}
 	if now.Before(leaf.NotBefore) {
-		return fmt.Errorf("the certificate of %q is not valid until %s; check this computer's clock or sign with another identity", Name(leaf), formatTime(leaf.NotBefore))
+		return fmt.Errorf("the certificate of %q is not valid until %s; "+
+			"check this computer's clock or sign with another identity", Name(leaf), formatTime(leaf.NotBefore))
 	}
 	return nil
 }
@@ -68,7 +70,8 @@ func (id Identity) validateKey() error {
 	}
 	leaf := id.Chain[0]
 	if !certifies(leaf, id.Key) {
-		return fmt.Errorf("the private key does not belong to the certificate of %q; give the certificate that was issued for this key", Name(leaf))
+		return fmt.Errorf("the private key does not belong to the certificate of %q; "+
+			"give the certificate that was issued for this key", Name(leaf))
 	}
 	if id.TSA != "" {
 		_, err := parseAuthorityURL(id.TSA)
@@ -106,7 +109,7 @@ func certifies(cert *x509.Certificate, key crypto.Signer) bool {
 	return ok && public.Equal(cert.PublicKey)
 }
 
-// issuedBy says nothing about the issuer's right to issue: Trust judges that.
+// issuedBy says nothing about the issuer's right to issue: Trust decides that.
 func issuedBy(cert, issuer *x509.Certificate) bool {
 	return bytes.Equal(cert.RawIssuer, issuer.RawSubject) && !isOversized(issuer.PublicKey) &&
 		issuer.CheckSignature(cert.SignatureAlgorithm, cert.RawTBSCertificate, cert.Signature) == nil
@@ -118,7 +121,8 @@ func checkLinks(chain []*x509.Certificate) error {
 	}
 	for i := 1; i < len(chain); i++ {
 		if !issuedBy(chain[i-1], chain[i]) {
-			return fmt.Errorf("the certificate of %q was not issued by the next one, %q", Name(chain[i-1]), Name(chain[i]))
+			return fmt.Errorf("the certificate of %q was not issued by the next one, %q",
+				Name(chain[i-1]), Name(chain[i]))
 		}
 	}
 	return nil

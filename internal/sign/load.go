@@ -178,7 +178,8 @@ func decodePEMIdentity(data []byte) (key any, certs []*x509.Certificate, err err
 func parsePEMKey(block *pem.Block) (key any, err error) {
 	switch {
 	case block.Type == "ENCRYPTED PRIVATE KEY" || block.Headers["DEK-Info"] != "":
-		return nil, errors.New("encrypted PEM keys are not supported; convert it with: openssl pkcs12 -export -inkey KEY -in CERT -out identity.p12")
+		return nil, errors.New("encrypted PEM keys are not supported; " +
+			"convert it with: openssl pkcs12 -export -inkey KEY -in CERT -out identity.p12")
 	case block.Type == "RSA PRIVATE KEY":
 		key, err = x509.ParsePKCS1PrivateKey(block.Bytes)
 	case block.Type == "EC PRIVATE KEY":
@@ -187,7 +188,8 @@ func parsePEMKey(block *pem.Block) (key any, err error) {
 		key, err = x509.ParsePKCS8PrivateKey(block.Bytes)
 	}
 	if err != nil {
-		return nil, errors.New("the private key is damaged or of an unsupported kind; use an RSA or ECDSA key in PKCS#8, PKCS#1 or SEC 1 form")
+		return nil, errors.New("the private key is damaged or of an unsupported kind; " +
+			"use an RSA or ECDSA key in PKCS#8, PKCS#1 or SEC 1 form")
 	}
 	return key, nil
 }
@@ -208,7 +210,8 @@ func assemble(key any, certs []*x509.Certificate) (Identity, error) {
 		}
 	}
 	if leaf == nil {
-		return Identity{}, errors.New("the private key does not belong to any of the certificates; give the certificate that was issued for this key")
+		return Identity{}, errors.New("the private key does not belong to any of the certificates; " +
+			"give the certificate that was issued for this key")
 	}
 	return Identity{Key: signer, Chain: chainFrom(leaf, certs)}, nil
 }

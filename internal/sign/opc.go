@@ -144,7 +144,8 @@ func (w workbookParts) transformRelationships(name string) (ids []string, digest
 			rel.TargetMode = "Internal"
 		}
 		ids = append(ids, rel.ID)
-		canonical = append(canonical, element("Relationship", "", "Id", rel.ID, "Target", rel.Target, "TargetMode", rel.TargetMode, "Type", rel.Type)...)
+		canonical = append(canonical, element("Relationship", "",
+			"Id", rel.ID, "Target", rel.Target, "TargetMode", rel.TargetMode, "Type", rel.Type)...)
 	}
 	return ids, digestOf(canonical, []byte("</Relationships>")), nil
 }

@@ -26,7 +26,8 @@ func CheckPDF(data []byte) (*Signature, error) {
 	case !bytes.Contains(data[:min(len(data), 1024)], []byte("%PDF-")):
 		return nil, errors.New("not a PDF file")
 	case bytes.Contains(data, []byte("/ByteRange")):
-		return sig.conclude(errors.New("the PDF's signature is damaged, or the file was signed or saved again by another program")), nil
+		damage := errors.New("the PDF's signature is damaged, or the file was signed or saved again by another program")
+		return sig.conclude(damage), nil
 	}
 	return sig.conclude(errors.New("the PDF is not signed")), nil
 }
@@ -47,7 +48,8 @@ func checkPDF(sig *Signature, data []byte, at int) (err error) {
 		return errors.New("the PDF is shorter than what was signed: it was cut off or changed")
 	}
 	end := gapEnd + tail
-	if err := checkPDFContents(sig, data[gapStart:gapEnd], digestOf(data[:gapStart], data[gapEnd:end]), string(head[2])); err != nil {
+	digest := digestOf(data[:gapStart], data[gapEnd:end])
+	if err := checkPDFContents(sig, data[gapStart:gapEnd], digest, string(head[2])); err != nil {
 		return err
 	}
 	if end != len(data) {
@@ -56,7 +58,7 @@ func checkPDF(sig *Signature, data []byte, at int) (err error) {
 	return nil
 }
 
-// checkPDFContents judges the gap, the only bytes that the digest leaves out.
+// checkPDFContents checks the gap, the only bytes that the digest leaves out.
 // It builds the CMS afresh and demands the very same bytes, padding included.
 func checkPDFContents(sig *Signature, gap, digest []byte, signedChain string) error {
 	contents, err := hex.AppendDecode(nil, gap[1:len(gap)-1])

@@ -57,7 +57,8 @@ func (id Identity) signPDFWithRoom(pdf []byte, attachments []Attachment, now tim
 	rangeAt := bytes.LastIndex(out, blank)
 	gapStart := rangeAt + len(blank)
 	gapEnd := gapStart + 2*room + len("<>")
-	if filled := fmt.Sprintf(pdfByteRange, gapStart, gapEnd, len(out)-gapEnd); copy(out[rangeAt:gapStart], filled) != len(filled) {
+	filled := fmt.Sprintf(pdfByteRange, gapStart, gapEnd, len(out)-gapEnd)
+	if copy(out[rangeAt:gapStart], filled) != len(filled) {
 		return nil, errors.New("cannot sign the PDF: it is too large")
 	}
 
@@ -101,7 +102,8 @@ func signatureDictionary(chain []*x509.Certificate, now time.Time, room int) str
 	return pdfSignatureStart +
 		fmt.Sprintf(pdfSignatureFacts, now.UTC().Format(pdfTimeLayout), chainDigest(chain)) +
 		fmt.Sprintf(pdfByteRange, 0, 0, 0) + "<" + strings.Repeat("00", room) + ">\n" +
-		"/Reference [<</Type /SigRef /TransformMethod /DocMDP /TransformParams <</Type /TransformParams /P 1 /V /1.2>>>>]>>"
+		"/Reference [<</Type /SigRef /TransformMethod /DocMDP " +
+		"/TransformParams <</Type /TransformParams /P 1 /V /1.2>>>>]>>"
 }
 
 func addSignatureRevision(pdf []byte, attachments []Attachment, signature string) ([]byte, error) {
@@ -112,7 +114,9 @@ func addSignatureRevision(pdf []byte, attachments []Attachment, signature string
 	if strings.Contains(base.trailer, "/Prev ") || strings.Contains(base.trailer, "/Encrypt ") {
 		return nil, errors.New("it is already signed, revised or encrypted")
 	}
-	root, info, size := numberAfter(base.trailer, "/Root "), numberAfter(base.trailer, "/Info "), numberAfter(base.trailer, "/Size ")
+	root := numberAfter(base.trailer, "/Root ")
+	info := numberAfter(base.trailer, "/Info ")
+	size := numberAfter(base.trailer, "/Size ")
 	catalog := string(base.object(root))
 	firstPage := numberAfter(string(base.object(numberAfter(catalog, "/Pages "))), "/Kids [")
 	page := string(base.object(firstPage))
@@ -129,15 +133,19 @@ func addSignatureRevision(pdf []byte, attachments []Attachment, signature string
 		return nil, err
 	}
 	widget, value := update.reserve(), update.reserve()
-	update.put(widget, fmt.Appendf(nil, "<</Type /Annot /Subtype /Widget /FT /Sig /T (Signature1) /V %d 0 R /P %d 0 R /F 132 /Rect [0 0 0 0]>>", value, firstPage))
+	update.put(widget, fmt.Appendf(nil, "<</Type /Annot /Subtype /Widget /FT /Sig /T (Signature1) "+
+		"/V %d 0 R /P %d 0 R /F 132 /Rect [0 0 0 0]>>", value, firstPage))
 	update.put(firstPage, []byte(withAnnotation(page, widget)))
 	catalog = strings.Replace(strings.TrimSuffix(catalog, ">>"), fpdfNoAttachments, pdfAttachmentNames+names+"] >>", 1)
-	update.put(root, fmt.Appendf(nil, "%s/Version /1.7\n/Extensions <</ESIC <</BaseVersion /1.7 /ExtensionLevel 2>>>>\n"+
+	update.put(root, fmt.Appendf(nil, "%s/Version /1.7\n"+
+		"/Extensions <</ESIC <</BaseVersion /1.7 /ExtensionLevel 2>>>>\n"+
 		"/AcroForm <</Fields [%d 0 R] /SigFlags 3>>\n/Perms <</DocMDP %d 0 R>>\n>>", catalog, widget, value))
 	// Last, so that nothing in an attachment can be mistaken for it.
 	update.put(value, []byte(signature))
 	fileID := digestOf(pdf)[:16]
-	return update.finish(fmt.Sprintf("/Root %d 0 R /Info %d 0 R /Prev %d /ID [<%x> <%x>]", root, info, base.xrefAt, fileID, fileID)), nil
+	trailer := fmt.Sprintf("/Root %d 0 R /Info %d 0 R /Prev %d /ID [<%x> <%x>]",
+		root, info, base.xrefAt, fileID, fileID)
+	return update.finish(trailer), nil
 }
 
 func withAnnotation(page string, annotation int) string {
@@ -177,10 +185,12 @@ func (u *pdfUpdate) attach(attachments []Attachment) (names string, err error) {
 			return "", err
 		}
 		stream, spec := u.reserve(), u.reserve()
-		header := fmt.Appendf(nil, "<</Type /EmbeddedFile /Subtype /%s /Filter /FlateDecode /Length %d /Params <</Size %d>>>>\nstream\n",
+		header := fmt.Appendf(nil,
+			"<</Type /EmbeddedFile /Subtype /%s /Filter /FlateDecode /Length %d /Params <</Size %d>>>>\nstream\n",
 			strings.ReplaceAll(a.mediaType(), "/", "#2F"), len(packed), len(a.Data))
 		u.put(stream, header, packed, []byte("\nendstream"))
-		u.put(spec, fmt.Appendf(nil, "<</Type /Filespec /F (%s) /UF (%s) /Desc %s /EF <</F %d 0 R>>>>", a.Name, a.Name, pdfText(a.Description), stream))
+		u.put(spec, fmt.Appendf(nil, "<</Type /Filespec /F (%s) /UF (%s) /Desc %s /EF <</F %d 0 R>>>>",
+			a.Name, a.Name, pdfText(a.Description), stream))
 		names += fmt.Sprintf("(%s) %d 0 R ", a.Name, spec)
 	}
 	return names, nil

@@ -72,7 +72,7 @@ func TestDamagedPDF(t *testing.T) {
 	wantError(t, err, "not a PDF")
 }
 
-func TestPDFJudgesRefuseDamage(t *testing.T) {
+func TestPDFCheckersRefuseDamage(t *testing.T) {
 	id := signtest.Identity(t, "Test signer")
 	edited := replace(t, signedPDF(t, id), "/Helvetica", "/Helvetico")
 	t.Run("pdfsig", func(t *testing.T) {

@@ -102,9 +102,11 @@ func validateAttachments(attachments []Attachment) error {
 		folded := strings.ToLower(a.Name)
 		switch {
 		case !attachmentName.MatchString(a.Name):
-			return fmt.Errorf("cannot attach %q: use letters, digits, dots, hyphens and underscores in its name", a.Name)
+			return fmt.Errorf("cannot attach %q: use letters, digits, dots, hyphens and underscores in its name",
+				a.Name)
 		case !plainMediaType.MatchString(a.mediaType()):
-			return fmt.Errorf("cannot attach %q: %q is not a plain media type such as application/json", a.Name, a.MediaType)
+			return fmt.Errorf("cannot attach %q: %q is not a plain media type such as application/json",
+				a.Name, a.MediaType)
 		case seen[folded]:
 			return fmt.Errorf("cannot attach %q twice", a.Name)
 		case len(a.Data) > maxAttachmentSize:
@@ -131,7 +133,8 @@ func (id Identity) signDigest(digest []byte) ([]byte, error) {
 	}
 	// The key may live in a device that uses another scheme.
 	if verifyDigest(id.Chain[0], digest, value) != nil {
-		return nil, errors.New("the key made a signature that its certificate does not verify; it must use PKCS#1 v1.5 or DER-encoded ECDSA")
+		return nil, errors.New("the key made a signature that its certificate does not verify; " +
+			"it must use PKCS#1 v1.5 or DER-encoded ECDSA")
 	}
 	return value, nil
 }

@@ -19,7 +19,7 @@ type Trust struct {
 	Authorities []*x509.Certificate
 }
 
-// TimeBasis names the time at which certificates were judged.
+// TimeBasis names the time at which certificates were checked.
 type TimeBasis string
 
 // The time bases, strongest first.
@@ -43,7 +43,7 @@ type Decision struct {
 //
 // A trusted timestamp fixes the time at which the chain must be valid. Without
 // one the present is tried first. So that stored files outlive certificates, a
-// chain that has expired is then judged at the time that the signer claims.
+// chain that has expired is then checked at the time that the signer claims.
 func (t Trust) Signer(sig *Signature, now time.Time) Decision {
 	if sig == nil || !sig.Intact || sig.Signer() == nil {
 		return Decision{Reason: "the signature is not intact, so it shows no signer"}
@@ -52,7 +52,7 @@ func (t Trust) Signer(sig *Signature, now time.Time) Decision {
 	if err := CheckPurpose(leaf); err != nil {
 		return Decision{Reason: err.Error()}
 	}
-	judge := func(basis TimeBasis, at time.Time, when string) (Decision, error) {
+	decideAt := func(basis TimeBasis, at time.Time, when string) (Decision, error) {
 		reason, err := vouch(sig.Chain, t.Roots, t.Own, x509.ExtKeyUsageAny, at)
 		if err == nil {
 			reason += "; the certificate " + when
@@ -61,10 +61,10 @@ func (t Trust) Signer(sig *Signature, now time.Time) Decision {
 	}
 	if t.authority(sig, now).Trusted {
 		at := sig.Timestamp.Time
-		decision, _ := judge(AtTimestamp, at, "was valid at "+formatTime(at)+", the time of the trusted timestamp")
+		decision, _ := decideAt(AtTimestamp, at, "was valid at "+formatTime(at)+", the time of the trusted timestamp")
 		return decision
 	}
-	present, err := judge(AtPresent, now, "is valid at present")
+	present, err := decideAt(AtPresent, now, "is valid at present")
 	if !isOutOfDate(err) || now.Before(leaf.NotBefore) {
 		return present
 	}
@@ -78,15 +78,18 @@ func (t Trust) Signer(sig *Signature, now time.Time) Decision {
 	var past Decision
 	if claimed.IsZero() {
 		// No weaker than a claim, since a signer can claim any time.
-		past, _ = judge(AtUnknownTime, latestStart(sig.Chain), "or an issuer has expired, and nothing shows that the signature was made before that")
+		past, _ = decideAt(AtUnknownTime, latestStart(sig.Chain),
+			"or an issuer has expired, and nothing shows that the signature was made before that")
 	} else {
-		past, _ = judge(AtClaimedTime, claimed, "or an issuer has expired, but was valid at "+formatTime(claimed)+", the time that the signer claims; no trusted timestamp proves that time")
+		past, _ = decideAt(AtClaimedTime, claimed,
+			"or an issuer has expired, but was valid at "+formatTime(claimed)+
+				", the time that the signer claims; no trusted timestamp proves that time")
 	}
 	return past
 }
 
 // Authority says whether the signature's timestamp comes from one of Authorities
-// or from an authority that chains to one, judged at the time in the token.
+// or from an authority that chains to one, checked at the time in the token.
 // The own identity does not count: it cannot witness its own time.
 func (t Trust) Authority(sig *Signature) Decision { return t.authority(sig, clock()) }
 
@@ -108,7 +111,7 @@ func (t Trust) authority(sig *Signature, now time.Time) Decision {
 	return Decision{Trusted: err == nil, Reason: reason, Basis: AtTimestamp, At: stamp.Time}
 }
 
-// vouch judges chain[0] at one time, and gives the reason either way.
+// vouch checks chain[0] at one time, and gives the reason either way.
 func vouch(
 	chain, trusted []*x509.Certificate, own *x509.Certificate, usage x509.ExtKeyUsage, at time.Time,
 ) (string, error) {
@@ -137,9 +140,11 @@ func vouch(
 	switch {
 	case isOutOfDate(err) && errors.As(err, &invalid):
 		return fmt.Sprintf("the certificate of %q was not valid at %s: it runs from %s to %s",
-			Name(invalid.Cert), formatTime(at), formatTime(invalid.Cert.NotBefore), formatTime(invalid.Cert.NotAfter)), err
+			Name(invalid.Cert), formatTime(at),
+			formatTime(invalid.Cert.NotBefore), formatTime(invalid.Cert.NotAfter)), err
 	case errors.As(err, new(x509.UnknownAuthorityError)):
-		return fmt.Sprintf("%q is not a trusted certificate and was not issued under one; its fingerprint is %s", name, Fingerprint(leaf)), err
+		return fmt.Sprintf("%q is not a trusted certificate and was not issued under one; its fingerprint is %s",
+			name, Fingerprint(leaf)), err
 	case err != nil:
 		return fmt.Sprintf("the certificate of %q cannot be trusted: %q", name, err.Error()), err
 	case isOwn:

@@ -16,7 +16,8 @@ import (
 func CheckXLSX(data []byte) (*Signature, error) {
 	sig := new(Signature)
 	// Zip stores names uncompressed, so this also knows a damaged workbook.
-	if !bytes.Contains(data, []byte("PK\x03\x04")) || !bytes.Contains(data, []byte("xl/workbook.xml")) && !bytes.Contains(data, []byte(contentTypesPart)) {
+	if !bytes.Contains(data, []byte("PK\x03\x04")) ||
+		!bytes.Contains(data, []byte("xl/workbook.xml")) && !bytes.Contains(data, []byte(contentTypesPart)) {
 		return nil, errors.New("not an XLSX workbook")
 	}
 	return sig.conclude(checkXLSX(sig, data)), nil
@@ -56,7 +57,8 @@ func checkXLSX(sig *Signature, data []byte) error {
 	if !bytes.Equal(document, signature.document()) {
 		return stored.explain(signature.manifest)
 	}
-	if err := verifyDigest(sig.Signer(), digestOf(signature.signedInfo().canonical()), fromXMLValue(sig.Signer(), signature.value)); err != nil {
+	digest := digestOf(signature.signedInfo().canonical())
+	if err := verifyDigest(sig.Signer(), digest, fromXMLValue(sig.Signer(), signature.value)); err != nil {
 		return err
 	}
 	delete(parts, signaturePart) // it does not cover itself

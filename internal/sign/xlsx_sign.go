@@ -78,12 +78,18 @@ func prepareParts(book []byte, attachments []Attachment) (workbookParts, error) 
 		name := attachmentFolder + a.Name
 		parts[name] = part{data: a.Data}
 		types += element("Override", "", "PartName", "/"+name, "ContentType", a.mediaType())
-		relationships += element("Relationship", "", "Id", fmt.Sprint("rIdAttachment", i+1), "Type", "urn:ledgerproof:attachment", "Target", name)
+		relationships += element("Relationship", "",
+			"Id", fmt.Sprint("rIdAttachment", i+1), "Type", "urn:ledgerproof:attachment", "Target", name)
 	}
-	toSignature := element("Relationship", "", "Id", "rId1", "Type", opcNamespace+"relationships/digital-signature/signature", "Target", "sig1.xml")
+	toSignature := element("Relationship", "",
+		"Id", "rId1", "Type", opcNamespace+"relationships/digital-signature/signature", "Target", "sig1.xml")
 	parts[originPart] = part{}
-	parts[originRelsPart] = part{data: []byte(xml.Header + element("Relationships", toSignature, "xmlns", opcNamespace+"relationships"))}
-	return parts, errors.Join(parts.insert(contentTypesPart, "Types", types), parts.insert(rootRelsPart, "Relationships", relationships))
+	originRels := element("Relationships", toSignature, "xmlns", opcNamespace+"relationships")
+	parts[originRelsPart] = part{data: []byte(xml.Header + originRels)}
+	return parts, errors.Join(
+		parts.insert(contentTypesPart, "Types", types),
+		parts.insert(rootRelsPart, "Relationships", relationships),
+	)
 }
 
 // zip copies unchanged entries without compressing them again. Sorting puts

@@ -67,12 +67,15 @@ func (s xmlSignature) signedInfo() xmlNode {
 		method = "http://www.w3.org/2001/04/xmldsig-more#rsa-sha256"
 	}
 	refer := func(target xmlNode, kind, transforms string) string {
-		return element("Reference", transforms+digestElements(digestOf(target.canonical())), "Type", kind, "URI", "#"+target.id)
+		digest := digestElements(digestOf(target.canonical()))
+		return element("Reference", transforms+digest, "Type", kind, "URI", "#"+target.id)
 	}
-	return xmlNode{name: "SignedInfo", content: algorithm("CanonicalizationMethod", canonicalXML) + algorithm("SignatureMethod", method) +
+	methods := algorithm("CanonicalizationMethod", canonicalXML) + algorithm("SignatureMethod", method)
+	return xmlNode{name: "SignedInfo", content: methods +
 		refer(s.packageObject(), dsigNamespace+"Object", "") +
 		refer(s.officeObject(), dsigNamespace+"Object", "") +
-		refer(s.signedProperties(), "http://uri.etsi.org/01903#SignedProperties", element("Transforms", algorithm("Transform", canonicalXML)))}
+		refer(s.signedProperties(), "http://uri.etsi.org/01903#SignedProperties",
+			element("Transforms", algorithm("Transform", canonicalXML)))}
 }
 
 // signatureValue, in canonical form, is what an XAdES timestamp is about.
@@ -88,7 +91,8 @@ func (s xmlSignature) packageObject() xmlNode {
 	signatureTime := element("mdssi:SignatureTime",
 		element("mdssi:Format", "YYYY-MM-DDThh:mm:ssTZD")+element("mdssi:Value", formatTime(s.time)),
 		"xmlns:mdssi", opcNamespace+"digital-signature")
-	return xmlNode{"Object", "idPackageObject", element("Manifest", references.String()) + signatureProperty("idSignatureTime", signatureTime)}
+	manifest := element("Manifest", references.String())
+	return xmlNode{"Object", "idPackageObject", manifest + signatureProperty("idSignatureTime", signatureTime)}
 }
 
 func transformsOf(ref reference) string {
@@ -97,9 +101,11 @@ func transformsOf(ref reference) string {
 	}
 	var selected strings.Builder
 	for _, id := range ref.relationshipIDs {
-		selected.WriteString(element("mdssi:RelationshipReference", "", "xmlns:mdssi", opcNamespace+"digital-signature", "SourceId", id))
+		selected.WriteString(element("mdssi:RelationshipReference", "",
+			"xmlns:mdssi", opcNamespace+"digital-signature", "SourceId", id))
 	}
-	return element("Transforms", element("Transform", selected.String(), "Algorithm", opcNamespace+"RelationshipTransform")+algorithm("Transform", canonicalXML))
+	selection := element("Transform", selected.String(), "Algorithm", opcNamespace+"RelationshipTransform")
+	return element("Transforms", selection+algorithm("Transform", canonicalXML))
 }
 
 func (m manifest) comment() string { return fmt.Sprintf("Package digest sha256:%x", m.packageDigest) }
@@ -126,7 +132,8 @@ func (s xmlSignature) signedProperties() xmlNode {
 	var certificates string
 	for _, cert := range s.chain {
 		certificates += element("xd:Cert", element("xd:CertDigest", digestElements(digestOf(cert.Raw)))+
-			element("xd:IssuerSerial", element("X509IssuerName", textEscaper.Replace(issuerName(cert)))+element("X509SerialNumber", cert.SerialNumber.String())))
+			element("xd:IssuerSerial", element("X509IssuerName", textEscaper.Replace(issuerName(cert)))+
+				element("X509SerialNumber", cert.SerialNumber.String())))
 	}
 	policy := element("xd:SignaturePolicyIdentifier", element("xd:SignaturePolicyImplied", ""))
 	return xmlNode{"xd:SignedProperties", "idSignedProperties", element("xd:SignedSignatureProperties",
@@ -137,8 +144,10 @@ func (s xmlSignature) unsignedProperties() string {
 	if s.token == nil {
 		return ""
 	}
-	stamp := algorithm("CanonicalizationMethod", canonicalXML) + element("xd:EncapsulatedTimeStamp", encodeBase64(s.token))
-	return element("xd:UnsignedProperties", element("xd:UnsignedSignatureProperties", element("xd:SignatureTimeStamp", stamp)))
+	stamp := algorithm("CanonicalizationMethod", canonicalXML) +
+		element("xd:EncapsulatedTimeStamp", encodeBase64(s.token))
+	properties := element("xd:UnsignedSignatureProperties", element("xd:SignatureTimeStamp", stamp))
+	return element("xd:UnsignedProperties", properties)
 }
 
 func signatureProperty(id, content string) string {
@@ -146,7 +155,8 @@ func signatureProperty(id, content string) string {
 }
 
 func digestElements(digest []byte) string {
-	return algorithm("DigestMethod", "http://www.w3.org/2001/04/xmlenc#sha256") + element("DigestValue", encodeBase64(digest))
+	return algorithm("DigestMethod", "http://www.w3.org/2001/04/xmlenc#sha256") +
+		element("DigestValue", encodeBase64(digest))
 }
 
 func algorithm(name, uri string) string { return element(name, "", "Algorithm", uri) }
@@ -156,7 +166,8 @@ func encodeBase64(data []byte) string { return base64.StdEncoding.EncodeToString
 // The escapes of Canonical XML 1.0, section 2.3.
 var (
 	textEscaper      = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "\r", "&#xD;")
-	attributeEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", `"`, "&quot;", "\t", "&#x9;", "\n", "&#xA;", "\r", "&#xD;")
+	attributeEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", `"`, "&quot;",
+		"\t", "&#x9;", "\n", "&#xA;", "\r", "&#xD;")
 )
 
 // element writes canonical XML, given attributes as names and values in

@@ -14,7 +14,7 @@ import (
 )
 
 // Limits against zip bombs. archive/zip stops at an entry's declared size, so
-// the declared sizes are judged before anything is inflated.
+// the declared sizes are checked before anything is inflated.
 const (
 	maxNameLen       = 255 // of a part or a content type
 	maxParts         = 4096
@@ -62,8 +62,10 @@ func listParts(archive *zip.Reader) (workbookParts, error) {
 		}
 		inflated += size
 		if name == contentTypesPart || name == signaturePart || isRelationshipsPart(name) {
-			if structure += size; structure > maxStructureSize {
-				return nil, fmt.Errorf("the workbook's structure inflates to more than the limit of %d MiB", maxStructureSize>>20)
+			structure += size
+			if structure > maxStructureSize {
+				return nil, fmt.Errorf("the workbook's structure inflates to more than the limit of %d MiB",
+					maxStructureSize>>20)
 			}
 		}
 		parts[name] = part{file: file}
@@ -132,13 +134,16 @@ func checkZipLayout(data []byte, archive *zip.Reader) error {
 		}
 		start, err := file.DataOffset()
 		name := data[at+localHeaderLen:][:len(file.Name)]
-		if err != nil || start != int64(at+localHeaderLen+field(26)+field(28)) || file.CompressedSize64 > uint64(len(data)) ||
-			field(26) != len(name) || string(name) != file.Name || field(6) != int(file.Flags) || field(8) != int(file.Method) {
+		if err != nil || start != int64(at+localHeaderLen+field(26)+field(28)) ||
+			file.CompressedSize64 > uint64(len(data)) ||
+			field(26) != len(name) || string(name) != file.Name ||
+			field(6) != int(file.Flags) || field(8) != int(file.Method) {
 			return errZipLayout
 		}
 		at = int(start) + int(file.CompressedSize64)
 		if has("PK\x07\x08", 16) { // a data descriptor, with sizes of 4 or 8 bytes
-			if at += 16; !has("PK", 2) {
+			at += 16
+			if !has("PK", 2) {
 				at += 8
 			}
 		}
@@ -155,7 +160,8 @@ func checkZipLayout(data []byte, archive *zip.Reader) error {
 	if !has("PK\x05\x06", endRecordLen) || at+endRecordLen+field(20) != len(data) {
 		return errZipLayout
 	}
-	if at += endRecordLen; at < len(data) && string(data[at:]) != zipChecksum(data[:at]) {
+	at += endRecordLen
+	if at < len(data) && string(data[at:]) != zipChecksum(data[:at]) {
 		return errZipLayout
 	}
 	return nil

@@ -43,7 +43,8 @@ func notices(root string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	text := bytes.NewBufferString("ledgerproof is linked with the software and fonts below, each under its own terms.\n")
+	text := bytes.NewBufferString("ledgerproof is linked with the software and fonts below, " +
+		"each under its own terms.\n")
 	for _, name := range slices.Sorted(maps.Keys(components)) {
 		if err := components[name].write(text, name); err != nil {
 			return nil, err
@@ -58,9 +59,12 @@ func linked(root string) (map[string]component, error) {
 		return nil, err
 	}
 	components := map[string]component{"Go " + goroot[1]: {goroot[0], map[string]bool{goroot[0]: true}}}
-	for _, platform := range []string{"linux/amd64", "linux/arm64", "darwin/amd64", "darwin/arm64", "windows/amd64", "windows/arm64"} {
+	platforms := []string{"linux/amd64", "linux/arm64", "darwin/amd64", "darwin/arm64",
+		"windows/amd64", "windows/arm64"}
+	for _, platform := range platforms {
 		lines, err := goCommand(root, platform, "list", "-deps", "-f",
-			"{{if and .Module (not .Module.Main)}}{{.Module.Path}} {{.Module.Version}}\t{{.Module.Dir}}\t{{.Dir}}{{end}}", ".")
+			"{{if and .Module (not .Module.Main)}}"+
+				"{{.Module.Path}} {{.Module.Version}}\t{{.Module.Dir}}\t{{.Dir}}{{end}}", ".")
 		if err != nil {
 			return nil, err
 		}
@@ -106,7 +110,8 @@ func (c component) write(text *bytes.Buffer, name string) error {
 				return err
 			}
 			rule := strings.Repeat("=", 78)
-			fmt.Fprintf(text, "\n%s\n%s: %s\n%s\n\n%s\n", rule, name, filepath.ToSlash(path[len(c.root)+1:]), rule, bytes.TrimSpace(content))
+			fmt.Fprintf(text, "\n%s\n%s: %s\n%s\n\n%s\n",
+				rule, name, filepath.ToSlash(path[len(c.root)+1:]), rule, bytes.TrimSpace(content))
 		}
 	}
 	if text.Len() == before {

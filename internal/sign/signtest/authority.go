@@ -30,7 +30,10 @@ type Authority struct {
 func NewAuthority(t testing.TB) *Authority {
 	t.Helper()
 	root := NewCA(t, "Test timestamp root")
-	authority := &Authority{Root: root.Certificate(), Signer: root.Issue(t, "Test timestamp authority", sign.P256, ForTimestamping)}
+	authority := &Authority{
+		Root:   root.Certificate(),
+		Signer: root.Issue(t, "Test timestamp authority", sign.P256, ForTimestamping),
+	}
 	server := httptest.NewServer(authority)
 	t.Cleanup(server.Close)
 	authority.URL = server.URL
@@ -40,7 +43,8 @@ func NewAuthority(t testing.TB) *Authority {
 // ForTimestamping is an Option that adds the critical extended key usage of RFC 3161.
 func ForTimestamping(c *x509.Certificate) {
 	onlyTimeStamping := []byte{0x30, 0x0a, 0x06, 0x08, 0x2b, 0x06, 0x01, 0x05, 0x05, 0x07, 0x03, 0x08}
-	c.ExtraExtensions = append(c.ExtraExtensions, pkix.Extension{Id: asn1.ObjectIdentifier{2, 5, 29, 37}, Critical: true, Value: onlyTimeStamping})
+	usage := pkix.Extension{Id: asn1.ObjectIdentifier{2, 5, 29, 37}, Critical: true, Value: onlyTimeStamping}
+	c.ExtraExtensions = append(c.ExtraExtensions, usage)
 }
 
 func (a *Authority) ServeHTTP(w http.ResponseWriter, r *http.Request) {

@@ -18,19 +18,19 @@ import (
 	"ledgerproof/internal/sign"
 )
 
-// A judge returns nil if another program accepts the file, and that program's
-// words if not. It skips the test if the program is missing, so give each judge
+// A checker returns nil if another program accepts the file, and that program's
+// words if not. It skips the test if the program is missing, so give each checker
 // a subtest of its own.
 
-// XLSXJudgeVariable names the script that has LibreOffice check a workbook.
+// xlsxCheckerVariable names the script that has LibreOffice check a workbook.
 // It takes the workbook and the signer's PEM certificate, and exits 0 for a
 // valid signature, 1 for an invalid one and 2 if it could not run.
-const XLSXJudgeVariable = "LEDGERPROOF_XLSX_JUDGE"
+const xlsxCheckerVariable = "LEDGERPROOF_XLSX_JUDGE"
 
 func run(t testing.TB, tool string, args ...string) ([]byte, error) {
 	t.Helper()
 	if _, err := exec.LookPath(tool); err != nil {
-		t.Skipf("%s is not installed, so it cannot judge this file", tool)
+		t.Skipf("%s is not installed, so it cannot check this file", tool)
 	}
 	var stderr bytes.Buffer
 	command := exec.CommandContext(t.Context(), tool, args...)
@@ -42,18 +42,20 @@ func run(t testing.TB, tool string, args ...string) ([]byte, error) {
 	return out, err
 }
 
-// Pdfsig judges a PDF's signature and that it covers the whole file.
+// Pdfsig checks a PDF's signature and that it covers the whole file.
 func Pdfsig(t testing.TB, pdf []byte) error {
 	t.Helper()
 	// Its exit code is 0 even for a digest mismatch.
 	out, err := run(t, "pdfsig", "-nocert", "-no-ocsp", TempFile(t, "report.pdf", pdf))
-	if err == nil && (!bytes.Contains(out, []byte("Signature is Valid")) || !bytes.Contains(out, []byte("- Total document signed"))) {
+	valid := bytes.Contains(out, []byte("Signature is Valid"))
+	whole := bytes.Contains(out, []byte("- Total document signed"))
+	if err == nil && (!valid || !whole) {
 		err = fmt.Errorf("pdfsig:\n%s", out)
 	}
 	return err
 }
 
-// Qpdf judges a PDF's structure. A warning counts as a refusal.
+// Qpdf checks a PDF's structure. A warning counts as a refusal.
 func Qpdf(t testing.TB, pdf []byte) error {
 	t.Helper()
 	_, err := run(t, "qpdf", "--check", TempFile(t, "report.pdf", pdf))
@@ -89,7 +91,7 @@ func QpdfBookmarks(t testing.TB, pdf []byte) map[string]int {
 
 var byteRange = regexp.MustCompile(`/ByteRange \[0 (\d+) (\d+) \d+\]`)
 
-// OpenSSLCMS judges a PDF's signature as CAdES, with its chain up to root.
+// OpenSSLCMS checks a PDF's signature as CAdES, with its chain up to root.
 func OpenSSLCMS(t testing.TB, pdf []byte, root *x509.Certificate) error {
 	t.Helper()
 	match := byteRange.FindSubmatch(pdf)
@@ -105,13 +107,15 @@ func OpenSSLCMS(t testing.TB, pdf []byte, root *x509.Certificate) error {
 	if err != nil {
 		return err
 	}
-	_, err = run(t, "openssl", "cms", "-verify", "-cades", "-binary", "-inform", "DER", "-purpose", "any", "-out", os.DevNull,
-		"-in", TempFile(t, "sig.der", cms), "-content", TempFile(t, "ranges.bin", append(pdf[:start:start], pdf[end:]...)),
+	_, err = run(t, "openssl", "cms", "-verify", "-cades", "-binary", "-inform", "DER",
+		"-purpose", "any", "-out", os.DevNull,
+		"-in", TempFile(t, "sig.der", cms),
+		"-content", TempFile(t, "ranges.bin", append(pdf[:start:start], pdf[end:]...)),
 		"-CAfile", CertificateFile(t, root))
 	return err
 }
 
-// OpenSSLTimestamp judges a token over the stamped bytes, with its chain up to root.
+// OpenSSLTimestamp checks a token over the stamped bytes, with its chain up to root.
 func OpenSSLTimestamp(t testing.TB, stamp *sign.Timestamp, root *x509.Certificate) error {
 	t.Helper()
 	if stamp == nil {
@@ -122,32 +126,33 @@ func OpenSSLTimestamp(t testing.TB, stamp *sign.Timestamp, root *x509.Certificat
 	return err
 }
 
-// OpenSSLEnvelope judges an envelope's first signature against the signer's key.
+// OpenSSLEnvelope checks an envelope's first signature against the signer's key.
 func OpenSSLEnvelope(t testing.TB, envelope *sign.Envelope, signer *x509.Certificate) error {
 	t.Helper()
 	if len(envelope.Signatures) == 0 {
 		return errors.New("the envelope has no signature")
 	}
-	signed := fmt.Appendf(nil, "DSSEv1 %d %s %d %s", len(envelope.PayloadType), envelope.PayloadType, len(envelope.Payload), envelope.Payload)
+	signed := fmt.Appendf(nil, "DSSEv1 %d %s %d %s",
+		len(envelope.PayloadType), envelope.PayloadType, len(envelope.Payload), envelope.Payload)
 	key := pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: signer.RawSubjectPublicKeyInfo})
 	_, err := run(t, "openssl", "dgst", "-sha256", "-verify", TempFile(t, "pub.pem", key),
 		"-signature", TempFile(t, "sig", envelope.Signatures[0].Sig), TempFile(t, "pae", signed))
 	return err
 }
 
-// LibreOffice judges a workbook's signature, its coverage and who made it.
+// LibreOffice checks a workbook's signature, its coverage and who made it.
 func LibreOffice(t testing.TB, book []byte, signer *x509.Certificate) error {
 	t.Helper()
-	script := os.Getenv(XLSXJudgeVariable)
+	script := os.Getenv(xlsxCheckerVariable)
 	if script == "" {
-		t.Skipf("%s is not set, so LibreOffice cannot judge this workbook", XLSXJudgeVariable)
+		t.Skipf("%s is not set, so LibreOffice cannot check this workbook", xlsxCheckerVariable)
 	}
 	if _, err := exec.LookPath(script); err != nil {
-		t.Fatalf("%s: %v", XLSXJudgeVariable, err)
+		t.Fatalf("%s: %v", xlsxCheckerVariable, err)
 	}
 	_, err := run(t, script, TempFile(t, "report.xlsx", book), CertificateFile(t, signer))
 	if exit := (*exec.ExitError)(nil); err != nil && (!errors.As(err, &exit) || exit.ExitCode() != 1) {
-		t.Fatalf("the judge could not run: %v", err) // this must not pass for a refusal
+		t.Fatalf("the checker could not run: %v", err) // this must not pass for a refusal
 	}
 	return err
 }
