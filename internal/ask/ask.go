@@ -31,6 +31,7 @@ const (
 	Attestation   Option = "an erasure attestation"
 	Attester      Option = "the attester's certificate"
 	Before        Option = "the earlier export"
+	After         Option = "the later export"
 	Subjects      Option = "the list of identifiers"
 	Request       Option = "the request"
 	KeepHashes    Option = "to keep the hashes"

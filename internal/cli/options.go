@@ -28,6 +28,7 @@ var flagFor = map[ask.Option]string{
 	ask.Attestation:   "--attestation",
 	ask.Attester:      "--trust-attester",
 	ask.Before:        "--before",
+	ask.After:         "--after",
 	ask.Subjects:      "--subjects-file",
 	ask.Request:       "--request",
 	ask.KeepHashes:    "--keep-hashes",

@@ -22,6 +22,9 @@ func TestEachOptionIsAFlagOfSomeCommand(t *testing.T) {
 
 func TestTheCatalogueAsksOnlyForWhatHasAFlag(t *testing.T) {
 	for _, about := range finding.Catalogue() {
+		if strings.Contains(about.Title+about.Meaning+about.Innocent+about.Next, "--") {
+			t.Errorf("%s names a flag", about.Code)
+		}
 		for _, option := range about.Options {
 			if flagFor[option] == "" || !strings.Contains(NextStep(about), flagFor[option]) {
 				t.Errorf("%s: no flag is shown for %s", about.Code, option)
