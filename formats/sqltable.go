@@ -181,7 +181,7 @@ func affinityOf(declaredType string, strict bool) affinity {
 		return textAffinity
 	case has("blob"), declaredType == "", strict && declaredType == "any":
 		return noAffinity
-	case has("real", "floa", "doub"):
+	case has("real", "floa", "doub"): //nolint:misspell // SQLite looks for these very letters.
 		return realAffinity
 	}
 	return numericAffinity
