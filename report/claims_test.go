@@ -7,6 +7,7 @@ import (
 
 	"ledgerproof/internal/casetest"
 	"ledgerproof/verify"
+	"ledgerproof/verify/statement"
 )
 
 func TestAnOldSealLeavesTheWarningsForLaterRecords(t *testing.T) {
@@ -60,4 +61,29 @@ func TestAQualifiedProcedureSaysWhy(t *testing.T) {
 	inBothFormats(t, files, func(t *testing.T, text string) {
 		wantAll(t, text, "It rests on hashes, and those of 1 record were not all confirmed.")
 	})
+}
+
+func TestOnlyATrustedAttesterGetsTicks(t *testing.T) {
+	for _, trusted := range []bool{true, false} {
+		r := reportOn(t, Settings{}, verify.Options{}, soundSample)
+		r.Erasures = []Erasure{{Trusted: trusted, Attestation: statement.Attestation{
+			Verdict: statement.Upheld,
+			Claims:  []statement.Claim{{Text: "Nothing else changed.", Result: statement.Consistent}},
+		}}}
+		ticks := 0
+		for _, b := range (&composer{Report: r}).erasures().blocks {
+			title, _ := b.(heading)
+			claim, _ := b.(assertion)
+			if title.mark == sound || claim.mark == sound {
+				ticks++
+			}
+			if claim.value == "Claim: Nothing else changed." && (claim.basis == computed) != trusted {
+				t.Errorf("trusted is %v, and the claim is %s", trusted, claim.basis)
+			}
+		}
+		warned := strings.Contains(pdfPages(t, signed(t, r).PDF)[0], "1 from an untrusted signer")
+		if (ticks > 0) != trusted || warned == trusted {
+			t.Errorf("trusted is %v: %d ticks, and a warning on page one is %v", trusted, ticks, warned)
+		}
+	}
 }

@@ -105,6 +105,9 @@ func (c *composer) cover() section {
 		c.coverLedger(&s, c.read[0])
 	}
 	s.add(heading{text: "Main findings"})
+	if len(c.Erasures) > 0 {
+		s.add(c.erasureHeadline())
+	}
 	c.coverFindings(&s)
 	s.add(heading{text: "Main limit"}, unchecked("", c.MainLimit()).within(4))
 	s.add(heading{text: "Signed"},
@@ -187,7 +190,7 @@ func (c *composer) coverLedgers(s *section) {
 }
 
 func (c *composer) coverFindings(s *section) {
-	const room = 3
+	room := either(len(c.Erasures) > 0, 2, 3)
 	tallies := c.tallies
 	if len(tallies) == 0 {
 		s.add(fact("", "There is no failure, doubt or note."))
@@ -210,15 +213,6 @@ func (c *composer) coverFindings(s *section) {
 	}
 	if len(tallies) > room {
 		s.add(remark(fmt.Sprintf("Section 8 has %s of finding.", words.Plural(len(tallies)-room, "more kind"))))
-	}
-	if len(c.Erasures) > 0 {
-		var outcomes []string
-		for _, e := range c.Erasures {
-			outcomes = append(outcomes,
-				string(e.Attestation.Verdict)+either(c.useOf(&e).ReliedOn, " and relied on", " and not relied on"))
-		}
-		s.add(factf("Erasure", "%s (section 9): %s.", words.Plural(len(outcomes), "attestation"),
-			strings.Join(outcomes, "; ")).within(1))
 	}
 	outside, empty := 0, 0
 	for _, l := range c.read {

@@ -34,7 +34,9 @@ func crowded(t testing.TB, letter bool) *Report {
 	for i := range 200 {
 		l.Coverage = append(l.Coverage, verify.Coverage{Field: fmt.Sprint(long[:i%60], i), Protection: "none"})
 	}
-	r.Erasures = []Erasure{{Attestation: statement.Attestation{Verdict: statement.Upheld}}}
+	for _, outcome := range slices.Repeat([]statement.Outcome{statement.Upheld, statement.Undecided, statement.Refuted}, 2) {
+		r.Erasures = append(r.Erasures, Erasure{Trusted: len(r.Erasures) < 3, Attestation: statement.Attestation{Verdict: outcome}})
+	}
 	for _, about := range finding.Catalogue() {
 		r.Result.Tallies = append(r.Result.Tallies, finding.Tally{Severity: about.Severity, Code: about.Code, Total: 300_000, Listed: 250_000})
 		for i := range 50 {
@@ -51,7 +53,7 @@ func TestNothingIsClippedOrOverlaps(t *testing.T) {
 	for paper, width := range map[string]float64{"A4": 210, "Letter": 215.9} {
 		files := must(crowded(t, paper == "Letter").Sign(signtest.Identity(t, strings.Repeat("Signer ", 9))))(t)
 		pages := pdfPages(t, files.PDF)
-		wantAll(t, pages[0], "Failed", "Main findings", "Main limit", "Certificate SHA-256", "For =1+1", fmt.Sprint("Page 1 of ", len(pages)))
+		wantAll(t, pages[0], "Failed", "Main findings", "2 refuted; 3 from an untrusted signer", "Main limit", "Certificate SHA-256", "For =1+1", fmt.Sprint("Page 1 of ", len(pages)))
 		wantAll(t, pages[1], "Contents", "has the exact text")
 		wantAll(t, strings.Join(pages, " "), "=1+1 _x0041_ Ελληνικά Кириллица Việt [U+4E2D] [U+1F600] [U+202E][U+0000]", "the first 250,000; the rest were counted")
 		if len(pages) >= len(finding.Catalogue()) {

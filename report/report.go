@@ -51,8 +51,10 @@ type Erasure struct {
 	Fingerprint string `json:"fingerprint"`
 	Signer      string `json:"signer"`
 	// SignerFingerprint is the SHA-256 of the signer's certificate.
-	SignerFingerprint string                `json:"signerFingerprint"`
-	Attestation       statement.Attestation `json:"attestation"`
+	SignerFingerprint string `json:"signerFingerprint"`
+	// Trusted is set if the signer is a trusted attester.
+	Trusted     bool                  `json:"trusted"`
+	Attestation statement.Attestation `json:"attestation"`
 }
 
 // Report is the predicate of [statement.ReportType].
@@ -110,8 +112,14 @@ func Start(settings Settings, options *verify.Options) *Draft {
 	}
 	for _, a := range options.Attestations {
 		if a.Signature.Intact {
-			erasure := Erasure{a.Checksum.Name, a.Fingerprint, a.Signer(), sign.Fingerprint(a.Signature.Signer()),
-				a.Attestation}
+			erasure := Erasure{
+				Name:              a.Checksum.Name,
+				Fingerprint:       a.Fingerprint,
+				Signer:            a.Signer(),
+				SignerFingerprint: sign.Fingerprint(a.Signature.Signer()),
+				Trusted:           a.Trusted,
+				Attestation:       a.Attestation,
+			}
 			erasure.Attestation.Pins = nil // they serve verify, and can be large
 			d.erasures = append(d.erasures, erasure)
 		}

@@ -181,7 +181,7 @@ func TestDecodeRefusesAResultThatIsNotTheDigested(t *testing.T) {
 func TestErasureIsDrawnWhole(t *testing.T) {
 	r := reportOn(t, Settings{}, verify.Options{}, redactedSample)
 	before, after := strings.Repeat("b", 64), strings.Repeat("a", 64)
-	r.Erasures = []Erasure{{Name: "case.attestation", Fingerprint: strings.Repeat("f", 64), Signer: "Privacy office", Attestation: statement.Attestation{
+	r.Erasures = []Erasure{{Name: "case.attestation", Fingerprint: strings.Repeat("f", 64), Signer: "Privacy office", Trusted: true, Attestation: statement.Attestation{
 		Verdict: statement.Refuted, Before: &statement.ChainState{Name: "before.db", Head: before}, After: statement.ChainState{Name: "after.db", Head: after},
 		Claims:   []statement.Claim{{Text: "Nothing else changed.", Result: statement.Contradicted}},
 		Findings: []finding.Finding{{Position: 3, Message: "The outcome changed."}},

@@ -70,12 +70,55 @@ func (c *composer) erasures() section {
 	for i := range c.Erasures {
 		e := &c.Erasures[i]
 		name := fmt.Sprintf("Attestation %d: ", i+1)
-		describeOutcome(&s, name, e, c.useOf(e))
+		identify(&s, name, e, c.useOf(e))
+		start := len(s.blocks)
+		describeOutcome(&s, name, &e.Attestation)
 		describeChanges(&s, name, &e.Attestation)
 		describeSearch(&s, name, &e.Attestation)
 		describeRequest(&s, name, &e.Attestation)
+		if !e.Trusted {
+			asHearsay(s.blocks[start:])
+		}
 	}
 	return s
+}
+
+// erasureHeadline puts the worst first, so that no number of attestations can push it off page one.
+func (c *composer) erasureHeadline() assertion {
+	headline := fact("Erasure", nil).within(2)
+	var parts []string
+	add := func(what string, mark finding.Severity, is func(Erasure) bool) {
+		if n := count(c.Erasures, is); n > 0 {
+			parts = append(parts, words.Thousands(n)+" "+what)
+			headline.mark = cmp.Or(headline.mark, mark)
+		}
+	}
+	add("refuted", finding.Failure, func(e Erasure) bool { return e.Attestation.Verdict == statement.Refuted })
+	add("from an untrusted signer", finding.Doubt, func(e Erasure) bool { return !e.Trusted })
+	add("inconclusive", finding.Doubt, func(e Erasure) bool {
+		return e.Trusted && e.Attestation.Verdict == statement.Undecided
+	})
+	add("upheld and relied on", "", func(e Erasure) bool { return c.useOf(&e).ReliedOn })
+	add("upheld and not relied on", "", func(e Erasure) bool {
+		return e.Trusted && e.Attestation.Verdict == statement.Upheld && !c.useOf(&e).ReliedOn
+	})
+	headline.value = words.Plural(len(c.Erasures), "attestation") + " (section 9): " + strings.Join(parts, "; ") + "."
+	return headline
+}
+
+// asHearsay takes the ticks from what an untrusted signer states, and calls none of it computed.
+func asHearsay(blocks []block) {
+	for i, b := range blocks {
+		switch b := b.(type) {
+		case heading:
+			b.basis = either(b.basis == computed, declared, b.basis)
+			blocks[i] = b
+		case assertion:
+			b.basis = either(b.basis == computed, declared, b.basis)
+			b.mark = either(b.mark == sound, finding.Note, b.mark)
+			blocks[i] = b
+		}
+	}
 }
 
 // useOf returns what an attestation did for the check, which may be nothing.
@@ -95,21 +138,30 @@ func reliance(use erasure.Use) string {
 		"Not relied on. It lifts no finding.")
 }
 
-func describeOutcome(s *section, name string, e *Erasure, use erasure.Use) {
-	a := &e.Attestation
-	mark := map[statement.Outcome]finding.Severity{
-		statement.Upheld:    sound,
-		statement.Undecided: finding.Doubt,
-		statement.Refuted:   finding.Failure,
-	}[a.Verdict]
-	s.add(heading{text: name + string(a.Verdict), mark: mark},
-		remark("What is marked as computed here was computed when the attestation was made, and is repeated on its "+
-			"signer's word. "+
-			"Its outcome is apart from the verdict on the chain."),
-		fact("Outcome", capital(a.Verdict)+". "+a.Verdict.Meaning()), fact("In this report", reliance(use)),
-		fact("File", e.Name), fact("Fingerprint", digest(e.Fingerprint)),
-		fact("Signed by", e.Signer), fact("Certificate SHA-256", digest(e.SignerFingerprint)),
-		declaration("Signed on", a.Time), fact("Made with", a.Program))
+// identify states what this check found of an attestation itself.
+func identify(s *section, name string, e *Erasure, use erasure.Use) {
+	outcome := e.Attestation.Verdict
+	title := heading{text: name + string(outcome), mark: markOf(erasure.OutcomeVerdict(outcome))}
+	source := "What is marked as computed here was computed when the attestation was made, and is repeated on its " +
+		"signer's word. "
+	if !e.Trusted {
+		title.text = name + "signer not trusted, outcome given as " + string(outcome)
+		title.mark = either(outcome == statement.Refuted, finding.Failure, finding.Doubt)
+		source = "Anyone can sign an attestation, and this signer is not a trusted attester. " +
+			"So all that it states is marked as declared. "
+	}
+	s.add(title,
+		remark(source+"Its outcome is apart from the verdict on the chain."),
+		fact("In this report", reliance(use)),
+		fact("File", e.Name),
+		fact("Fingerprint", digest(e.Fingerprint)),
+		fact("Signed by", e.Signer),
+		fact("Certificate SHA-256", digest(e.SignerFingerprint)))
+}
+
+func describeOutcome(s *section, name string, a *statement.Attestation) {
+	s.add(declaration("Signed on", a.Time), fact("Made with", a.Program),
+		fact("Outcome", capital(a.Verdict)+". "+a.Verdict.Meaning()))
 	for _, claim := range a.Claims {
 		mark := map[statement.ClaimResult]finding.Severity{
 			statement.Consistent:   sound,
