@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"ledgerproof/internal/sign"
 	"ledgerproof/internal/words"
@@ -54,8 +55,18 @@ func (r *Report) compose(signer ledger.Signer) *document {
 	c.read = readable(c.ledgers)
 	c.detailed = c.read[:min(len(c.read), maxLedgersInDetail)]
 	return &document{
-		id: r.ID, time: r.Time, verdict: r.Verdict, digest: r.ResultDigest, program: "ledgerproof " + r.Program.Version,
-		cover: c.cover(), guide: readingGuide(),
+		title:      "Ledger verification report",
+		kind:       "Report",
+		id:         r.ID,
+		time:       r.Time,
+		verdict:    marked{string(r.Verdict), markOf(r.Verdict)},
+		digest:     r.ResultDigest,
+		program:    "ledgerproof " + r.Program.Version,
+		cover:      c.cover(),
+		guide:      readingGuide(),
+		tilesTitle: "Records by result",
+		sheetsNote: "Section numbers refer to report.pdf. The sheets here hold the same sections, with every row. " +
+			noAssurance,
 		sections: []section{
 			c.engagement(), c.inputs(), c.custody(), c.population(), c.coverage(), c.procedures(), c.exceptions(),
 			c.erasures(), c.controls(), c.limits(), c.redoing(), c.signature(), c.courtDeclaration(),
@@ -98,7 +109,7 @@ func (c *composer) cover() section {
 			counts[i].count += n
 		}
 	}
-	s.add(banner{c.Verdict, c.meaning()}, counts)
+	s.add(banner{marked{string(c.Verdict), markOf(c.Verdict)}, c.meaning()}, counts)
 	if c.several {
 		c.coverLedgers(&s)
 	} else if len(c.read) == 1 {
@@ -110,14 +121,20 @@ func (c *composer) cover() section {
 	}
 	c.coverFindings(&s)
 	s.add(heading{text: "Main limit"}, unchecked("", c.MainLimit()).within(4))
-	s.add(heading{text: "Signed"},
-		fact("By", sign.Name(c.signer.Chain[0])+
-			either(c.selfSigned(), " (a self-signed certificate: the name is the signer's own word)", "")).within(2),
-		fact("Certificate SHA-256", digest(sign.Fingerprint(c.signer.Chain[0]))),
-		declaration("On", formatTime(c.Time)+
-			either(c.signer.TSA == "", ", by the signer's own clock", ", with an RFC 3161 timestamp")),
-		declaration("For", c.Engagement.Addressee).within(1))
+	s.add(signedBy(c.signer, c.Time)...)
+	s.add(declaration("For", c.Engagement.Addressee).within(1))
 	return s
+}
+
+func signedBy(signer ledger.Signer, at time.Time) []block {
+	caveat := either(selfSigned(signer), " (a self-signed certificate: the name is the signer's own word)", "")
+	clock := either(signer.TSA == "", ", by the signer's own clock", ", with an RFC 3161 timestamp")
+	return []block{
+		heading{text: "Signed"},
+		fact("By", sign.Name(signer.Chain[0])+caveat).within(2),
+		fact("Certificate SHA-256", digest(sign.Fingerprint(signer.Chain[0]))),
+		declaration("On", formatTime(at)+clock),
+	}
 }
 
 func (c *composer) meaning() string {

@@ -11,23 +11,25 @@ import (
 	"ledgerproof/verify/finding"
 )
 
-// document is all that a report says, in order. The PDF and the workbook only draw it.
+// document is all that a report or register says, in order. The PDF and the workbook only draw it.
 type document struct {
-	id      string
-	time    time.Time
-	verdict finding.Verdict
-	digest  string
-	program string
+	// kind is what the id is of, such as "Report".
+	title, kind string
+	id          string
+	time        time.Time
+	verdict     marked
+	digest      string
+	program     string
 	// cover is the first section, and fits one page.
-	cover    section
+	cover section
+	// guide shares a page with the contents. With none, the sections follow the cover directly.
 	guide    []block
 	sections []section
+	// tilesTitle and sheetsNote end the workbook's summary.
+	tilesTitle, sheetsNote string
 }
 
-const (
-	documentTitle = "Ledger verification report"
-	chainHeading  = "The chain, first record to last"
-)
+const chainHeading = "The chain, first record to last"
 
 type section struct {
 	title  string
@@ -80,7 +82,7 @@ type (
 	blanks []string
 	// banner is the verdict.
 	banner struct {
-		verdict finding.Verdict
+		verdict marked
 		meaning string
 	}
 	// tiles are the headline counts.
@@ -139,7 +141,7 @@ func (s assertion) within(lines int) assertion {
 }
 
 // table makes its rows on demand, since it may have a million.
-// A cell is nil, a string, a digest, marked, an int, a float64 or a time.Time.
+// A cell is nil, a string, a digest, marked, an int, a float64, a Date or a time.Time.
 type table struct {
 	// name, title and note head its worksheet.
 	name, title, note string

@@ -29,16 +29,20 @@ func (p *page) width() float64 { return p.right - p.left }
 
 func drawPDF(doc *document, letter bool) ([]byte, error) {
 	p := newPage(doc, letter)
+	p.SetSubject("Verdict: "+doc.verdict.text+". Result digest: "+doc.digest, true)
 	p.drawCover(doc)
-	p.next()
-	contentsPage := p.PageNo()
-	p.Bookmark("Contents", 0, 0)
-	p.y += contentsHeight(len(doc.sections) + 1)
-	p.drawTitle("", "How to read this report")
-	p.drawBlocks(doc.guide)
+	contentsPage := 0
+	if doc.guide != nil {
+		p.next()
+		contentsPage = p.PageNo()
+		p.Bookmark("Contents", 0, 0)
+		p.y += contentsHeight(len(doc.sections) + 1)
+		p.drawTitle("", "How to read this report")
+		p.drawBlocks(doc.guide)
+		p.next()
+	}
 
 	entries := []contentsEntry{{doc.cover.title, 1, 0}}
-	p.next()
 	for i, s := range doc.sections {
 		p.y += either(p.y > p.top, 8.0, 0)
 		p.need(14 + p.opening(s.blocks))
@@ -56,6 +60,10 @@ func drawPDF(doc *document, letter bool) ([]byte, error) {
 			p.drawContents(entries)
 		}
 	}
+	return p.bytes()
+}
+
+func (p *page) bytes() ([]byte, error) {
 	var out bytes.Buffer
 	if err := p.Output(&out); err != nil {
 		return nil, fmt.Errorf("cannot draw the PDF: %w", err)
@@ -72,8 +80,7 @@ func newPage(doc *document, letter bool) *page {
 	p.SetCatalogSort(true)
 	p.SetCreationDate(doc.time)
 	p.SetModificationDate(doc.time)
-	p.SetTitle(bodyStyle.printable(documentTitle+" "+doc.id), true)
-	p.SetSubject("Verdict: "+string(doc.verdict)+". Result digest: "+doc.digest, true)
+	p.SetTitle(bodyStyle.printable(doc.title+" "+doc.id), true)
 	p.SetCreator(bodyStyle.printable(doc.program), true)
 	p.SetLang("en")
 	for _, face := range []*typeface{regular, bold, mono} {
@@ -155,12 +162,14 @@ func (p *page) drawCover(doc *document) {
 	p.bookmark("1  "+doc.cover.title, 0)
 	width, _ := p.GetPageSize()
 	p.box(navy, 0, 0, width, 29)
-	p.write(style{bold, 20, white}, p.left, 9, documentTitle)
+	p.write(style{bold, 20, white}, p.left, 9, doc.title)
 	subtitle := style{regular, 9, steel}
-	p.write(subtitle, p.left, 19, p.wrap(subtitle, "Report "+doc.id, p.width()-45, 1)[0])
+	p.write(subtitle, p.left, 19, p.wrap(subtitle, doc.kind+" "+doc.id, p.width()-45, 1)[0])
 	p.writeRight(subtitle, p.right, 19, doc.time.Format("2 January 2006"))
 	p.y = 35
-	p.air = max(-2, min(5, (p.bottom-p.y-p.heightOf(doc.cover.blocks...)-1)/5))
+	if doc.guide != nil {
+		p.air = max(-2, min(5, (p.bottom-p.y-p.heightOf(doc.cover.blocks...)-1)/5))
+	}
 	p.drawBlocks(doc.cover.blocks)
 	p.air = 0
 }
@@ -215,10 +224,11 @@ func (p *page) drawContents(entries []contentsEntry) {
 // drawFrame draws the running header and footer.
 func (p *page) drawFrame(doc *document, number, last int) {
 	if number > 1 {
-		p.write(smallStyle, p.left, 12, p.wrap(smallStyle, documentTitle+"  ·  "+doc.id, p.width()-40, 1)[0])
-		verdict, s := strings.ToUpper(string(doc.verdict)), smallStyle.strong().in(textColourOf(markOf(doc.verdict)))
+		p.write(smallStyle, p.left, 12, p.wrap(smallStyle, doc.title+"  ·  "+doc.id, p.width()-40, 1)[0])
+		verdict := strings.ToUpper(doc.verdict.text)
+		s := smallStyle.strong().in(textColourOf(doc.verdict.mark))
 		p.writeRight(s, p.right, 12, verdict)
-		p.drawMark(markOf(doc.verdict), p.right-p.measure(s, verdict)-2.6, 12+s.leading()/2, 1.3)
+		p.drawMark(doc.verdict.mark, p.right-p.measure(s, verdict)-2.6, 12+s.leading()/2, 1.3)
 		p.hairline(16.5)
 	}
 	y := p.bottom + 6

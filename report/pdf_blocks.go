@@ -186,14 +186,14 @@ func (b blanks) draw(p *page) {
 }
 
 func (b banner) draw(p *page) {
-	mark, s := markOf(b.verdict), style{regular, 10, ink}
+	mark, s := b.verdict.mark, style{regular, 10, ink}
 	const indent = 24.0
 	lines := p.wrap(s, b.meaning, p.width()-indent-5, 3)
 	height := 15.5 + float64(len(lines))*s.leading()
 	p.box(colourOf(mark).tint(either(mark == finding.Doubt, 0.15, 0.09)), p.left, p.y, p.width(), height)
 	p.box(colourOf(mark), p.left, p.y, 1.4, height)
 	p.drawMark(mark, p.left+12.5, p.y+height/2, 6)
-	p.write(style{bold, 20, textColourOf(mark)}, p.left+indent, p.y+2.4, capital(b.verdict))
+	p.write(style{bold, 20, textColourOf(mark)}, p.left+indent, p.y+2.4, capital(b.verdict.text))
 	p.writeLines(s, p.left+indent, p.y+12, lines)
 	p.right -= 3
 	p.drawBasis(computed, p.y+2.5)

@@ -292,13 +292,10 @@ func declareEach[T any](s *section, label string, items []T, word func(T) string
 
 func describeRequest(s *section, name string, a *statement.Attestation) {
 	r := cmp.Or(a.Declared, &statement.Request{})
-	article := func(paragraph, letter string) string {
-		return either(letter == "", "", "Art. 17("+paragraph+")("+letter+")")
-	}
 	s.add(heading{text: name + "the request, as declared"},
 		declaration("Controller", r.Controller), declaration("Data protection officer", r.DPO),
 		declaration("Art. 30 record", r.ProcessingRecord),
-		declaration("Case number", r.Case), declaration("Ground", article("1", r.Ground)),
+		declaration("Case number", r.Case), declaration("Ground", article17("1", r.Ground)),
 		declaration("Received", r.Received), declaration("Extension notice", r.Extended),
 		declaration("Erased on", r.Erased), declaration("Person informed", r.Informed))
 	if d := a.Deadline; d != nil {
@@ -310,15 +307,10 @@ func describeRequest(s *section, name string, a *statement.Attestation) {
 		declaration("Fields claimed", strings.Join(r.Fields, ", ")),
 		declaration("Method", r.Method), declaration("Carried out by", r.ErasedBy),
 		declaration("Approved by", r.ApprovedBy))
-	declareEach(s, "Kept on purpose", r.Kept, func(k statement.Kept) string {
-		return joined("; ", k.What, k.Why, article("3", k.Exception), prefixed("until ", k.Until))
-	})
-	wordCopy := func(c statement.Copy) string { return joined("; ", c.What, prefixed("expires ", c.Expires)) }
+	declareEach(s, "Kept on purpose", r.Kept, wordKept)
 	declareEach(s, "Backups", r.Backups, wordCopy)
 	declareEach(s, "Other copies", r.OtherCopies, wordCopy)
-	declareEach(s, "Recipients (Art. 19)", r.Recipients, func(r statement.Recipient) string {
-		return joined("; ", r.Who, prefixed("told ", r.Told), prefixed("not told: ", r.WhyNot))
-	})
+	declareEach(s, "Recipients (Art. 19)", r.Recipients, wordRecipient)
 	s.add(declaration("Declarant", r.Declarant), declaration("Declarant's role", r.DeclarantRole),
 		declaration("Declared on", r.Declared))
 }

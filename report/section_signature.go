@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"ledgerproof/internal/sign"
+	"ledgerproof/verify/ledger"
 )
 
 var plainArgument = regexp.MustCompile(`^[\pL\pN_@%+=:,./-]+$`)
@@ -61,8 +62,8 @@ func (c *composer) redoing() section {
 	return s
 }
 
-func (c *composer) selfSigned() bool {
-	return bytes.Equal(c.signer.Chain[0].RawIssuer, c.signer.Chain[0].RawSubject)
+func selfSigned(signer ledger.Signer) bool {
+	return bytes.Equal(signer.Chain[0].RawIssuer, signer.Chain[0].RawSubject)
 }
 
 func (c *composer) signature() section {
@@ -70,7 +71,8 @@ func (c *composer) signature() section {
 	return section{title: "Signature", sheet: "Signature", blocks: []block{
 		fact("Signer", sign.Name(leaf)),
 		fact("Certificate SHA-256", digest(sign.Fingerprint(leaf))),
-		fact("Issuer", either(c.selfSigned(), "None: the certificate is self-signed, and its name proves nothing.",
+		fact("Issuer", either(selfSigned(c.signer),
+			"None: the certificate is self-signed, and its name proves nothing.",
 			cmp.Or(leaf.Issuer.CommonName, leaf.Issuer.String()))),
 		factf("Valid", "%s to %s", leaf.NotBefore.UTC().Format(time.DateOnly),
 			leaf.NotAfter.UTC().Format(time.DateOnly)),

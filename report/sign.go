@@ -21,11 +21,24 @@ type Files struct {
 
 // Sign draws the report and signs it. If the signer names a timestamp
 // authority, each file gets a token, or none is returned.
-func (r *Report) Sign(signer ledger.Signer) (files Files, err error) {
+func (r *Report) Sign(signer ledger.Signer) (Files, error) {
 	if err := signer.Validate(r.Time); err != nil {
 		return Files{}, err
 	}
-	if files.JSON, err = r.envelope(signer); err != nil {
+	var about []formats.Checksum
+	for _, input := range r.Result.Inputs {
+		about = append(about, input.Checksum)
+	}
+	payload, err := statement.Encode(statement.ReportType, r.shortened(), about...)
+	if err != nil {
+		return Files{}, err
+	}
+	return r.compose(signer).sign(signer, payload, r.Letter)
+}
+
+// sign draws a document in both formats, and attaches its statement to each.
+func (doc *document) sign(signer ledger.Signer, payload []byte, letter bool) (files Files, err error) {
+	if files.JSON, err = envelopeOf(payload, signer); err != nil {
 		return Files{}, err
 	}
 	attachment := sign.Attachment{
@@ -34,19 +47,18 @@ func (r *Report) Sign(signer ledger.Signer) (files Files, err error) {
 		Description: "The signed result",
 		Data:        files.JSON,
 	}
-	doc := r.compose(signer)
 	var both sync.WaitGroup
 	var pdfError error
 	var cause any
 	both.Go(func() {
 		defer func() { cause = recover() }()
-		files.PDF, pdfError = drawPDF(doc, r.Letter)
+		files.PDF, pdfError = drawPDF(doc, letter)
 		if pdfError == nil {
-			files.PDF, pdfError = signer.SignPDF(files.PDF, []sign.Attachment{attachment}, r.Time)
+			files.PDF, pdfError = signer.SignPDF(files.PDF, []sign.Attachment{attachment}, doc.time)
 		}
 	})
-	if files.XLSX, err = drawWorkbook(doc, r.Letter); err == nil {
-		files.XLSX, err = signer.SignXLSX(files.XLSX, r.Time, attachment)
+	if files.XLSX, err = drawWorkbook(doc, letter); err == nil {
+		files.XLSX, err = signer.SignXLSX(files.XLSX, doc.time, attachment)
 	}
 	both.Wait()
 	if cause != nil {
@@ -58,15 +70,7 @@ func (r *Report) Sign(signer ledger.Signer) (files Files, err error) {
 	return files, nil
 }
 
-func (r *Report) envelope(signer ledger.Signer) ([]byte, error) {
-	var about []formats.Checksum
-	for _, input := range r.Result.Inputs {
-		about = append(about, input.Checksum)
-	}
-	payload, err := statement.Encode(statement.ReportType, r.shortened(), about...)
-	if err != nil {
-		return nil, err
-	}
+func envelopeOf(payload []byte, signer ledger.Signer) ([]byte, error) {
 	envelope, err := signer.SignStatement(payload)
 	if err != nil {
 		return nil, err

@@ -47,7 +47,7 @@ func drawWorkbook(doc *document, letter bool) ([]byte, error) {
 	w.SetZipWriter(quickZip)
 	stamp := doc.time.Format(time.RFC3339)
 	w.check(w.SetDocProps(&excelize.DocProperties{
-		Title:       cellText(documentTitle + " " + doc.id),
+		Title:       cellText(doc.title + " " + doc.id),
 		Creator:     cellText(doc.program),
 		Description: "Result digest " + doc.digest,
 		Created:     stamp,
@@ -237,7 +237,7 @@ func (w *workbook) drawSummary() {
 	const name, textWidth = "Summary", 88
 	w.check(w.SetSheetName(w.GetSheetName(0), name))
 	s := w.startSheet(name, []float64{24, textWidth, 13}, false)
-	s.addAcross(3, 36, cellFormat{role: titleCell}, documentTitle)
+	s.addAcross(3, 36, cellFormat{role: titleCell}, w.doc.title)
 	var counts tiles
 	var firstCount int
 	addStatement := func(st assertion) {
@@ -248,9 +248,9 @@ func (w *workbook) drawSummary() {
 	for _, b := range w.doc.cover.blocks {
 		switch b := b.(type) {
 		case banner:
-			s.addAcross(3, 32, cellFormat{role: verdictCell, mark: markOf(b.verdict)}, capital(b.verdict))
-			s.addAcross(3, 32, cellFormat{role: meaningCell, mark: markOf(b.verdict)}, b.meaning)
-			addStatement(assertion{label: "Report id", value: w.doc.id})
+			s.addAcross(3, 32, cellFormat{role: verdictCell, mark: b.verdict.mark}, capital(b.verdict.text))
+			s.addAcross(3, 32, cellFormat{role: meaningCell, mark: b.verdict.mark}, b.meaning)
+			addStatement(assertion{label: w.doc.kind + " id", value: w.doc.id})
 			addStatement(fact("Result digest", digest(w.doc.digest)))
 		case tiles:
 			counts, firstCount = b, s.rows+1
@@ -278,10 +278,9 @@ func (w *workbook) drawSummary() {
 			addStatement(assertion{value: string(b)})
 		}
 	}
-	s.addAcross(3, 34, cellFormat{role: noteCell},
-		"Section numbers refer to report.pdf. The sheets here hold the same sections, with every row. "+noAssurance)
+	s.addAcross(3, 34, cellFormat{role: noteCell}, w.doc.sheetsNote)
 	lastCount := firstCount + len(counts) - 1
-	s.addChart(cellName(1, s.rows+2), "Records by result", &excelize.Chart{
+	s.addChart(cellName(1, s.rows+2), w.doc.tilesTitle, &excelize.Chart{
 		Type:      excelize.Bar,
 		Dimension: excelize.ChartDimension{Width: 1000, Height: 260},
 		Legend:    excelize.ChartLegend{Position: "none"},

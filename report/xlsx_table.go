@@ -174,10 +174,10 @@ const (
 
 // cellFormat is all that a cell's style depends on.
 type cellFormat struct {
-	role                     cellRole
-	mark                     finding.Severity
-	decimals                 int
-	number, time, mono, left bool
+	role                          cellRole
+	mark                          finding.Severity
+	decimals                      int
+	number, time, day, mono, left bool
 }
 
 // cell writes numbers and times as such, and all else as text, which is never a formula.
@@ -192,6 +192,8 @@ func (w *workbook) cell(format cellFormat, value any) excelize.Cell {
 		format.number = true
 	case time.Time:
 		format.time, value = true, v.UTC()
+	case Date:
+		format.day, value = true, v.Time()
 	case digest:
 		format.mono, value = true, cellText(string(v))
 	case marked:
@@ -253,6 +255,8 @@ func (f cellFormat) style() *excelize.Style {
 		s.CustomNumFmt = new(strings.TrimSuffix("#,##0."+strings.Repeat("0", f.decimals), "."))
 	} else if f.time {
 		s.CustomNumFmt = new("yyyy-mm-dd hh:mm:ss")
+	} else if f.day {
+		s.CustomNumFmt = new("yyyy-mm-dd")
 	}
 	return s
 }
