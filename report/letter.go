@@ -53,7 +53,7 @@ type paragraph struct {
 	items       []string
 }
 
-func (c *Case) compose(now time.Time) *reply {
+func (c *Case) reply(now time.Time) *reply {
 	l := &reply{
 		time:    now,
 		sender:  c.Controller,
@@ -90,33 +90,37 @@ func (l *reply) add(title, text string, items ...string) {
 	l.paragraphs = append(l.paragraphs, paragraph{title, text, items})
 }
 
-const limitOfTest = "The search was made in copies of the logs, for the details that we had listed for you, such as " +
-	"a name or an address. It did not cover running systems or backups, nor text that describes you in other words."
+const limitOfTest = "We searched copies of the logs. The search did not cover running systems or backups, nor text " +
+	"that describes you in other words."
 
 func (c *Case) describeOutcome(l *reply) {
 	switch c.Outcome {
 	case outcomeUpheld:
-		text := "We erased the details that identify you from the logs that we tested" +
-			prefixed(", on ", longDate(c.Erased)) +
-			". A search afterwards no longer found them there."
+		text := "We listed details that identify you, such as a name or an address, and erased them from the logs " +
+			"that we tested. A search afterwards no longer found them there." +
+			sentence("The erasure was made on ", longDate(c.Erased))
 		if slices.ContainsFunc(c.Attestations, func(a CaseAttestation) bool { return a.Outcome == outcomeAbsent }) {
 			text += " In some of the logs they did not occur at all."
+		}
+		if slices.ContainsFunc(c.Attestations, func(a CaseAttestation) bool { return a.Excluded > 0 }) {
+			text += " We left entries that matched your details where we took them to be about somebody else."
 		}
 		l.add("What we did", text)
 		l.add("", limitOfTest)
 		l.add("What remains", "The logs keep technical data, such as entry numbers, times, outcomes and check "+
 			"values. Together with other information, these could still be linked to you.")
 	case outcomeAbsent:
-		l.add("What we found", "We searched the logs for the details that identify you, and found none of them. So "+
-			"there was nothing to remove there. If we may know you by another name, address or number, please tell "+
-			"us, and we will search again.")
+		l.add("What we found", "We listed details that identify you, such as a name or an address, and found none of "+
+			"them in the logs that we tested. So there was nothing to remove there. "+
+			"If we may know you by another name, address or number, please tell us.")
 		l.add("", limitOfTest)
 	default:
+		past := string(c.Due) < l.time.Format(time.DateOnly)
 		why := either(c.Outcome == outcomeRefuted, "A test showed that the work is not yet complete or correct.",
 			"Our tests do not yet give a result that we can rely on.")
 		l.add("Where your request stands", "We cannot yet confirm that your request has been carried out. "+why+
 			" Your data may still be in these logs. We will write to you again."+
-			sentence("The time limit for our answer (Article 12(3)) is ", longDate(c.Due)))
+			sentence("Under Article 12(3), our answer "+either(past, "was", "is")+" due by ", longDate(c.Due)))
 	}
 }
 

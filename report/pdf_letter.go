@@ -53,13 +53,13 @@ func (l setReply) draw(p *page) {
 	}
 	p.y += line
 	p.writeRight(body, p.right, p.y, l.time.Format("2 January 2006"))
-	p.y += 3 * line
+	p.y += 4 * line
 	blank("Name and address of the person")
 	p.y += line
 	write(style{bold, l.size + 1, navy}, 0, l.subject)
 	for i, part := range l.paragraphs {
 		p.y += 0.6 * line
-		p.need(either(i == len(l.paragraphs)-1, 8.0, 3) * line)
+		p.need(either(i == len(l.paragraphs)-1, 5.5, 3) * line) // the closing stays with the signature
 		if part.title != "" {
 			write(body.strong(), 0, part.title)
 		}

@@ -118,7 +118,7 @@ func (r *Register) Sign(ctx context.Context, signer ledger.Signer, usLetter bool
 		if c.Letter == "" {
 			continue
 		}
-		pdf, err := c.compose(r.Time).draw(usLetter)
+		pdf, err := c.reply(r.Time).draw(usLetter)
 		if err != nil {
 			return nil, err
 		}

@@ -38,6 +38,8 @@ func outcomeOf(a *erasure.Attestation) CaseOutcome {
 		return outcomeUntrusted
 	case a.Verdict == statement.Upheld:
 		return outcomeUpheld
+	case a.NotInLedger:
+		return outcomeAbsent
 	}
 	return outcomeUndecided
 }
@@ -111,6 +113,8 @@ type CaseAttestation struct {
 	Export   string `json:"export"`
 	Redacted int    `json:"redacted"`
 	Deleted  int    `json:"deleted"`
+	// Excluded counts the matches that the attester took for somebody else's, and left.
+	Excluded int `json:"excluded,omitzero"`
 	// Findings are the titles of its failures and doubts.
 	Findings []string `json:"findings,omitempty"`
 }
@@ -163,13 +167,14 @@ func (c *Case) add(a *erasure.Attestation) bool {
 		Export:            a.After.Withheld().Name,
 		Redacted:          a.Changes.Redacted,
 		Deleted:           a.Changes.Deleted,
+		Excluded:          a.Search.Excluded,
 	}
 	entry.Ledger = entry.Export
 	if a.Before != nil && !a.Before.FromSeal {
 		entry.Ledger = a.Before.Withheld().Name
 	}
 	for _, tally := range a.Tallies {
-		if tally.Severity != finding.Note {
+		if tally.Severity != finding.Note && !a.NotInLedger {
 			entry.Findings = append(entry.Findings, cmp.Or(tally.Code.Explain().Title, string(tally.Code)))
 		}
 	}
@@ -222,6 +227,9 @@ func (c *Case) concludeOutcome() {
 		}
 	}
 	for _, a := range c.Attestations {
+		if a.Excluded > 0 {
+			c.remark("%s: some matches were taken for somebody else's, and left.", a.Ledger)
+		}
 		if a.Outcome.answers() {
 			continue
 		}

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"ledgerproof/internal/words"
@@ -131,22 +132,20 @@ func (r *Register) casesSection() section {
 		note: "Dates and what was kept are declared, and nothing checks them. " +
 			"Deadlines are computed from those dates. Outcomes are those of the attestations.",
 		columns: []column{
-			{title: "Case", share: 23},
+			{title: "Case", share: 21},
 			{title: "Received", share: 18.5},
 			{title: "Due", share: 18.5},
 			{title: "Erased on", share: 18.5},
 			{title: "Replied on", share: 18.5},
 			{title: "Deadline", share: 21},
-			{title: "Ledgers", share: 29},
+			{title: "Ledgers", share: 31},
 			{title: "Outcome", share: 25},
 			{title: "Kept, and why", below: true},
 			{title: "Remarks", below: true},
-			{title: "Extended"},
 			{title: "Controller"},
 			{title: "Other copies"},
 			{title: "Recipients"},
 			{title: "Letter"},
-			{title: "Letter SHA-256"},
 		},
 		count: len(r.Cases),
 		row:   func(i int) []any { return r.Cases[i].row() },
@@ -168,12 +167,10 @@ func (c *Case) row() []any {
 		c.Outcome.cell(),
 		wordEach(c.Kept, wordKept),
 		joined(" ", either(c.Extended, "The deadline was extended.", ""), strings.Join(c.Remarks, " ")),
-		either(c.Extended, "yes", "no"),
 		cmp.Or(c.Controller, notSupplied),
 		cmp.Or(wordEach(c.Copies, wordCopy), notSupplied),
 		cmp.Or(wordEach(c.Recipients, wordRecipient), notSupplied),
 		c.Letter,
-		digest(c.LetterSHA256),
 	}
 }
 
@@ -187,13 +184,26 @@ func (c *Case) deadlineCell() marked {
 	return marked{string(c.Deadline), either(c.Deadline == deadlineMet, sound, finding.Note)}
 }
 
-// ledgers names them, with its own outcome for each that does not have the case's.
+// ledgers names them, each with its own outcome where those differ.
 func (c *Case) ledgers() string {
-	var names []string
+	var present []CaseAttestation
+	var names, absent []string
 	for _, a := range c.Attestations {
-		names = addNew(names, a.Ledger+either(a.Outcome == c.Outcome, "", " ("+string(a.Outcome)+")"))
+		if a.Outcome == outcomeAbsent && c.Outcome != outcomeAbsent {
+			absent = addNew(absent, a.Ledger)
+		} else {
+			present = append(present, a)
+		}
 	}
-	return strings.Join(names, ", ")
+	differ := slices.ContainsFunc(present, func(a CaseAttestation) bool { return a.Outcome != c.Outcome })
+	for _, a := range present {
+		names = addNew(names, a.Ledger+either(differ, " ("+string(a.Outcome)+")", ""))
+	}
+	// A later search of an erased ledger finds nobody, and that does not mean that nobody was there.
+	for _, a := range present {
+		absent = slices.DeleteFunc(absent, func(name string) bool { return name == a.Ledger })
+	}
+	return joined("; ", strings.Join(names, ", "), prefixed("not in ", strings.Join(absent, ", ")))
 }
 
 func wordEach[T any](items []T, word func(T) string) string {

@@ -96,8 +96,9 @@ func (c *composer) erasureHeadline() assertion {
 	add("refuted", finding.Failure, func(e Erasure) bool { return e.Attestation.Verdict == statement.Refuted })
 	add("from an untrusted signer", finding.Doubt, func(e Erasure) bool { return !e.Trusted })
 	add("inconclusive", finding.Doubt, func(e Erasure) bool {
-		return e.Trusted && e.Attestation.Verdict == statement.Undecided
+		return e.Trusted && e.Attestation.Verdict == statement.Undecided && !e.Attestation.NotInLedger
 	})
+	add("not in this ledger", "", func(e Erasure) bool { return e.Trusted && e.Attestation.NotInLedger })
 	add("upheld and relied on", "", func(e Erasure) bool { return c.useOf(&e).ReliedOn })
 	add("upheld and not relied on", "", func(e Erasure) bool {
 		return e.Trusted && e.Attestation.Verdict == statement.Upheld && !c.useOf(&e).ReliedOn
@@ -141,11 +142,11 @@ func reliance(use erasure.Use) string {
 // identify states what this check found of an attestation itself.
 func identify(s *section, name string, e *Erasure, use erasure.Use) {
 	outcome := e.Attestation.Verdict
-	title := heading{text: name + string(outcome), mark: markOf(erasure.OutcomeVerdict(outcome))}
+	title := heading{text: name + e.Attestation.Answer(), mark: markOf(erasure.OutcomeVerdict(outcome))}
 	source := "What is marked as computed here was computed when the attestation was made, and is repeated on its " +
 		"signer's word. "
 	if !e.Trusted {
-		title.text = name + "signer not trusted, outcome given as " + string(outcome)
+		title.text = name + "signer not trusted, outcome given as " + e.Attestation.Answer()
 		title.mark = either(outcome == statement.Refuted, finding.Failure, finding.Doubt)
 		source = "Anyone can sign an attestation, and this signer is not a trusted attester. " +
 			"So all that it states is marked as declared. "
@@ -161,7 +162,7 @@ func identify(s *section, name string, e *Erasure, use erasure.Use) {
 
 func describeOutcome(s *section, name string, a *statement.Attestation) {
 	s.add(declaration("Signed on", a.Time), fact("Made with", a.Program),
-		fact("Outcome", capital(a.Verdict)+". "+a.Verdict.Meaning()))
+		fact("Outcome", capital(a.Answer())+". "+a.Meaning()))
 	for _, claim := range a.Claims {
 		mark := map[statement.ClaimResult]finding.Severity{
 			statement.Consistent:   sound,
@@ -264,6 +265,10 @@ func describeSearch(s *section, name string, a *statement.Attestation) {
 			words.Thousands(search.FoundBefore)),
 		fact("Searched", cmp.Or(strings.Join(search.Searched, "; "), "nothing")),
 		unchecked("Not searched", strings.Join(search.NotSearched, "; ")))
+	if search.Excluded > 0 {
+		s.add(declaration("Matches left",
+			words.Thousands(search.Excluded)+", which the signer took for somebody else's"))
+	}
 	var patterns []string
 	for _, pattern := range search.Patterns {
 		patterns = append(patterns, pattern.Name+": "+words.Thousands(pattern.Count))
