@@ -42,6 +42,7 @@ func commands(s *session) []*cli.Command {
 		sealCommand(s),
 		attestCommand(s),
 		anonymizeCommand(s),
+		registerCommand(s),
 		runsCommand(s),
 		showCommand(s),
 		diffCommand(s),
