@@ -159,6 +159,10 @@ func (c *composer) meaning() string {
 	if c.Verdict == finding.Failed && !slices.ContainsFunc(c.tallies, inFile) {
 		return "The ledger, or its seal, differs from the reference that was given."
 	}
+	refuted := func(t finding.Tally) bool { return t.Code == finding.AttestationRefuted }
+	if c.Verdict == finding.Inconclusive && slices.ContainsFunc(c.tallies, refuted) {
+		return "The chain shows no failure, but an erasure that comes with this ledger was refuted (section 9)."
+	}
 	if c.Verdict != finding.Verified || len(c.read) == 0 {
 		return c.Verdict.Meaning()
 	}

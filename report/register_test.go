@@ -3,6 +3,7 @@ package report
 import (
 	"crypto/sha256"
 	"fmt"
+	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -200,5 +201,14 @@ func TestAHundredCasesTakeAFewPages(t *testing.T) {
 	r.Verdict = finding.Failed
 	if _, err := DecodeRegister(must(statement.Encode(RegisterType, r))(t)); err == nil {
 		t.Error("a verdict that is not the digested one was read")
+	}
+}
+
+func TestTheFirstRegisterFormatOpens(t *testing.T) {
+	for _, name := range []string{"register.pdf", "register.xlsx"} {
+		data := must(os.ReadFile("../testdata/register-v1/" + name))(t)
+		r := must(DecodeRegister(payloadOf(t, data)))(t)
+		wantAll(t, r.Summary(), "9 cases: 1 with an altered attestation, 1 refuted, 2 with an untrusted signer, 4 upheld")
+		wantAll(t, fmt.Sprint(r.Cases[2].row()), "2026-014 2026-11-02 2026-12-02 2026-11-20 2026-11-23 met", "Tax law", "Nightly backups")
 	}
 }
