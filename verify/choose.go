@@ -159,7 +159,8 @@ func tableOf(f *formats.File, w ledger.Writer, name string) (*formats.Table, err
 	return nil, fmt.Errorf("this is not a ledger of the writer %s: it lacks that writer's fields", w.Name())
 }
 
-// preferredTable returns the table that a recipe names, if the file has it, since that is the one that the writer reads.
+// preferredTable returns the table that a recipe names, if the file has it,
+// since that is the one that the writer reads.
 func preferredTable(found *formats.Table, w ledger.Writer, name string) (*formats.Table, error) {
 	r, isRecipe := w.(*recipe.Writer)
 	if !isRecipe || name != "" || r.Records() == "" || found.Name == "" || found.Named(r.Records()) {

@@ -133,5 +133,6 @@ func hasNearlyAllFields(t *formats.Table, sample []formats.Record, w ledger.Writ
 
 func foreignRecipe(resembled ledger.Writer) []finding.Finding {
 	return []finding.Finding{finding.New(finding.ForeignRecipe,
-		"The records have nearly all the fields of %s, and are not hashed as it hashes them.", resembled.Describe().Title)}
+		"The records have nearly all the fields of %s, and are not hashed as it hashes them.",
+		resembled.Describe().Title)}
 }

@@ -15,6 +15,9 @@ const (
 	QuickSearch = FullSearch / 16
 )
 
+// mostWork bounds every search. Tests lower it where nothing is there to be found.
+var mostWork = FullSearch
+
 // Evidence is how much a table looks like a hash chain.
 type Evidence uint8
 
@@ -69,9 +72,9 @@ func (u *Unknown) Infer(ctx context.Context, keys [][]byte, budget int) (*recipe
 		return nil, ctx.Err()
 	}
 	u.keys = keys
-	u.budget = budget
+	u.budget = min(budget, mostWork)
 	if u.Evidence == UnnamedDigests {
-		u.budget = min(budget, QuickSearch)
+		u.budget = min(u.budget, QuickSearch)
 	}
 	m := u.solve(ctx, u.layouts, u.budget)
 	if ctx.Err() != nil || m == nil && u.Evidence == UnnamedDigests {

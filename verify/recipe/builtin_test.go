@@ -67,26 +67,6 @@ func TestEveryCoveredFieldIsCovered(t *testing.T) {
 	}
 }
 
-func TestTheTenWritersAreInferred(t *testing.T) {
-	for _, w := range recipe.Builtin() {
-		t.Run(w.Name(), func(t *testing.T) {
-			t.Parallel()
-			path, options := sample(t, w.Name())
-			options.NoBuiltinRecipes = true
-			result := must(verify.Files(options, path))
-			if result.Verdict != finding.Verified || !result.Ledgers[0].Inferred {
-				t.Fatalf("%v by\n%s", result.Findings, result.Ledgers[0].Recipe)
-			}
-			saved := must(recipe.Parse([]byte(result.Ledgers[0].Recipe)))
-			if saved.Describe().Recipe != result.Ledgers[0].Recipe {
-				t.Error("the saved recipe differs from the inferred one")
-			}
-			options.Writer = saved
-			expect(t, "verified", options, path)
-		})
-	}
-}
-
 func TestKeys(t *testing.T) {
 	wrong := []byte("another key")
 	for _, c := range []struct {

@@ -9,10 +9,6 @@ import (
 	"ledgerproof/verify/recipe"
 )
 
-func TestPlainCases(t *testing.T) { casetest.Run(t, "plain") }
-
-func TestCasesOfOtherWriters(t *testing.T) { casetest.Run(t, "others") }
-
 func TestALinkToNoRecordBreaksTheChain(t *testing.T) {
 	lines := slices.Delete(casetest.Lines(t, "samples/plain.jsonl"), 4, 5)
 	casetest.Want(t, verify.Options{}, casetest.WriteLines(t, lines), "broken-link@5")

@@ -132,7 +132,7 @@ func (w *recordChecker) check(row *ledger.Row, e *ledger.Entry) {
 		w.previous.Text = append(w.previous.Text[:0], hash.Text...)
 		return
 	}
-	e.Set(unlikeHash, w.Inferred && isUnlikeHash(link.Text, hash.Text))
+	e.Set(unlikeHash, w.Inferred && w.Hash.isUnlike(link.Text, hash.Text))
 	e.Set(fromGenesis, w.IsGenesis(link.Text) || e.Has(unlikeHash) && w.Genesis == nil)
 }
 

@@ -198,6 +198,8 @@ func (r *Recipe) schema() *schema.Schema {
 		case r.Inferred || kind == "":
 		case f.Name == r.Order && kind == "integer":
 			properties[f.Name] = map[string]any{"type": []string{kind, "string"}, "pattern": "^[0-9]+$"}
+		case f.Name == r.Link && slices.ContainsFunc(r.Genesis, isNumber):
+			properties[f.Name] = map[string]any{"type": []string{kind, "number", "null"}}
 		default:
 			properties[f.Name] = map[string]any{"type": []string{kind, "null"}}
 		}
@@ -206,4 +208,9 @@ func (r *Recipe) schema() *schema.Schema {
 	object := asValue(map[string]any{"type": "object", "properties": properties})
 	compiled, _ := schema.Compile(formats.AppendJSON(nil, &object))
 	return compiled
+}
+
+func isNumber(text string) bool {
+	_, ok := formats.ParseNumber([]byte(text))
+	return ok
 }

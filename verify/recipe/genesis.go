@@ -41,21 +41,36 @@ func (r *Recipe) Geneses() []*formats.Value {
 	return links
 }
 
-// isUnlikeHash is true of a link that cannot be the hash of a record, and so cannot hide a missing start.
-func isUnlikeHash(link, hash []byte) bool {
-	if len(link) == len(hash) {
+// isUnlike is true of a link that cannot be the hash of a record, and so cannot hide a missing start.
+// hash is what the link's own record stores, if the writer stores any.
+func (h *Hash) isUnlike(link, hash []byte) bool {
+	body := bytes.TrimPrefix(link, []byte(h.Prefix))
+	alphabet := hexDigits
+	if strings.HasPrefix(h.Encoding, "base64") {
+		alphabet = base64Digits
+		if len(bytes.Trim(body, "A=")) == 0 {
+			return true // zero bytes
+		}
+	}
+	// Nearly every link passes this test, which spares decoding it.
+	if len(link) == len(hash) && len(bytes.TrimLeft(body, alphabet)) == 0 {
 		return false
 	}
 	return digests.Decode(link) == nil
 }
 
-// CanOnlyStart reports whether a link is a usual genesis, or else cannot be the hash of a record.
-// hash is what the link's own record stores, if the writer stores any.
+const (
+	hexDigits    = "0123456789abcdefABCDEF"
+	base64Digits = hexDigits + "ghijklmnopqrstuvwxyzGHIJKLMNOPQRSTUVWXYZ+/-_="
+)
+
+// CanOnlyStart reports whether a link is a usual genesis, or else is no digest and has another length than hash.
+// It decides the genesis of an inferred recipe, whose text seals depend on, so it must not take in more.
 func (h *Hash) CanOnlyStart(link, hash []byte) bool {
 	usual := Recipe{Hash: *h}
 	isLink := func(genesis *formats.Value) bool { return bytes.Equal(genesis.Text, link) }
 	if usual.IsGenesis(link) || slices.ContainsFunc(slices.Concat(usual.Geneses(), new(Recipe).Geneses()), isLink) {
 		return true
 	}
-	return len(link) != len(h.Prefix)+h.Length && isUnlikeHash(link, hash)
+	return len(link) != len(h.Prefix)+h.Length && len(link) != len(hash) && digests.Decode(link) == nil
 }

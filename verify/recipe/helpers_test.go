@@ -100,12 +100,6 @@ func chain(count int, genesis string, record func(n int, link string) (line, has
 	return lines
 }
 
-// withHash closes an object's text with the hash of that text as it would have been without it.
-func withHash(open string) (line, hash string) {
-	hash = sha(open + "}")
-	return fmt.Sprintf(`%s,"hash":%q}`, open, hash), hash
-}
-
 func replaced(lines []string, position int, old, with string) []string {
 	lines = slices.Clone(lines)
 	lines[position-1] = strings.Replace(lines[position-1], old, with, 1)

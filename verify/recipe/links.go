@@ -57,6 +57,9 @@ func (c *checker) checkLinks() {
 		switch {
 		case e.Has(unchained):
 			c.Report(position, finding.Unhashed, "The record has neither a hash nor a link.")
+		case position == 1 && e.Has(fromGenesis) && c.chains != nil && c.numberedLater(position):
+			c.Report(position, finding.Slice, "The first sequence number is %d, "+
+				"so whole chains may be missing from the start.", e.Seq)
 		case c.follows(position), first && e.Has(fromGenesis), c.implied && !e.Has(ownMatches):
 		default:
 			bent = true
@@ -88,7 +91,8 @@ func (c *checker) checkBentLink(position int, byHash *compact.Lookup) {
 		c.Report(position, finding.Fork, "The link is the hash of position %d, and not of the record before.", target)
 	case parent > 0:
 		c.Report(position, broken, "The link is the hash of no record in the ledger.")
-	case e.Has(unlikeHash) && position > 1: // each chain may have a genesis of its own
+	case e.Has(unlikeHash) && (position > 1 || c.chains != nil && c.Count(fromGenesis) > 0 && !c.numberedLater(1)):
+		// Each chain may have a genesis of its own, and the one that the recipe names need not come first.
 	case c.Inferred && !c.anyGenesis && !c.numberedLater(position):
 		c.Report(position, finding.Slice, "The first link looks like the hash of a record, "+
 			"so the start of the chain may be missing. "+
