@@ -6,6 +6,7 @@
 package anonymize
 
 import (
+	"context"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
@@ -34,56 +35,97 @@ type Options struct {
 	Now     time.Time
 }
 
+// account is what one attestation says, while it is gathered.
+type account struct {
+	findings
+	result *statement.Attestation
+	// searched are the identifiers that it speaks of.
+	searched *Subjects
+	// requested are the runs that need no subject in them.
+	requested []string
+	// foundBefore and foundAfter hold the lines of the identifiers seen.
+	foundBefore, foundAfter map[int]bool
+	// keptHashes counts the redacted records whose hash does not match.
+	keptHashes int
+	patterns   patternCounts
+}
+
+func newAccount(searched *Subjects) *account {
+	return &account{
+		result:      new(statement.Attestation),
+		searched:    searched,
+		foundBefore: map[int]bool{},
+		foundAfter:  map[int]bool{},
+	}
+}
+
 // trial is the test of one erasure.
 type trial struct {
 	Options
+	*account
+	ctx context.Context
 	// salt is that of the comparison. It is the attestation's own, unless a seal stands in for the earlier export.
 	salt []byte
 	// before is nil if the earlier export was not given.
 	before, after *export
-	findings
-	result *statement.Attestation
-	// requested are the runs that need no subject in them.
-	requested []string
-	// foundBefore and foundAfter hold the numbers of the identifiers seen.
-	foundBefore, foundAfter map[int]bool
-	search                  leftoverSearch
-	// keptHashes counts the redacted records whose hash does not hold.
-	keptHashes int
+	// opening is the export whose first pass is under way.
+	opening *export
+	search  leftoverSearch
+	// cases are set if the erasure is for a list of requests. unowned are the codes of residue that is no one case's.
+	cases   []*share
+	unowned []finding.Code
+	// amongOthers is set if the export was erased for other cases too, whose identifiers are not known.
+	amongOthers bool
 }
+
+// knowsEverybody reports whether each erasure must have a reason among the identifiers or in the request.
+func (t *trial) knowsEverybody() bool { return t.Subjects != nil && !t.amongOthers }
 
 // Attest tests the erasure that turned one export into another. before may be
 // empty; a seal then stands in for it, if there is one.
-func Attest(before, after string, options Options) (_ *statement.Attestation, err error) {
-	t, err := newTrial(options)
+func Attest(before, after string, options Options) (*statement.Attestation, error) {
+	return AttestContext(context.Background(), before, after, options)
+}
+
+// AttestContext is Attest that ends with its context.
+func AttestContext(ctx context.Context, before, after string, options Options) (*statement.Attestation, error) {
+	t, err := newTrial(ctx, options)
 	if err != nil {
 		return nil, err
 	}
+	return t.attest(before, after)
+}
+
+func (t *trial) attest(before, after string) (_ *statement.Attestation, err error) {
 	defer func() { err = t.close(err, before, after) }()
 	if before != "" {
-		earlier := options.Verify
-		earlier.Events, earlier.Anchors, earlier.AnchorKey = "", "", nil
+		earlier := t.Verify
+		earlier.Events = ""
+		earlier.Anchors = ""
+		earlier.AnchorKey = nil
 		if t.before, err = t.open(before, earlier); err != nil {
 			return nil, err
 		}
-	} else if options.Verify.Seal != nil {
-		t.salt = options.Verify.Seal.Salt
+	} else if t.Verify.Seal != nil {
+		t.salt = t.Verify.Seal.Salt
 	}
-	if err := t.openAfter(after, after, options.Verify.Encoding); err != nil {
+	if err := t.openAfter(after, after, t.Verify.Encoding); err != nil {
 		return nil, err
 	}
 	return t.result, t.run()
 }
 
-func newTrial(options Options) (*trial, error) {
-	t := &trial{Options: options, foundBefore: map[int]bool{}, foundAfter: map[int]bool{}}
-	t.salt = make([]byte, 16)
+func newTrial(ctx context.Context, options Options) (*trial, error) {
+	if options.Subjects != nil {
+		options.Subjects = options.Subjects.Without() // it counts the exclusions of this export alone
+	}
+	t := &trial{Options: options, account: newAccount(options.Subjects), ctx: ctx, salt: make([]byte, 16)}
 	_, _ = rand.Read(t.salt) // never fails
 	if t.Now.IsZero() {
 		t.Now = time.Now()
 	}
-	t.result = &statement.Attestation{Time: t.Now.UTC().Format(time.RFC3339), Program: t.Program, Pins: &statement.ErasureDigests{Salt: t.salt}}
-	return t, t.declare()
+	t.result.Pins = &statement.ErasureDigests{Salt: t.salt}
+	return t, t.declare(t.Request, t.Subjects.In)
 }
 
 func (t *trial) close(err error, paths ...string) error {
@@ -106,8 +148,9 @@ func (t *trial) afterOptions(encoding string) verify.Options {
 	return options
 }
 
-func (t *trial) openAfter(path, name, encoding string) (err error) {
-	if t.after, err = t.open(path, t.afterOptions(encoding), t.searchRecords); err == nil {
+func (t *trial) openAfter(path, name, encoding string, extensions ...verify.Extension) (err error) {
+	t.after, err = t.open(path, t.afterOptions(encoding), append(extensions, t.searchRecords)...)
+	if err == nil {
 		t.after.name = name
 	}
 	return err
@@ -118,40 +161,30 @@ func (t *trial) run() error {
 	if err != nil {
 		return err
 	}
-	if err := t.searchRest(); err != nil {
-		return err
-	}
-	if err := t.countPatterns(c); err != nil {
-		return err
-	}
-	if err := t.nameEarlierEvidence(); err != nil {
-		return err
+	for _, step := range []func() error{t.searchRest, c.countPatterns, t.nameEarlierEvidence} {
+		if err := step(); err != nil {
+			return err
+		}
 	}
 	t.judgeEvidence()
-	t.describe()
+	c.divide()
+	t.result.Search.Excluded = t.Subjects.excluded(func(int) bool { return true })
+	t.describe(t.account)
 	return nil
 }
 
 // judgeEvidence reports what keeps the outcome from being upheld, whatever was found.
 func (t *trial) judgeEvidence() {
-	changes := &t.result.Changes
 	if t.Subjects == nil {
 		t.report(finding.NoSubjects, "No identifiers were given.")
-	}
-	switch {
-	case !changes.Compared:
-	case changes.Redacted+changes.Deleted+changes.OtherRows == 0:
-		t.report(finding.NothingErased, "No record was redacted or deleted.")
-	case t.before == nil:
-		t.report(finding.SealOnly, "Nothing shows that an identifier was ever in this ledger.")
-	case t.Subjects != nil && len(t.foundBefore)+len(t.foundAfter) == 0:
-		t.report(finding.NothingErased, "No identifier occurs in the earlier export.")
 	}
 	if t.before != nil && t.before.Result.Verdict == finding.Failed {
 		t.report(finding.BeforeFailed, "The earlier export has failed its own check.")
 	}
-	if now := t.after.Summary.Container; t.result.Before != nil && t.result.Before.Container.Traits().WholeTables && !now.Traits().WholeTables {
-		t.report(finding.NotSearched, "The earlier export is a database and the later one %s, which leaves out other tables and unused bytes.", now.Title())
+	now := t.after.Summary.Container
+	if t.result.Before != nil && t.result.Before.Container.Traits().WholeTables && !now.Traits().WholeTables {
+		t.report(finding.NotSearched, "The earlier export is a database and the later one %s, "+
+			"which leaves out other tables and unused bytes.", now.Title())
 	}
 }
 

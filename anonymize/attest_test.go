@@ -48,18 +48,18 @@ func TestAttestChangesUnderCover(t *testing.T) {
 		"its checkpoint goes":     {deleteRun + "DELETE FROM workflow_checkpoints WHERE run_id<>'other';", ""},
 		"a cost":                  {redactRun + "UPDATE step_records SET cost_usd=0 WHERE id=4;", "other-change"},
 		"a new note":              {redactRun + `UPDATE step_records SET metadata='{"approved": "[REDACTED]"}' WHERE id=4;`, "other-change"},
-		"one text of two":         {redactRun + "UPDATE step_records SET input_task='[REDACTED]' WHERE id=8;", "other-change unexplained-erasure"},
+		"one text of two":         {redactRun + "UPDATE step_records SET input_task='[REDACTED]' WHERE id=8;", "other-change"},
 		"text of another run":     {redactRun + "UPDATE step_records SET output_content='x' WHERE id=8;", "other-change"},
 		"a hash":                  {redactRun + "UPDATE step_records SET entry_hash=prev_hash WHERE id=6;", "other-change"},
 		"a dropped column":        {redactRun + "ALTER TABLE step_records DROP COLUMN cost_usd;", "other-change"},
 		"a record in the gap":     {deleteRun + fmt.Sprintf(newRun, "4"), "other-change"},
 		"another checkpoint":      {redactRun + "UPDATE workflow_checkpoints SET approved=1 WHERE run_id='other';", "other-change"},
 		"its checkpoint approved": {redactRun + "UPDATE workflow_checkpoints SET approved=1 WHERE run_id<>'other';", "other-change"},
-		"another run goes too":    {deleteRun + "DELETE FROM step_records WHERE id>6;", "unexplained-erasure"},
+		"another run goes too":    {deleteRun + "DELETE FROM step_records WHERE id>6;", "other-change"},
 		"nothing":                 {"PRAGMA secure_delete=ON;", "live-residue nothing-erased"},
 		"a new table":             {redactRun + "CREATE TABLE mail(body); INSERT INTO mail VALUES(CAST('to " + zoeMail + "' AS BLOB));", "live-residue other-change"},
 		"a view's text":           {redactRun + "CREATE VIEW v AS SELECT '" + zoeMail + "';", "live-residue other-change"},
-		"a full-text index":       {redactRun + "CREATE VIEW ft AS SELECT 1; CREATE TABLE ft_data(id, block);", "not-searched other-change"},
+		"a full-text index":       {redactRun + "CREATE TABLE ft_segdir(level); CREATE TABLE ft_segments(blockid, block);", "not-searched other-change"},
 		"a generated column":      {redactRun + "CREATE TABLE g(a, b AS (a||a));", "not-searched other-change"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -72,7 +72,7 @@ func TestAttestWithTooLittleEvidence(t *testing.T) {
 	after, failed := data("erasure/anonymize-vacuum.db"), "UPDATE step_records SET verdict='reject' WHERE id=1; VACUUM"
 	wantOutcome(t, must(anonymize.Attest(before, after, anonymize.Options{})), "no-subjects")
 	wantOutcome(t, must(anonymize.Attest("", after, about(zoe))), "not-compared")
-	wantOutcome(t, must(anonymize.Attest(before, after, about("nobody@example.com"))), "nothing-erased unexplained-erasure")
+	wantOutcome(t, must(anonymize.Attest(before, after, about("nobody@example.com"))), "nothing-erased other-change")
 	wantOutcome(t, must(anonymize.Attest(changed(t, before, failed), changed(t, after, failed), about(zoe))), "before-failed")
 	wantOutcome(t, must(anonymize.Attest(before, exported(t, after, ".json", verify.Options{}), about(zoe))), "not-searched")
 

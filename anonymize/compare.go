@@ -45,12 +45,21 @@ type comparison struct {
 	unsure map[string]bool
 	// finder is for the steps that run on one core.
 	finder *finder
+
+	// The rest tells the cases of a list apart. linesAt and fieldsAt are by earlier position.
+	linesAt    map[int][]int
+	fieldsAt   map[int][]string
+	erasedRows []owner
+	// ordered are the runs, by their first records.
+	ordered []*run
 }
 
 func (t *trial) compare() (*comparison, error) {
 	c := &comparison{trial: t, origin: make([]uint32, t.after.Len()+1), problems: map[int]string{},
 		fields: map[string]bool{}, runs: map[runKey]*run{}, lacking: map[string]bool{},
-		unsure: map[string]bool{}, finder: t.Subjects.newFinder()}
+		unsure: map[string]bool{}, finder: t.Subjects.newFinder(),
+		linesAt: map[int][]int{}, fieldsAt: map[int][]string{}}
+	c.finder.partial = !t.knowsEverybody()
 	ready, err := c.loadEarlier()
 	if err != nil {
 		return nil, err
@@ -61,7 +70,8 @@ func (t *trial) compare() (*comparison, error) {
 	t.result.Changes.Compared, c.fates = true, make([]fate, len(c.earlier)+1)
 	c.pair()
 	c.sortOut()
-	for _, step := range []func() error{c.compareValues, c.judgeRuns, c.judgeRecords, c.compareTables, c.compareSchema} {
+	steps := []func() error{c.compareValues, c.judgeRuns, c.judgeRecords, c.compareTables, c.compareSchema}
+	for _, step := range steps {
 		if err := step(); err != nil {
 			return nil, err
 		}
@@ -188,10 +198,13 @@ func (c *comparison) judgeRecords() error {
 		}
 	}
 	changes.Appended = c.after.Len() - len(c.earlier) + changes.Deleted
-	return c.after.Each(func(position int) bool { return c.problems[position] != "" }, func(row *ledger.Row, _ *ledger.Entry) error {
-		c.add(c.about(row, finding.New(finding.OtherChange, "%s", c.problems[row.Position])))
-		return nil
-	})
+	return c.after.Each(
+		func(position int) bool { return c.problems[position] != "" },
+		func(row *ledger.Row, _ *ledger.Entry) error {
+			c.add(c.about(row, finding.New(finding.OtherChange, "%s", c.problems[row.Position])))
+			return nil
+		},
+	)
 }
 
 func (c *comparison) blame(position int, problem string) {
@@ -223,7 +236,12 @@ func (c *comparison) judgeOrder() {
 }
 
 // structural are the findings, beside those about links, that a wrongly recomputed chain gives.
-var structural = []finding.Code{finding.ProofMismatch, finding.CopyDiffers, finding.CounterMismatch, finding.HashMissing}
+var structural = []finding.Code{
+	finding.ProofMismatch,
+	finding.CopyDiffers,
+	finding.CounterMismatch,
+	finding.HashMissing,
+}
 
 // judgeHashes allows new hashes only where they hold as well as the old ones did.
 func (c *comparison) judgeHashes() {
@@ -245,7 +263,8 @@ func (c *comparison) judgeHashes() {
 		}
 	}
 	if worse {
-		c.report(finding.OtherChange, "Hashes have changed, and the recomputed chain has gaps or breaks that the earlier one had not.")
+		c.report(finding.OtherChange, "Hashes have changed, "+
+			"and the recomputed chain has gaps or breaks that the earlier one had not.")
 	}
 }
 

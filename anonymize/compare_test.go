@@ -65,7 +65,7 @@ func TestWhatIsAddedBesideAnErasure(t *testing.T) {
 func TestOnlyTheRequestExplainsARunWithoutThePerson(t *testing.T) {
 	const other = "f311fd31-7302-4761-a7f8-cc45a1fe0bb6"
 	options, plan := about(zoeMail), anonymize.Plan{Runs: []string{zoeRun, other}}
-	for want, listed := range map[string][]string{"unexplained-erasure": {zoeRun}, "": plan.Runs} {
+	for want, listed := range map[string][]string{"other-change": {zoeRun}, "": plan.Runs} {
 		options.Request = &statement.Request{Runs: listed}
 		_, a, err := erase(t, before, plan, options)
 		check(t, err)
@@ -79,5 +79,5 @@ func TestOneAgentServesManyPeople(t *testing.T) {
 	check(t, err)
 	wantOutcome(t, a, "")
 	blanked := replaced(t, erased, "Help two@example.com", field.Redacted)
-	wantOutcome(t, must(anonymize.Attest(source, blanked, about("one@example.com"))), "unexplained-erasure")
+	wantOutcome(t, must(anonymize.Attest(source, blanked, about("one@example.com"))), "other-change")
 }

@@ -117,6 +117,7 @@ func TestCopyKeepsItsSourcesVerdict(t *testing.T) {
 				t.Parallel()
 				options, plan := about(c.subject), anonymize.Plan{KeepHashes: keep, Runs: strings.Fields(c.run)}
 				options.Verify.Keys = c.keys
+				options.Request = &statement.Request{Runs: plan.Runs}
 				erased, a, err := erase(t, data(c.file), plan, options)
 				check(t, err)
 				if got := codes(a.Tallies); a.Changes.Redacted == 0 || strings.Contains(got, "other-change") || strings.Contains(got, "file-residue") {
@@ -189,10 +190,10 @@ func TestCopyRefuses(t *testing.T) {
 	guarded := write(t, "guarded.csv", fmt.Appendf(nil, "%s1,opened,,%s\n2,'=Exempla,%[2]s,%s\n", header, first[:], second[:]))
 	for _, c := range []struct{ path, run, want string }{
 		{data("samples/meshflow-edited.db"), "", "has failed"},
-		{data("samples/proofchain.json"), "", "--hmac-key-file"},
+		{data("samples/proofchain.json"), "", "without its key"},
 		{data("meshflow/writer-csv.csv"), "", "no hash"},
 		{before, "case-0", "no run case-0"},
-		{before, "of-Exempla", "no run [--run 1]"},
+		{before, "of-Exempla", "no run [run 1]"},
 		{guarded, "", "would verify"},
 	} {
 		if _, _, err := erase(t, c.path, anonymize.Plan{Runs: strings.Fields(c.run)}, about("Exempla")); err == nil || !strings.Contains(err.Error(), c.want) {

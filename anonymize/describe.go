@@ -3,45 +3,90 @@ package anonymize
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
-	"ledgerproof/formats"
 	"ledgerproof/internal/words"
 	"ledgerproof/verify"
-	"ledgerproof/verify/erasure"
 	"ledgerproof/verify/finding"
 	"ledgerproof/verify/seal"
 	"ledgerproof/verify/statement"
 )
 
-// describe completes the attestation from what was found.
-func (t *trial) describe() {
-	a, d := t.result, t.description()
-	a.Writer, a.Recipe, a.Records, a.After = d.Name, d.Recipe, t.after.Len(), *t.state(t.after)
-	if t.Subjects.In(a.Recipe) {
-		a.Recipe = erasure.RecipeDigest(a.Recipe)
+// describe completes an attestation from what was found.
+func (t *trial) describe(own *account) {
+	a, d := own.result, t.description()
+	a.Time = t.Now.UTC().Format(time.RFC3339)
+	a.Program = t.Program
+	a.Writer = d.Name
+	if d.Recipe != "" {
+		a.Writer = t.rules(d.Name)
+		a.Recipe = t.rules(d.Recipe)
 	}
-	a.Verdict, a.Findings, a.Tallies = statement.Upheld, append([]finding.Finding{}, t.listed...), []finding.Tally{}
-	slices.SortStableFunc(a.Findings, func(a, b finding.Finding) int {
-		return cmp.Or(a.Severity.Rank()-b.Severity.Rank(), cmp.Compare(a.Code, b.Code), cmp.Compare(uint(a.Position-1), uint(b.Position-1)))
+	a.Records = t.after.Len()
+	a.After = *t.state(t.after)
+	t.judgeErased(own)
+	own.conclude()
+	t.describeInputs(a)
+	t.describeClaims(own)
+	own.describeChanges()
+	t.describeSearch(own)
+	t.describeRemains(own)
+}
+
+// rules withholds a writer's name or a recipe that shows an identifier. Any digest of it would confirm a guess.
+func (t *trial) rules(text string) string {
+	if t.Subjects.In(text) {
+		return statement.WithheldRules
+	}
+	return text
+}
+
+// judgeErased reports if nothing shows an erasure of the identifiers.
+func (t *trial) judgeErased(own *account) {
+	changes := &own.result.Changes
+	untouched := changes.Redacted+changes.Deleted+changes.OtherRows == 0
+	unseen := t.before != nil && t.Subjects != nil && len(own.foundBefore)+len(own.foundAfter) == 0
+	switch {
+	case !changes.Compared:
+	case unseen:
+		// Any other finding could hide a match, or contradicts that there was nothing to do.
+		own.result.NotInLedger = untouched && len(own.listed) == 0
+		own.report(finding.NothingErased, "No identifier occurs in the earlier export.")
+	case untouched:
+		own.report(finding.NothingErased, "No record was redacted or deleted.")
+	case t.before == nil:
+		own.report(finding.SealOnly, "Nothing shows that an identifier was ever in this ledger.")
+	}
+}
+
+// conclude lists the findings, the worst first, and gives the verdict.
+func (a *account) conclude() {
+	listed := append([]finding.Finding{}, a.listed...)
+	slices.SortStableFunc(listed, func(a, b finding.Finding) int {
+		return cmp.Or(
+			a.Severity.Rank()-b.Severity.Rank(),
+			cmp.Compare(a.Code, b.Code),
+			cmp.Compare(uint(a.Position-1), uint(b.Position-1)),
+		)
 	})
-	for _, f := range slices.CompactFunc(slices.Clone(a.Findings), func(a, b finding.Finding) bool { return a.Code == b.Code }) {
-		a.Tallies = append(a.Tallies, finding.Tally{Severity: f.Severity, Code: f.Code, Total: t.totals[f.Code], Listed: min(t.totals[f.Code], maxListed)})
+	a.result.Findings = listed
+	a.result.Tallies = []finding.Tally{}
+	sameCode := func(a, b finding.Finding) bool { return a.Code == b.Code }
+	for _, f := range slices.CompactFunc(slices.Clone(listed), sameCode) {
+		total := a.totals[f.Code]
+		tally := finding.Tally{Severity: f.Severity, Code: f.Code, Total: total, Listed: min(total, maxListed)}
+		a.result.Tallies = append(a.result.Tallies, tally)
 	}
-	if len(a.Findings) > 0 {
-		a.Verdict = map[finding.Severity]statement.Outcome{finding.Failure: statement.Refuted, finding.Doubt: statement.Undecided, finding.Note: statement.Upheld}[a.Findings[0].Severity]
+	switch {
+	case len(listed) == 0 || listed[0].Severity == finding.Note:
+		a.result.Verdict = statement.Upheld
+	case listed[0].Severity == finding.Doubt:
+		a.result.Verdict = statement.Undecided
+	default:
+		a.result.Verdict = statement.Refuted
 	}
-	searchedBoth := t.before != nil && t.Subjects != nil
-	onlyDoubt := len(a.Tallies) == 1 && a.Tallies[0].Code == finding.NothingErased
-	a.NotInLedger = searchedBoth && onlyDoubt && len(t.foundBefore)+len(t.foundAfter) == 0
-	t.describeInputs()
-	t.describeClaims()
-	t.describeChanges()
-	t.describeSearch()
-	t.describeRemains()
 }
 
 func (t *trial) state(e *export) *statement.ChainState {
@@ -60,14 +105,19 @@ func (t *trial) state(e *export) *statement.ChainState {
 
 // head leaves out a head that is text, and no hash.
 func (t *trial) head(head string) string {
-	if !isDigest([]byte(head[max(0, len(head)-64):])) && t.Subjects.In(head) || t.Subjects.newFinder().find([]byte(head), wholeWords) != nil {
+	isHash := isDigest([]byte(head[max(0, len(head)-64):]))
+	if !isHash && t.Subjects.In(head) || t.Subjects.newFinder().find([]byte(head), wholeWords) != nil {
 		return ""
 	}
 	return head
 }
 
 func (t *trial) stateOfSeal(seal *seal.Seal) *statement.ChainState {
-	pin := fmt.Sprintf("Sealed at %s by %s.", seal.Time.Format(time.RFC3339), t.Subjects.Hide(seal.Signer(), "the seal's signer"))
+	pin := fmt.Sprintf(
+		"Sealed at %s by %s.",
+		seal.Time.Format(time.RFC3339),
+		t.Subjects.Hide(seal.Signer(), "the seal's signer"),
+	)
 	state := &statement.ChainState{Name: t.Subjects.Hide(seal.Checksum.Name, "the seal"), FromSeal: true,
 		Container: seal.Container,
 		Verdict:   string(seal.Verdict), Records: seal.Records,
@@ -76,10 +126,12 @@ func (t *trial) stateOfSeal(seal *seal.Seal) *statement.ChainState {
 }
 
 // describeInputs gives size and digest only of the files that were searched: a guess could rebuild the others.
-func (t *trial) describeInputs() {
-	a := t.result
+func (t *trial) describeInputs(a *statement.Attestation) {
 	add := func(input verify.Input, searched bool) {
 		name := t.Subjects.Hide(input.Name, "input %d", len(a.Inputs)+1)
+		if a.OneCase && input.Kind == "attestation" {
+			name = fmt.Sprintf("[input %d]", len(a.Inputs)+1) // it may be named after another case
+		}
 		own := statement.ErasureInput{Name: name, Size: input.Size, SHA256: input.SHA256, Kind: input.Kind}
 		if !searched {
 			own = own.Withheld()
@@ -104,54 +156,81 @@ func (t *trial) describeInputs() {
 	}
 }
 
-func (t *trial) describeClaims() {
+func (t *trial) describeClaims(own *account) {
+	a := own.result
 	claim := func(code finding.Code, text string, checked bool, doubts ...finding.Code) {
+		found := func(code finding.Code) bool { return own.totals[code] > 0 }
 		result := statement.Consistent
-		if t.totals[code] > 0 && code.Explain().Severity == finding.Failure {
+		if found(code) && code.Explain().Severity == finding.Failure {
 			result = statement.Contradicted
-		} else if !checked || slices.ContainsFunc(doubts, func(doubt finding.Code) bool { return t.totals[doubt] > 0 }) {
+		} else if !checked || slices.ContainsFunc(doubts, found) {
 			result = statement.NotCheckable
 		}
-		t.result.Claims = append(t.result.Claims, statement.Claim{Code: code, Text: text, Result: result})
+		a.Claims = append(a.Claims, statement.Claim{Code: code, Text: text, Result: result})
 	}
-	claim(finding.LiveResidue, "No current value holds a searched identifier.", t.Subjects != nil, finding.NotSearched)
+	searched := t.Subjects != nil
+	except := ""
+	if a.Search.Excluded > 0 {
+		except = fmt.Sprintf(", except in %s that the signer took for somebody else's",
+			words.Plural(a.Search.Excluded, "wording"))
+	}
+	claim(finding.LiveResidue, "No current value holds a searched identifier"+except+".",
+		searched, finding.NotSearched)
 	claim(finding.FileResidue, "No unused bytes of the database hold a searched identifier.",
-		t.Subjects != nil && t.after.Summary.Container == formats.SQLite)
-	claim(finding.OtherChange, "Nothing but the erasure changed.", t.result.Changes.Compared, finding.NotCompared, finding.BeforeFailed)
-	claim(finding.UnexplainedErasure, "What was erased held a searched identifier, or is listed in the request.",
-		t.result.Changes.Compared && t.Subjects != nil, finding.UnexplainedErasure, finding.NothingErased, finding.SealOnly)
+		searched && t.after.Table().Traits().Pages)
+	unchanged, explained := "Nothing but the erasure changed.", "What was erased"
+	if a.OneCase {
+		unchanged = "Nothing changed but this erasure and any for other requests."
+		explained = "What was erased for this request"
+	}
+	claim(finding.OtherChange, unchanged, a.Changes.Compared, finding.NotCompared, finding.BeforeFailed)
+	claim(finding.UnexplainedErasure, explained+" held a searched identifier, or is listed in the request.",
+		a.Changes.Compared && t.knowsEverybody(),
+		finding.UnexplainedErasure, finding.NothingErased, finding.SealOnly, finding.OtherChange)
 }
 
-func (t *trial) describeChanges() {
-	c := &t.result.Changes
+func (a *account) describeChanges() {
+	c := &a.result.Changes
 	if !c.Compared {
 		return
 	}
 	var methods, effects []string
+	effect := func(format string, count int, noun string) {
+		if count > 0 {
+			effects = append(effects, fmt.Sprintf(format, words.Plural(count, noun)))
+		}
+	}
 	if c.Redacted+c.OtherRows > 0 && (c.Redacted > 0 || c.Deleted == 0) {
 		methods = append(methods, "overwritten")
 	}
 	if c.Deleted > 0 {
 		methods = append(methods, "deleted")
-		effects = append(effects, fmt.Sprintf("The deletion of %s leaves a gap where they stood.", words.Plural(c.Deleted, "record")))
 	}
-	if c.Rehashed > 0 {
-		effects = append(effects, fmt.Sprintf("Hashes, links or proofs were rewritten in %s, so the old hashes no longer anchor this export.", words.Plural(c.Rehashed, "record")))
+	effect("The deletion of %s leaves a gap where they stood.", c.Deleted, "record")
+	rewritten, none := "in %s", "No hash or link is affected."
+	if a.result.OneCase {
+		rewritten, none = "in %s and those that follow", "No hash or link is affected by this request."
 	}
-	if kept := t.keptHashes; kept > 0 {
-		effects = append(effects, fmt.Sprintf("In %s the hash can no longer be recomputed; links are still checked on the stored hashes.", words.Plural(kept, "redacted record")))
-	}
+	effect("Hashes, links or proofs were rewritten "+rewritten+", so the old hashes no longer anchor this export.",
+		c.Rehashed, "record")
+	effect("In %s the hash can no longer be recomputed; links are still checked on the stored hashes.",
+		a.keptHashes, "redacted record")
 	c.Method = cmp.Or(strings.Join(methods, " and "), "none")
-	c.Effect = cmp.Or(strings.Join(effects, " "), "No hash or link is affected.")
+	c.Effect = cmp.Or(strings.Join(effects, " "), none)
 }
 
-func (t *trial) describeSearch() {
-	s := &t.result.Search
-	maps.Copy(t.foundBefore, t.foundAfter)
-	if s.Identifiers = t.Subjects.Len(); t.before != nil {
-		s.FoundBefore = len(t.foundBefore)
+func (t *trial) describeSearch(own *account) {
+	s := &own.result.Search
+	s.Identifiers = own.searched.Len()
+	s.Patterns = own.patterns.named()
+	if t.before != nil {
+		s.Unmatched = slices.DeleteFunc(own.searched.Lines(), func(line int) bool {
+			return own.foundBefore[line] || own.foundAfter[line]
+		})
+		s.FoundBefore = s.Identifiers - len(s.Unmatched)
 	}
-	s.Searched, s.NotSearched = []string{}, []string{"the live system", "backups, earlier exports and other copies"}
+	s.Searched = []string{}
+	s.NotSearched = []string{"the live system", "backups, earlier exports and other copies"}
 	note := func(searched bool, what string) {
 		if searched && t.Subjects != nil {
 			s.Searched = append(s.Searched, what)
@@ -159,28 +238,37 @@ func (t *trial) describeSearch() {
 			s.NotSearched = append(s.NotSearched, what)
 		}
 	}
-	container := t.after.Summary.Container
-	note(true, "every value and member name in this export, in any letter case or Unicode form, also escaped or compressed")
-	note(container.Traits().WholeTables, "the database's other tables")
-	note(container == formats.SQLite, "the database's free pages and unused page space")
-	if container == formats.SQLite {
+	traits := t.after.Table().Traits()
+	note(true, "every value and member name in this export, in the usual spellings of each identifier, "+
+		"also escaped, compressed, or in base64, hex or UTF-16, and e-mail addresses as their plain hashes")
+	note(traits.WholeTables, "the database's other tables")
+	note(traits.Pages, "the database's free pages and unused page space")
+	if traits.Pages {
 		note(len(t.after.Table().File.Sidecars) > 0, "a -wal or -journal file")
 	}
 	note(t.Verify.Events != "", "a file of run events")
 	note(t.Verify.Anchors != "", "a file of anchors")
-	note(false, "other spellings of the identifiers, descriptions of the person, and encrypted or otherwise encoded text")
+	note(false, "nicknames, misspellings and descriptions of the person, encrypted text, salted hashes, "+
+		"pictures, archives and rare encodings")
 }
 
-func (t *trial) describeRemains() {
-	remains := []string{"Redacted records keep their ids, times, outcomes and numbers, which other data may link to the person."}
-	if t.keptHashes > 0 || !t.result.Changes.Compared && t.after.Summary.Redacted > 0 {
-		remains = append(remains, "Redacted records keep the hashes of their erased text. Anyone who guesses that text, and has the key if there is one, can confirm it.")
+func (t *trial) describeRemains(own *account) {
+	a := own.result
+	remains := func(applies bool, text string) {
+		if applies {
+			a.Remains = append(a.Remains, text)
+		}
 	}
-	if t.result.Changes.Deleted > 0 {
-		remains = append(remains, "A link or proof of another record may still hold the hash of a deleted one, which can confirm a guess at its content.")
-	}
-	remains = append(remains, "Hashes that the writer took of data outside the ledger, such as a memory value or a tool call, are unchanged and can confirm a guess.",
-		"Earlier seals, attestations, reports and heads hold digests of the old records, "+
-			"so their holders can confirm a guess.")
-	t.result.Remains = remains
+	erased := !a.NotInLedger
+	remains(erased, "Redacted records keep their ids, times, outcomes and numbers, "+
+		"which other data may link to the person.")
+	remains(own.keptHashes > 0 || !a.Changes.Compared && t.after.Summary.Redacted > 0,
+		"Redacted records keep the hashes of their erased text. "+
+			"Anyone who guesses that text, and has the key if there is one, can confirm it.")
+	remains(a.Changes.Deleted > 0, "A link or proof of another record may still hold the hash of a deleted one, "+
+		"which can confirm a guess at its content.")
+	remains(true, "Hashes that the writer took of data outside the ledger, such as a memory value or a tool call, "+
+		"are unchanged and can confirm a guess.")
+	remains(erased, "Earlier seals, attestations, reports and heads hold digests of the old records, "+
+		"so their holders can confirm a guess.")
 }

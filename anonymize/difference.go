@@ -28,7 +28,8 @@ func (c *comparison) differenceOf(old *formats.Value, row *ledger.Row) (d differ
 			f = row.Description.Fields[i]
 		}
 		own := difference{finder: c.finder}
-		if own.walk(f, was, now); own.altered == nil && own.redacted == nil && !own.rehashed {
+		own.walk(f, was, now)
+		if own.altered == nil && own.redacted == nil && !own.rehashed {
 			return
 		}
 		shown := c.Subjects.memberName(record, place)
@@ -38,7 +39,9 @@ func (c *comparison) differenceOf(old *formats.Value, row *ledger.Row) (d differ
 			c.lacking[shown] = true
 			return
 		}
-		if d.rehashed, d.text = d.rehashed || own.rehashed, d.text || own.text; own.altered != nil {
+		d.rehashed = d.rehashed || own.rehashed
+		d.text = d.text || own.text
+		if own.altered != nil {
 			d.altered = append(d.altered, shown)
 		}
 		if own.redacted != nil {
@@ -69,7 +72,8 @@ func (d *difference) walk(f *field.Field, was, now *formats.Value) {
 	if f.Parts != nil && was.Kind == now.Kind && was.Kind >= formats.Object {
 		for place, from := range pairMembers(was, now, f.Group == field.GroupNotes) {
 			a, b := item(was, from), item(now, place)
-			switch part := f.Part(item(now, place).Name); {
+			part := f.Part(item(now, place).Name)
+			switch {
 			case place < 0 && f.Part(a.Name) != nil:
 				d.walk(f.Part(a.Name), a, b)
 			case part != nil:
@@ -114,7 +118,7 @@ func (d *difference) ownForm(f *field.Field, was, now *formats.Value) {
 	}
 	d.redacted = append(d.redacted, f.Name)
 	// To blank one text of a record can change what the others mean.
-	d.unsure = d.unsure || found == substituted || f.Group == field.GroupText && !d.finder.holds(was)
+	d.unsure = d.unsure || found != blanked || f.Group == field.GroupText && !d.finder.holds(was)
 }
 
 // anyField compares values of which nothing is known.
@@ -183,7 +187,8 @@ func pairMembers(was, now *formats.Value, renamed bool) func(yield func(place, f
 				}
 				from = byName[string(name)] - 1
 			}
-			if origins[place] = -1; from >= 0 && !taken[from] {
+			origins[place] = -1
+			if from >= 0 && !taken[from] {
 				origins[place], taken[from] = from, true
 			}
 		}

@@ -23,7 +23,8 @@ type eraser struct {
 	wholeStrings bool
 	// replace makes a change, so that a row can undo it.
 	replace func(place *formats.Value, v formats.Value)
-	// split are the values of the present record that hold a name together.
+	// split are the values of the present record that go whole: they hold a name together, or stand beside
+	// a match that takes its object with it.
 	split []*formats.Value
 	// outlines is room for a row's values as they were loaded.
 	outlines []formats.Value
@@ -36,7 +37,8 @@ func (e *eraser) eraseRow(row *ledger.Row, withText bool) bool {
 	mark := row.Mark()
 	e.replace = row.Replace
 	e.split = e.appendSplit(e.split[:0], &row.Value)
-	withText = withText || e.all || e.inText(row)
+	wholeRecord := e.widen(&row.Value, false)
+	withText = withText || e.all || wholeRecord || e.inText(row)
 	var unpacked bool
 	var walk func(f *field.Field, v *formats.Value, isPart bool)
 	walk = func(f *field.Field, v *formats.Value, isPart bool) {
@@ -45,7 +47,10 @@ func (e *eraser) eraseRow(row *ledger.Row, withText bool) bool {
 			for i := range v.Items {
 				if part := f.Part(v.Items[i].Name); part != nil {
 					walk(part, &v.Items[i], true)
-				} else if walk(f, &v.Items[i], v.Kind == formats.Array); f.Group == field.GroupNotes {
+					continue
+				}
+				walk(f, &v.Items[i], v.Kind == formats.Array)
+				if f.Group == field.GroupNotes {
 					e.eraseName(v, i)
 				}
 			}
@@ -69,6 +74,46 @@ func (e *eraser) eraseRow(row *ledger.Row, withText bool) bool {
 		}
 	}
 	return row.Mark() > mark
+}
+
+// widen adds to split all that stands beside the matches that take their object with them, and reports whether that
+// is all of v. If v is known to have such a match and none is found, it spans several values, and all of v goes.
+func (e *eraser) widen(v *formats.Value, known bool) (all bool) {
+	if e.Subjects == nil || len(e.whole) == 0 {
+		return false
+	}
+	holders, texts := e.holdersIn(v, e.whole)
+	if known && holders == nil && texts == nil {
+		holders = append(holders, v)
+	}
+	for _, holder := range holders {
+		e.split = appendLeaves(e.split, holder)
+	}
+	return slices.Contains(holders, v)
+}
+
+// appendLeaves appends the strings, numbers and blobs in v, at any depth.
+func appendLeaves(values []*formats.Value, v *formats.Value) []*formats.Value {
+	for i := range v.Items {
+		values = appendLeaves(values, &v.Items[i])
+	}
+	if v.Kind >= formats.Number && v.Kind < formats.Object && len(v.Text) > 0 {
+		values = append(values, v)
+	}
+	return values
+}
+
+// inner returns an eraser for the JSON that is stored as the text of v.
+func (e *eraser) inner(v, parsed *formats.Value) *eraser {
+	nested := &eraser{finder: e.finder, all: e.all, wholeStrings: e.wholeStrings, replace: overwrite}
+	nested.split = e.appendSplit(nil, parsed)
+	if slices.Contains(e.split, v) {
+		nested.split = appendLeaves(nested.split, parsed)
+	} else if e.Subjects != nil && len(e.whole) > 0 {
+		_, texts := e.holdersIn(v, e.whole)
+		nested.widen(parsed, texts != nil)
+	}
+	return nested
 }
 
 // inText reports whether the row's GroupText holds the person.
@@ -110,9 +155,7 @@ func (e *eraser) eraseStrings(v *formats.Value, staysJSON bool) {
 	}
 	inner, isJSON := innerJSON(v)
 	if isJSON {
-		nested := &eraser{finder: e.finder, all: e.all, wholeStrings: e.wholeStrings, replace: overwrite}
-		nested.split = e.appendSplit(nil, &inner)
-		nested.eraseStrings(&inner, false)
+		e.inner(v, &inner).eraseStrings(&inner, false)
 		// An identifier that spans several strings takes the whole text.
 		spliced := formats.Value{Kind: formats.String, Text: formats.SpliceJSON(v.Text, &inner)}
 		if e.inValue(&spliced) == nil {
@@ -152,14 +195,19 @@ func (e *eraser) eraseName(object *formats.Value, place int) {
 func (e *eraser) eraseOther(d *ledger.Description, r *formats.Record, values []*formats.Value) {
 	row := r.Clone()
 	split := e.appendSplit(nil, &row)
+	e.split = slices.Clone(split)
+	e.widen(&row, false)
 	for i := range row.Items {
 		v, name := &row.Items[i], strings.ToLower(string(row.Items[i].Name))
 		if field := d.Index(name); field >= 0 && !d.Fields[field].Group.Erasable() {
 			continue
 		}
 		_, isTime := field.ParseTime(v)
-		kept := isTime || name == "id" || strings.HasSuffix(name, "_id")
-		column := &eraser{finder: e.finder, all: e.all && !kept, split: split}
+		isID := name == "id" || strings.HasSuffix(name, "_id")
+		column := &eraser{finder: e.finder, all: e.all && !isTime && !isID, split: e.split}
+		if isID || i == 0 && v.Kind == formats.Number {
+			column.split = split // a key stays, unless it is the person
+		}
 		column.replace = func(place *formats.Value, now formats.Value) {
 			overwrite(place, now)
 			values[i] = v
@@ -206,7 +254,8 @@ func appendItems(dst []formats.Value, v *formats.Value) []formats.Value {
 var falseLike = map[string]string{"1": "0", "t": "f", "true": "false", "True": "False", "TRUE": "FALSE"}
 
 func identical(a, b *formats.Value) bool {
-	if a.Kind != b.Kind || !bytes.Equal(a.Text, b.Text) || !bytes.Equal(a.Name, b.Name) || len(a.Items) != len(b.Items) {
+	if a.Kind != b.Kind || !bytes.Equal(a.Text, b.Text) || !bytes.Equal(a.Name, b.Name) ||
+		len(a.Items) != len(b.Items) {
 		return false
 	}
 	for i := range a.Items {

@@ -113,7 +113,7 @@ func TestOtherTablesLoseOnlyThePerson(t *testing.T) {
 func TestMatchesAreListedAndCanBeExcluded(t *testing.T) {
 	source := chainOf(t, "Call Ms Berg today.", "Call Tom Berg today.", "Ask Ms Berg today.")
 	options := about("Berg", "", "nobody@example.com")
-	found := must(anonymize.FindMatches(source, options))
+	found := must(anonymize.FindMatches(t.Context(), source, options))
 	if !maps.Equal(found.Counts, map[int]int{1: 3, 3: 0}) || len(found.Distinct) != 2 {
 		t.Fatalf("got %+v", found)
 	}

@@ -1,7 +1,6 @@
 package anonymize
 
 import (
-	"context"
 	"slices"
 	"strconv"
 
@@ -30,6 +29,7 @@ type record struct {
 
 func (t *trial) open(path string, options verify.Options, extensions ...verify.Extension) (_ *export, err error) {
 	e := &export{name: path}
+	t.opening = e
 	summarise := func(l *verify.Ledger) (verify.Hooks, error) {
 		e.records = new(compact.Column[record])
 		return verify.Hooks{Visitor: func() ledger.Visitor {
@@ -39,8 +39,8 @@ func (t *trial) open(path string, options verify.Options, extensions ...verify.E
 			}}
 		}}, nil
 	}
-	options.Extensions = slices.Concat(options.Extensions, extensions, []verify.Extension{summarise})
-	if e.Ledger, err = verify.Open(context.TODO(), options, options.Input(path)); err != nil {
+	options.Extensions = slices.Concat(options.Extensions, []verify.Extension{summarise}, extensions)
+	if e.Ledger, err = verify.Open(t.ctx, options, options.Input(path)); err != nil {
 		return nil, err
 	}
 	for _, use := range e.Summary.Attestations {
@@ -73,6 +73,15 @@ func otherTables(own *formats.Table) ([]*formats.Table, error) {
 	return tables, nil
 }
 
+// readableTables is otherTables without those in which a full-text index packs its words.
+func readableTables(own *formats.Table) ([]*formats.Table, error) {
+	tables, err := otherTables(own)
+	for _, index := range formats.FullTextIndexes(tables) {
+		tables = slices.DeleteFunc(tables, func(t *formats.Table) bool { return slices.Contains(index.Parts, t) })
+	}
+	return tables, err
+}
+
 // eachRecord is Table.Each that passes over what is no record, which the search sees as plain text.
 func eachRecord(t *formats.Table, visit func(index int, r *formats.Record) error) error {
 	return t.Scan(nil, func() formats.Worker {
@@ -100,7 +109,8 @@ func (f *findings) add(found finding.Finding) {
 	if f.totals == nil {
 		f.totals = map[finding.Code]int{}
 	}
-	if f.totals[found.Code]++; f.totals[found.Code] <= maxListed {
+	f.totals[found.Code]++
+	if f.totals[found.Code] <= maxListed {
 		f.listed = append(f.listed, found)
 	}
 }
@@ -111,7 +121,10 @@ func (f *findings) report(code finding.Code, format string, args ...any) {
 
 // about makes a finding name a row, by its position if its id would show the person.
 func (t *trial) about(row *ledger.Row, f finding.Finding) finding.Finding {
-	if f.Record, f.Position, f.Place = row.ID(), row.Position, row.Place(); t.Subjects.In(f.Record) {
+	f.Record = row.ID()
+	f.Position = row.Position
+	f.Place = row.Place()
+	if t.Subjects.In(f.Record) {
 		f.Record = strconv.Itoa(row.Position)
 	}
 	return f

@@ -22,6 +22,8 @@ type finder struct {
 	*Subjects
 	// searcher is nil if there are no subjects.
 	searcher *match.Searcher
+	// partial is set if somebody else may have been erased too, whose identifiers are not known.
+	partial bool
 	// cleanNames are member names that hold no identifier.
 	cleanNames [251]string
 	digits     []byte
@@ -139,33 +141,58 @@ func (f *finder) holds(v *formats.Value) bool {
 	return f.splitNames(v) != nil
 }
 
-// eachMatch visits every match in v and its name, with the innermost object, array or row that holds it.
-func (f *finder) eachMatch(v, parent *formats.Value, visit func(m match.Match, parent *formats.Value)) {
+// eachMatch visits every match in v and its name. holder is the innermost object, array or row that has the
+// match, and in is the value that has it, or nil if it is in a name or is split.
+func (f *finder) eachMatch(v, parent *formats.Value, visit func(m match.Match, holder, in *formats.Value)) {
 	if f.searcher == nil {
 		return
 	}
-	visitAll := func(matches []match.Match, holder *formats.Value) {
+	visitAll := func(matches []match.Match, holder, in *formats.Value) {
 		for _, m := range matches {
-			visit(m, holder)
+			visit(m, holder, in)
 		}
 	}
 	if f.inName(v.Name) {
-		visitAll(f.searcher.Find(v.Name), parent)
+		visitAll(f.searcher.Find(v.Name), parent, nil)
 	}
-	visitAll(f.searcher.Find(f.textOf(v)), parent)
+	visitAll(f.searcher.Find(f.textOf(v)), parent, v)
 	for i := range v.Items {
 		f.eachMatch(&v.Items[i], v, visit)
 	}
 	for _, name := range f.splitNames(v) {
-		visitAll(name.matches, v)
+		visitAll(name.matches, v, nil)
 	}
 }
 
-// collect adds the lines of all identifiers in v and its name, and reports whether there is any.
-func (f *finder) collect(v *formats.Value, found map[int]bool) (held bool) {
-	f.eachMatch(v, nil, func(m match.Match, _ *formats.Value) {
-		found[m.Line] = true
-		held = true
+// linesIn returns the lines of all identifiers in v and its name, or nil.
+func (f *finder) linesIn(v *formats.Value) (lines []int) {
+	f.eachMatch(v, nil, func(m match.Match, _, _ *formats.Value) {
+		if !slices.Contains(lines, m.Line) {
+			lines = append(lines, m.Line)
+		}
 	})
-	return held
+	return lines
+}
+
+// holdersIn returns the objects, arrays or rows in v that have a match with one of the keys.
+// texts are the strings that have one inside JSON of their own, where its holder is too.
+func (f *finder) holdersIn(v *formats.Value, keys []string) (holders, texts []*formats.Value) {
+	f.eachMatch(v, v, func(m match.Match, holder, in *formats.Value) {
+		switch {
+		case !slices.Contains(keys, m.Key()):
+		case isJSONText(in):
+			texts = append(texts, in)
+		default:
+			holders = append(holders, holder)
+		}
+	})
+	return holders, texts
+}
+
+func isJSONText(v *formats.Value) bool {
+	if v == nil {
+		return false
+	}
+	_, isJSON := innerJSON(v)
+	return isJSON
 }

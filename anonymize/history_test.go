@@ -246,6 +246,40 @@ func (h *history) erase() {
 		person, way, sealNumber, len(options.Verify.Attestations), a.Verdict, codes(a.Tallies)))
 }
 
+// eraseCases erases two people and a stranger in one pass.
+func (h *history) eraseCases() {
+	if len(h.people) < 4 {
+		return
+	}
+	i := h.random.IntN(len(h.people) - 1)
+	people := []string{h.people[i], h.people[len(h.people)-1], "stranger@example.com"}
+	options := anonymize.Options{Now: time.Date(2027, 1, 1, 0, len(h.log)/2, 0, 0, time.UTC)}
+	sealNumber := h.random.IntN(len(h.seals) + 1)
+	if sealNumber < len(h.seals) {
+		options.Verify.Seal = h.seals[sealNumber].Seal
+	}
+	if h.random.IntN(5) > 0 {
+		options.Verify.Attestations = h.attestations
+	}
+	plan := anonymize.Plan{KeepHashes: h.random.IntN(4) == 0}
+	path, each, err := eraseCases(h, h.path, casesOf(people...), plan, options)
+	if err != nil {
+		return
+	}
+	h.careless = h.careless || len(options.Verify.Attestations) < len(h.attestations) ||
+		each[0].Verdict != statement.Upheld || each[1].Verdict != statement.Upheld
+	for _, seal := range h.seals {
+		seal.skipped = seal.skipped || !seal.erased && seal.Seal != options.Verify.Seal
+		seal.erased = true
+	}
+	for _, a := range each {
+		h.attestations = append(h.attestations, signed(h, a))
+	}
+	h.path, h.people = path, slices.Delete(h.people[:len(h.people)-1], i, i+1)
+	h.log = append(h.log, fmt.Sprintf("erase the cases %s, keeping hashes %v, with seal %d and %d attestations: %s %s",
+		people, plan.KeepHashes, sealNumber, len(options.Verify.Attestations), each[0].Verdict, each[1].Verdict))
+}
+
 func (h *history) eraseIn(way int, person string, options anonymize.Options) (string, *statement.Attestation, error) {
 	rows := h.rows()
 	i := slices.IndexFunc(rows, func(r row) bool { return strings.Contains(fmt.Sprint(r), person) })
@@ -265,7 +299,8 @@ func (h *history) judge() {
 		result := must(verify.Files(options, h.path))
 		wrong := result.Verdict == finding.Failed && !h.edited
 		if seal.edited {
-			options.Attestations = h.attestations[h.random.IntN(len(h.attestations)+1):]
+			leftOut := func(*erasure.Attestation) bool { return h.random.IntN(2) == 0 }
+			options.Attestations = slices.DeleteFunc(slices.Clone(h.attestations), leftOut)
 			wrong = result.Verdict == finding.Verified || must(verify.Files(options, h.path)).Verdict == finding.Verified
 		}
 		if !h.edited && !h.careless && !seal.skipped {
@@ -290,7 +325,7 @@ func TestNoHistoryLaundersAnEditOrFailsAnHonestLedger(t *testing.T) {
 				}
 				wantVerify(t, h.path, verify.Options{}, "")
 				h.seal()
-				steps := []func(){h.append, h.complete, h.seal, h.erase, h.erase, h.erase}
+				steps := []func(){h.append, h.complete, h.seal, h.erase, h.erase, h.eraseCases}
 				if seed%2 == 1 {
 					steps = append(steps, h.edit)
 				}

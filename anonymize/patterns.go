@@ -27,8 +27,10 @@ var patterns = [...]pattern{
 	{"e-mail addresses", 0, regexp.MustCompile(`[\pL\pN._%+-]+@[\pL\pN-]+(\.[\pL\pN-]+)*\.\pL{2,}`), nil},
 	{"IBANs", 8, regexp.MustCompile(`\b[A-Z]{2}\d{2}( ?[A-Z0-9]{4}){2,7}( ?[A-Z0-9]{1,3})?\b`), isIBAN},
 	{"card numbers", 13, regexp.MustCompile(`\b[2-6]\d{3}([ -]?\d){9,15}\b`), passesLuhn},
-	{"IP addresses", 4, regexp.MustCompile(`\b\d{1,3}(\.\d{1,3}){3}\b|\b[0-9a-fA-F]{1,4}(:[0-9a-fA-F]{0,4}){2,7}\b`), isAddress},
-	{"phone numbers", 7, regexp.MustCompile(`\B\+\d([ ()./-]{0,2}\d){6,14}\b|(\B\(\d{2,5}\) ?|\b0\d{1,4}[ /-]|\b\d{3}[.-])\d{3,4}[ .-]?\d{3,4}\b`), nil},
+	{"IP addresses", 4, regexp.MustCompile(`\b\d{1,3}(\.\d{1,3}){3}\b|` +
+		`\b[0-9a-fA-F]{1,4}(:[0-9a-fA-F]{0,4}){2,7}\b`), isAddress},
+	{"phone numbers", 7, regexp.MustCompile(`\B\+\d([ ()./-]{0,2}\d){6,14}\b|` +
+		`(\B\(\d{2,5}\) ?|\b0\d{1,4}[ /-]|\b\d{3}[.-])\d{3,4}[ .-]?\d{3,4}\b`), nil},
 }
 
 type patternCounts [len(patterns)]int
@@ -110,7 +112,8 @@ func (c *patternCounts) addPiece(text []byte) {
 }
 
 func (c *patternCounts) add(v *formats.Value) {
-	if c.addText(v.Name); v.Kind == formats.String {
+	c.addText(v.Name)
+	if v.Kind == formats.String {
 		c.addText(v.Text)
 	}
 	for i := range v.Items {
@@ -148,29 +151,43 @@ func isAddress(match []byte) bool {
 	return err == nil
 }
 
-// countPatterns counts what looks like anybody's personal data in the erased records.
-func (t *trial) countPatterns(c *comparison) error {
-	var total patternCounts
+// countPatterns counts what looks like anybody's personal data in the erased records, in all and for each case.
+func (c *comparison) countPatterns() error {
 	wanted := func(position int) bool {
-		return c.fateOf(position)&redacted != 0 || !t.result.Changes.Compared && t.after.record(position).textRedacted
+		return c.fateOf(position)&redacted != 0 || !c.result.Changes.Compared && c.after.record(position).textRedacted
 	}
-	err := t.after.Revisit(wanted, func() ledger.Visitor {
-		var own patternCounts
+	return c.after.Revisit(wanted, func() ledger.Visitor {
+		found := map[int]patternCounts{}
 		return ledger.Visitor{Row: func(row *ledger.Row, _ *ledger.Entry) {
+			var own patternCounts
 			row.Walk(func(f *field.Field, v *formats.Value) {
 				if f.Group != field.GroupHashes && !slices.Contains(f.Roles, field.RoleTime) {
 					own.add(v)
 				}
 			})
+			found[row.Position] = own
 		}, Commit: func() error {
-			for i := range own {
-				total[i], own[i] = total[i]+own[i], 0
+			for position, own := range found {
+				c.patterns.merge(own)
+				for _, s := range c.sharesIn(int(c.origin[position])) {
+					s.patterns.merge(own)
+				}
 			}
+			clear(found)
 			return nil
 		}}
 	})
-	for i, p := range patterns {
-		t.result.Search.Patterns = append(t.result.Search.Patterns, statement.PatternCount{Name: p.name, Count: total[i]})
+}
+
+func (c *patternCounts) merge(other patternCounts) {
+	for i, count := range other {
+		c[i] += count
 	}
-	return err
+}
+
+func (c *patternCounts) named() (counts []statement.PatternCount) {
+	for i, p := range patterns {
+		counts = append(counts, statement.PatternCount{Name: p.name, Count: c[i]})
+	}
+	return counts
 }

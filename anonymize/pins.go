@@ -29,11 +29,16 @@ func (c *comparison) pin() error {
 			pins.Carried = append(pins.Carried, tally.Code)
 		}
 	}
-	for name := range c.fields {
-		c.result.Changes.Fields = append(c.result.Changes.Fields, c.Subjects.Hide(name, "field %d", c.description().Index(name)+1))
-	}
-	slices.Sort(c.result.Changes.Fields)
+	c.result.Changes.Fields = c.shownFields(c.fields)
 	return c.fixAfter(func(position int) bool { return c.fateOf(position)&pinned != 0 })
+}
+
+func (c *comparison) shownFields(fields map[string]bool) (names []string) {
+	for name := range fields {
+		names = append(names, c.Subjects.Hide(name, "field %d", c.description().Index(name)+1))
+	}
+	slices.Sort(names)
+	return names
 }
 
 // pinDeletions gives the numbers of the deleted records. A tag of their ids would confirm a guess.
@@ -62,15 +67,22 @@ func (c *comparison) pinDeletions() (err error) {
 // needsPin is true of a redacted record, and of one whose hash or link nothing else can vouch for now.
 func (c *comparison) needsPin(position int) bool {
 	f, e := c.fateOf(position), c.after.At(position)
-	// Some writers store a record's hash only as the next one's link.
-	holdsOldHash := c.after.Description.Hash != nil && e.Has(ledger.AfterGap) && c.fateOf(position-1)&redacted != 0
-	return f&redacted != 0 || f&rehashed != 0 && e.Status() != ledger.Matches || holdsOldHash
+	return f&redacted != 0 || f&rehashed != 0 && e.Status() != ledger.Matches || c.keepsOldHash(position)
+}
+
+// keepsOldHash is true of the record after a redacted one, where a writer stores a hash only as the next one's link.
+func (c *comparison) keepsOldHash(position int) bool {
+	return c.after.Description.Hash != nil && c.after.At(position).Has(ledger.AfterGap) &&
+		c.fateOf(position-1)&redacted != 0
 }
 
 // numberOf returns an earlier record's sequence number. A sealed database without doubts had no gap in them.
 func (c *comparison) numberOf(earlier int) (number int64, known bool) {
 	if c.before == nil {
-		return int64(earlier), c.result.Before.Container.Traits().WholeTables && c.Verify.Seal.Verdict == finding.Verified
+		return int64(
+				earlier,
+			), c.result.Before.Container.Traits().WholeTables &&
+				c.Verify.Seal.Verdict == finding.Verified
 	}
 	e := c.before.At(earlier)
 	return e.Seq, e.Has(ledger.HasSeq)
@@ -149,6 +161,7 @@ func (t *trial) nameEarlierEvidence() error {
 	if agrees && c != nil && c.Compared && c.Blind == 0 && differences == 0 {
 		a.Seal = t.Verify.Seal.Reference()
 	}
+	var continued *erasure.Attestation
 	for i, earlier := range t.Verify.Attestations {
 		if !before.Summary.Attestations[i].ReliedOn {
 			continue
@@ -163,13 +176,17 @@ func (t *trial) nameEarlierEvidence() error {
 		if superseded {
 			continue // which spares a pass
 		}
-		left, err := earlier.Left(before.Records)
-		if err != nil {
-			return err
+		if continued == nil || !continued.SamePass(earlier) {
+			left, err := earlier.Left(before.Records)
+			if err != nil {
+				return err
+			}
+			if !left {
+				continue
+			}
 		}
-		if left {
-			a.Continues = append(a.Continues, reference)
-		}
+		continued = earlier
+		a.Continues = append(a.Continues, reference)
 	}
 	return nil
 }

@@ -3,8 +3,10 @@ package anonymize
 import (
 	"regexp"
 	"strings"
+	"sync"
 
 	"ledgerproof/formats"
+	"ledgerproof/internal/match"
 	"ledgerproof/verify/field"
 )
 
@@ -16,6 +18,8 @@ const (
 	blanked replacement = iota
 	// substituted has the controller's own text in place of an identifier, which could as well be someone else's.
 	substituted
+	// unchecked has gained the marker inside a string, and the identifiers that would show what went are not known.
+	unchecked
 	edited
 )
 
@@ -44,6 +48,8 @@ func (f *finder) replacementOf(was, now *formats.Value) replacement {
 		return blanked
 	case wasJSON && isJSON:
 		return f.replacementOf(&innerWas, &innerNow)
+	case f.partial && gainsMarker(was, now):
+		return unchecked
 	case was.Kind == formats.String && now.Kind == formats.String && ownPlaceholder.Match(now.Text):
 		return substituted
 	case was.Kind < formats.Object && now.Kind < formats.Object && !wasJSON && f.holds(was):
@@ -59,6 +65,20 @@ func (f *finder) replacementOf(was, now *formats.Value) replacement {
 		worst = max(worst, f.replacementOf(&was.Items[from], item(now, place)))
 	}
 	return worst
+}
+
+// markerList finds the marker under any encoding, which is where an erasure leaves it.
+var markerList = sync.OnceValue(func() *match.List {
+	list, _ := match.NewList(field.Redacted) // it is a valid identifier
+	return list
+})
+
+func gainsMarker(was, now *formats.Value) bool {
+	if was.Kind != formats.String || now.Kind != formats.String {
+		return false
+	}
+	markers := markerList().NewSearcher()
+	return len(markers.Find(now.Text)) > len(markers.Find(was.Text))
 }
 
 // erasesTo reports whether now is, byte for byte, what the eraser makes of an earlier string.

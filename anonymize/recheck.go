@@ -1,6 +1,7 @@
 package anonymize
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -43,13 +44,22 @@ func OnTrust(a *erasure.Attestation) []RecheckedClaim {
 
 // Recheck repeats as much of an attestation as the given files allow. The
 // search needs only the erased export and the identifiers. before may be empty.
-func Recheck(a *erasure.Attestation, before, after string, options Options) (*Rechecked, error) {
+func Recheck(ctx context.Context, a *erasure.Attestation, before, after string, options Options) (*Rechecked, error) {
 	adopt(a, &options)
-	again, err := Attest(before, after, options)
+	r := &Rechecked{Verdict: finding.Verified, Claims: OnTrust(a)}
+	assumed, err := r.assumeExclusions(ctx, a, after, &options)
 	if err != nil {
 		return nil, err
 	}
-	r := &Rechecked{Verdict: finding.Verified, Claims: OnTrust(a)}
+	t, err := newTrial(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	t.amongOthers = a.OneCase
+	again, err := t.attest(before, after)
+	if err != nil {
+		return nil, err
+	}
 	// Without the earlier state, the comparison is simply not repeated.
 	skipped := func(code finding.Code) bool {
 		return code == finding.SealOnly || code == finding.NotCompared && before == "" && options.Verify.Seal == nil
@@ -61,16 +71,47 @@ func Recheck(a *erasure.Attestation, before, after string, options Options) (*Re
 	}
 	for i := range r.Claims {
 		for _, now := range again.Claims {
-			if claim := &r.Claims[i]; now.Code == claim.Code && now.Result != statement.NotCheckable {
+			claim := &r.Claims[i]
+			onTrust := assumed && now.Code == finding.LiveResidue || now.Result == statement.NotCheckable
+			if now.Code == claim.Code && !onTrust {
 				claim.Basis, claim.Now = "rechecked", now.Result
 			}
 		}
 	}
-	err = r.compareEvidence(a, &erasure.Attestation{Attestation: *again}, before, after, options)
+	err = r.compareEvidence(ctx, a, &erasure.Attestation{Attestation: *again}, before, after, options)
 	return r, options.Subjects.HideError(err, before, after)
 }
 
-// adopt takes from the attestation what its signer had: the requested runs, the rules, and trust in the seal that it names.
+// assumeExclusions excludes the matches that are left, if they are no more than the signer excluded.
+// The attestation cannot say which those were, so that is a doubt.
+func (r *Rechecked) assumeExclusions(
+	ctx context.Context, a *erasure.Attestation, after string, options *Options,
+) (assumed bool, err error) {
+	if a.Search.Excluded == 0 || options.Subjects == nil {
+		return false, nil
+	}
+	reading := *options
+	reading.Subjects = options.Subjects.Without()
+	reading.Verify = (&trial{Options: reading}).afterOptions(options.Verify.Encoding)
+	left, err := FindMatches(ctx, after, reading)
+	if err != nil {
+		return false, err
+	}
+	known := len(left.Excluded)
+	if len(left.Distinct) == 0 || known+len(left.Distinct) > a.Search.Excluded {
+		return false, nil
+	}
+	for _, m := range left.Distinct {
+		options.Subjects = options.Subjects.Without(m.Key)
+	}
+	r.note(finding.Inconclusive, "The identifiers still match in %s. The signer took that many for somebody else's. "+
+		"A dry run of `ledgerproof anonymize` shows them: exclude those that are not the person.",
+		words.Plural(len(left.Distinct), "wording"))
+	return true, nil
+}
+
+// adopt takes from the attestation what its signer had: the requested runs, the rules,
+// and trust in the seal that it names.
 func adopt(a *erasure.Attestation, options *Options) {
 	options.Request = &statement.Request{}
 	if a.Declared != nil {
@@ -81,7 +122,8 @@ func adopt(a *erasure.Attestation, options *Options) {
 			options.Request.Runs = append(options.Request.Runs, run.Run)
 		}
 	}
-	if seal := options.Verify.Seal; seal != nil && seal.Signature.Intact && !seal.Unexpected() && a.MadeAgainst(seal) {
+	seal := options.Verify.Seal
+	if seal != nil && seal.Signature.Intact && !seal.Unexpected() && a.MadeAgainst(seal) {
 		options.Verify.Seal = new(*seal)
 		options.Verify.Seal.Trusted = true
 	}
@@ -111,12 +153,13 @@ func (r *Rechecked) compareBefore(signed, again *erasure.Attestation, before str
 		if own.SHA256 != signed.Digest("before") {
 			r.note(finding.Inconclusive, "The earlier export is not the file that the signer had.")
 		}
-	case again.Before.Records != signed.Before.Records || again.Changes.Redacted != signed.Changes.Redacted ||
-		again.Changes.Deleted != signed.Changes.Deleted:
+	case again.Before.Records != signed.Before.Records || again.Changes.Deleted != signed.Changes.Deleted,
+		again.Changes.Redacted < signed.Changes.Redacted,
+		again.Changes.Redacted > signed.Changes.Redacted && !signed.OneCase:
 		r.note(finding.Inconclusive,
 			"The comparison gives other counts than the signer's, so it was not made with the same files.")
 	default:
-		r.note(finding.Verified, "The comparison gives the signer's counts. Nothing proves that the earlier export "+
+		r.note(finding.Verified, "The comparison fits the signer's counts. Nothing proves that the earlier export "+
 			"is the signer's file: its digest would confirm a guess at what was erased, "+
 			"so the attestation does not hold it.")
 	}
@@ -124,16 +167,25 @@ func (r *Rechecked) compareBefore(signed, again *erasure.Attestation, before str
 }
 
 // compareEvidence says where the recheck had other material than the signer.
-func (r *Rechecked) compareEvidence(signed, again *erasure.Attestation, before, after string, options Options) error {
-	if own, theirs := again.Search.Identifiers, signed.Search.Identifiers; own > 0 && own != theirs {
-		r.note(finding.Verified, "The signer searched for %s, and this check for %d.", words.Plural(theirs, "identifier"), own)
+func (r *Rechecked) compareEvidence(
+	ctx context.Context, signed, again *erasure.Attestation, before, after string, options Options,
+) error {
+	own, theirs := again.Search.Identifiers, signed.Search.Identifiers
+	if own > 0 && own != theirs {
+		r.note(
+			finding.Verified,
+			"The signer searched for %s, and this check for %d.",
+			words.Plural(theirs, "identifier"),
+			own,
+		)
 	}
 	if err := r.compareBefore(signed, again, before); err != nil {
 		return err
 	}
 	for _, kind := range []string{"sidecar", "events", "anchors"} {
 		if signed.Digest(kind) != "" && again.Digest(kind) == "" {
-			r.note(finding.Verified, "The signer also had a file of the kind %q, whose search is taken on the signer's word.", kind)
+			r.note(finding.Verified, "The signer also had a file of the kind %q, "+
+				"whose search is taken on the signer's word.", kind)
 		}
 	}
 	if again.Digest("after") == signed.Digest("after") {
@@ -150,14 +202,17 @@ func (r *Rechecked) compareEvidence(signed, again *erasure.Attestation, before, 
 			check.Attestations = append(check.Attestations, other)
 		}
 	}
-	result, err := verify.Files(check, after)
+	checked, err := verify.Open(ctx, check, check.Input(after))
 	if err != nil {
 		return err
 	}
-	if result.Verdict == finding.Failed {
-		r.note(finding.Failed, "The ledger is not the attested file, and fails when it is verified with the attestation.")
+	defer func() { _ = checked.Close() }() // it was only read
+	if checked.Result.Verdict == finding.Failed {
+		r.note(finding.Failed, "The ledger is not the attested file, "+
+			"and fails when it is verified with the attestation.")
 	} else {
-		r.note(finding.Inconclusive, "The ledger is not the attested file, though it may be a later export. What was rechecked holds for this file only.")
+		r.note(finding.Inconclusive, "The ledger is not the attested file, though it may be a later export. "+
+			"What was rechecked holds for this file only.")
 	}
 	return nil
 }

@@ -61,13 +61,13 @@ func ReadRequest(path string) (*statement.Request, error) {
 	return request, form.Read(path, request)
 }
 
-// declare records a copy of the request, with its dates in one form and without any identifier.
-func (t *trial) declare() error {
-	if t.Request == nil {
+// declare records a copy of the request, with its dates in one form and without any text that must be hidden.
+func (a *account) declare(request *statement.Request, hidden func(text string) bool) error {
+	if request == nil {
 		return nil
 	}
 	r := new(statement.Request)
-	text, err := json.Marshal(t.Request)
+	text, err := json.Marshal(request)
 	if err == nil {
 		err = json.Unmarshal(text, r)
 	}
@@ -77,33 +77,48 @@ func (t *trial) declare() error {
 	if err != nil {
 		return fmt.Errorf("the request: %w", err)
 	}
-	t.requested, t.result.Declared, t.result.Deadline = t.Request.Runs, r, deadline(r)
-	t.Subjects.hideAll(reflect.ValueOf(r).Elem(), "declared")
+	a.requested = request.Runs
+	a.result.Declared = r
+	a.result.Deadline = deadline(r)
+	hideAll(reflect.ValueOf(r).Elem(), "declared", hidden)
 	return nil
 }
 
-// hideAll replaces each text that contains an identifier by its place in the form.
-func (s *Subjects) hideAll(v reflect.Value, place string) {
+// hideAll replaces each text that must be hidden by its place in the form.
+func hideAll(v reflect.Value, place string, hidden func(text string) bool) {
 	switch v.Kind() {
 	case reflect.String:
-		v.SetString(s.Hide(v.String(), "%s", place))
+		if hidden(v.String()) {
+			v.SetString("[" + place + "]")
+		}
 	case reflect.Slice:
 		for i := range v.Len() {
-			s.hideAll(v.Index(i), fmt.Sprintf("%s %d", place, i+1))
+			hideAll(v.Index(i), fmt.Sprintf("%s %d", place, i+1), hidden)
 		}
 	case reflect.Struct:
 		for field, value := range v.Fields() {
-			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-			s.hideAll(value, place+" "+name)
+			hideAll(value, place+" "+keyOf(field), hidden)
 		}
 	}
+}
+
+// keyOf returns what the form calls a field.
+func keyOf(field reflect.StructField) string {
+	key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+	return key
 }
 
 func normalise(r *statement.Request) error {
 	dates := []struct {
 		key  string
 		text *string
-	}{{"received", &r.Received}, {"extended", &r.Extended}, {"erased", &r.Erased}, {"informed", &r.Informed}, {"declared", &r.Declared}}
+	}{
+		{"received", &r.Received},
+		{"extended", &r.Extended},
+		{"erased", &r.Erased},
+		{"informed", &r.Informed},
+		{"declared", &r.Declared},
+	}
 	for _, date := range dates {
 		var day form.Date
 		if err := day.UnmarshalText([]byte(*date.text)); err != nil {
@@ -121,7 +136,8 @@ func normalise(r *statement.Request) error {
 // normaliseLetter takes a point of Art. 17 as a letter or in full, and leaves the letter.
 func normaliseLetter(text *string, key, paragraph, last string) error {
 	point := regexp.MustCompile(`^(?:(?:gdpr)?(?:art(?:icle)?)?17` + paragraph + `)?([a-` + last + `])(?:gdpr)?$`)
-	match := point.FindStringSubmatch(strings.NewReplacer(" ", "", ".", "", "(", "", ")", "").Replace(strings.ToLower(*text)))
+	bare := strings.NewReplacer(" ", "", ".", "", "(", "", ")", "").Replace(strings.ToLower(*text))
+	match := point.FindStringSubmatch(bare)
 	if match != nil {
 		*text = match[1]
 	} else if *text != "" {
@@ -149,13 +165,15 @@ func deadline(r *statement.Request) *statement.Deadline {
 		return nil
 	}
 	d := &statement.Deadline{Due: periodEnd(r.Received, 1)}
-	if d.Extended = r.Extended >= r.Received && r.Extended <= d.Due; d.Extended {
+	d.Extended = r.Extended >= r.Received && r.Extended <= d.Due
+	if d.Extended {
 		d.Due = periodEnd(r.Received, 3)
 	} else if r.Extended != "" {
 		d.Notes = append(d.Notes, "The notice of extension is not dated within the first month, so it extends nothing.")
 	}
 	for _, event := range [][2]string{{"The erasure", r.Erased}, {"The reply to the person", r.Informed}} {
-		switch days := int(form.Date(event[1]).Time().Sub(form.Date(d.Due).Time()).Hours() / 24); {
+		days := int(form.Date(event[1]).Time().Sub(form.Date(d.Due).Time()).Hours() / 24)
+		switch {
 		case event[1] == "":
 			d.Notes = append(d.Notes, event[0]+" has no declared date.")
 		case event[1] < r.Received:
@@ -166,7 +184,10 @@ func deadline(r *statement.Request) *statement.Deadline {
 			d.Notes = append(d.Notes, event[0]+" is dated within the deadline.")
 		}
 	}
-	d.Notes = append(d.Notes, "A period that would end on a Saturday or Sunday ends on the Monday (Regulation 1182/71, "+
-		"Art. 3(4)). Public holidays move it too, and are not known here.")
+	d.Notes = append(
+		d.Notes,
+		"A period that would end on a Saturday or Sunday ends on the Monday (Regulation 1182/71, "+
+			"Art. 3(4)). Public holidays move it too, and are not known here.",
+	)
 	return d
 }

@@ -2,11 +2,9 @@ package anonymize
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"hash/maphash"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,6 +24,8 @@ type leftoverSearch struct {
 	hit     *compact.Column[bool]
 	extents []formats.Extent
 	packed  packedPieces
+	// clean, if set, knows some records to hold nobody, by their index.
+	clean func(index int) bool
 }
 
 func (t *trial) newFinder() *finder {
@@ -44,7 +44,9 @@ func (t *trial) searchRecords(*verify.Ledger) (verify.Hooks, error) {
 		f := t.newFinder()
 		var extents []formats.Extent
 		return ledger.Visitor{Row: func(row *ledger.Row, _ *ledger.Entry) {
-			*t.search.hit.At(row.Index), extents = f.holds(&row.Value), appendExtent(extents, row.Record)
+			known := t.search.clean != nil && t.search.clean(row.Index)
+			*t.search.hit.At(row.Index) = !known && f.holds(&row.Value)
+			extents = appendExtent(extents, row.Record)
 		}, Commit: func() error {
 			t.search.extents, extents = append(t.search.extents, extents...), extents[:0]
 			return nil
@@ -65,18 +67,19 @@ func (t *trial) searchRest() error {
 		return nil
 	}
 	f, after := t.newFinder(), t.after
-	err := after.Each(func(position int) bool { return *t.search.hit.At(after.Index(position)) }, func(row *ledger.Row, _ *ledger.Entry) error {
-		t.reportMembers(f, &row.Value, "", func(finding finding.Finding) finding.Finding { return t.about(row, finding) })
+	isHit := func(position int) bool { return *t.search.hit.At(after.Index(position)) }
+	err := after.Each(isHit, func(row *ledger.Row, _ *ledger.Entry) error {
+		t.reportMembers(f, &row.Value, "", t.about(row, finding.Finding{}))
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	tables, err := otherTables(after.Table())
-	if err == nil {
-		err = t.searchFile(f, after.Table().File, "", tables, t.search.extents)
-	}
-	err = errors.Join(err, t.searchBeside(f, "events", t.Verify.Events), t.searchBeside(f, "anchors", t.Verify.Anchors))
+	err = errors.Join(
+		t.searchDatabase(f),
+		t.searchBeside(f, "events", t.Verify.Events),
+		t.searchBeside(f, "anchors", t.Verify.Anchors),
+	)
 	if f.searcher.Incomplete() {
 		t.report(finding.NotSearched, "A value expands to more than %d MiB or has more than %d layers of encodings, "+
 			"and was searched only in part.", match.MaxUnpacked>>20, match.MaxLayers)
@@ -84,46 +87,84 @@ func (t *trial) searchRest() error {
 	return err
 }
 
+// searchDatabase searches all of the export's file but its records.
+func (t *trial) searchDatabase(f *finder) error {
+	own := t.after.Table()
+	tables, err := otherTables(own)
+	if err != nil {
+		return err
+	}
+	for i, index := range formats.FullTextIndexes(tables) {
+		if err := t.searchIndex(f, index, t.Subjects.Hide(index.Name, "index %d", i+1)); err != nil {
+			return err
+		}
+		// Words from the database's own file are better read by searchIndex than as bytes.
+		if own.Traits().Pages {
+			tables = slices.DeleteFunc(tables, func(t *formats.Table) bool { return slices.Contains(index.Parts, t) })
+		}
+	}
+	return t.searchFile(f, own.File, "", tables, t.search.extents)
+}
+
+// searchIndex looks at the words that a full-text index has beyond its text, which is searched as any table is.
+func (t *trial) searchIndex(f *finder, index formats.FullTextIndex, name string) error {
+	words, err := index.Words()
+	if errors.Is(err, formats.ErrFullText) {
+		t.report(finding.NotSearched, "The full-text index %.60s cannot be compared with its text here, "+
+			"and keeps words in a packed form. Drop it.", name)
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	lines := f.searcher.FindAmongWords(words.Stored)
+	if lines != nil {
+		const where = "among the old words of the full-text index %.60s. Rebuild it."
+		t.addResidue(lines, finding.New(finding.FileResidue, where, name))
+	} else if !words.Current {
+		t.report(finding.NotSearched, "The full-text index %.60s has words of text that is gone. Rebuild it.", name)
+	}
+	return nil
+}
+
 func (t *trial) searchBeside(f *finder, kind, path string) error {
 	if path == "" {
 		return nil
 	}
-	file, err := formats.ReadJSON(context.TODO(), formats.InputAt(path, nil), kind == "events")
+	file, err := formats.ReadJSON(t.ctx, formats.InputAt(path, nil), kind == "events")
 	if err != nil {
-		return fmt.Errorf("--%s %s: %w", kind, path, err)
+		return fmt.Errorf("the %s file %s: %w", kind, path, err)
 	}
 	defer func() { _ = file.Close() }()
 	var tables []*formats.Table
 	for table, err := range file.Tables() {
 		if err != nil {
-			return fmt.Errorf("--%s %s: %w", kind, path, err)
+			return fmt.Errorf("the %s file %s: %w", kind, path, err)
 		}
 		table.Claim(nil)
 		tables = append(tables, table)
 	}
-	first := len(t.listed)
-	err = t.searchFile(f, file, " of the "+kind+" file", tables, nil)
-	for i := range t.listed[first:] {
-		t.listed[first+i].Ledger = kind
-	}
-	return err
+	return t.searchFile(f, file, kind, tables, nil)
 }
 
-func (t *trial) searchFile(f *finder, file *formats.File, of string, tables []*formats.Table, extents []formats.Extent) error {
+// searchFile searches tables, and all that lies outside the extents and them. kind is empty for the export itself.
+func (t *trial) searchFile(
+	f *finder, file *formats.File, kind string, tables []*formats.Table, extents []formats.Extent,
+) error {
+	of := ""
+	if kind != "" {
+		of = " of the " + kind + " file"
+	}
 	for i, table := range tables {
 		in := cmp.Or(of, " of the table "+t.tableName(table, i))
 		if table.Computed && table.Columns != nil {
-			t.report(finding.NotSearched, "The rows%s have computed columns, and reading them would run the file's own code.", in)
-		}
-		if table.Computed && slices.ContainsFunc(tables, func(o *formats.Table) bool { return o.Named(table.Name+"_data") || o.Named(table.Name+"_segments") }) {
-			t.report(finding.NotSearched, "The full-text index%s keeps words in a packed form. Rebuild or drop it.", in)
+			t.report(finding.NotSearched,
+				"The rows%s have computed columns, and reading them would run the file's own code.", in)
 		}
 		err := eachRecord(table, func(index int, r *formats.Record) error {
 			extents = appendExtent(extents, r)
-			t.reportMembers(f, &r.Value, " in "+table.Place(index, r)+in, func(finding finding.Finding) finding.Finding {
-				finding.Place = table.Place(index, r) + in
-				return finding
-			})
+			place := table.Place(index, r) + in
+			t.reportMembers(f, &r.Value, " in "+place, finding.Finding{Place: place, Ledger: kind})
 			return nil
 		})
 		if err != nil {
@@ -135,10 +176,14 @@ func (t *trial) searchFile(f *finder, file *formats.File, of string, tables []*f
 	}
 	last := ""
 	return file.Leftovers(extents, func(l formats.Leftover) {
-		if finding, found := t.inLeftover(f, l, of); found && finding.Message != last {
-			t.add(finding)
-			last = finding.Message
+		lines, hit := t.inLeftover(f, l, of)
+		if hit.Code == "" || fmt.Sprint(lines, hit.Message) == last {
+			return
 		}
+		last = fmt.Sprint(lines, hit.Message)
+		hit.Place = l.Place
+		hit.Ledger = kind
+		t.addResidue(lines, hit)
 	})
 }
 
@@ -146,58 +191,79 @@ func (t *trial) tableName(table *formats.Table, i int) string {
 	return fmt.Sprintf("%.60s", t.Subjects.Hide(table.Name, "other table %d", i+1))
 }
 
-func (t *trial) inLeftover(f *finder, l formats.Leftover, of string) (hit finding.Finding, found bool) {
+// inLeftover returns what addResidue takes, or a finding without a code.
+func (t *trial) inLeftover(f *finder, l formats.Leftover, of string) (lines []int, hit finding.Finding) {
 	code, r := finding.FileResidue, looseBytes
 	if l.Area.Current() {
 		code, r = finding.LiveResidue, wholeWords
 	}
-	if numbers := f.find(l.Text, r); numbers != nil {
-		hit = finding.New(code, "%s in %s%s (%s).", t.noteFound(numbers), l.Area, of, l.Place)
+	lines = f.find(l.Text, r)
+	if lines != nil {
+		hit = finding.New(code, "in %s%s (%s).", l.Area, of, l.Place)
 	} else if !l.Area.Current() && t.search.packed.in(l.Text) {
-		hit = finding.New(code, "A piece of an erased compressed value that held the person is in %s (%s).", l.Area, l.Place)
+		const piece = "A piece of an erased compressed value that held the person is in %s (%s)."
+		hit = finding.New(code, piece, l.Area, l.Place)
 	}
-	if hit.Code == "" {
-		return hit, false
-	}
-	hit.Place = l.Place
-	return hit, true
+	return lines, hit
 }
 
-// reportMembers reports each member of a record that holds the person. Deeper names are content, and are not given.
-func (t *trial) reportMembers(f *finder, record *formats.Value, where string, locate func(finding.Finding) finding.Finding) {
+// reportMembers reports each member of a record that holds the person, at the place that at has.
+// Deeper names are content, and are not given.
+func (t *trial) reportMembers(f *finder, record *formats.Value, where string, at finding.Finding) {
 	if !f.holds(record) {
 		return
 	}
 	split := f.splitNames(record)
 	for place := range record.Items {
-		found := map[int]bool{}
-		f.collect(&record.Items[place], found)
+		lines := f.linesIn(&record.Items[place])
 		for _, name := range split {
-			for _, m := range name.matches {
-				if slices.Contains(name.places, place) {
-					found[m.Line] = true
-				}
+			if slices.Contains(name.places, place) {
+				lines = append(lines, linesOf(name.matches)...)
 			}
 		}
-		if len(found) > 0 {
-			name := t.Subjects.memberName(record, place)
-			finding := finding.New(finding.LiveResidue, "%s in %s%s.", t.noteFound(slices.Collect(maps.Keys(found))), name, where)
-			finding.Field = name
-			t.add(locate(finding))
+		if lines == nil {
+			continue
 		}
+		name := t.Subjects.memberName(record, place)
+		hit := finding.New(finding.LiveResidue, "in %s%s.", name, where)
+		hit.Field = name
+		hit.Record = at.Record
+		hit.Position = at.Position
+		hit.Place = at.Place
+		hit.Ledger = at.Ledger
+		t.addResidue(lines, hit)
 	}
 }
 
-// noteFound words identifiers by their numbers, as the start of a sentence.
-func (t *trial) noteFound(numbers []int) string {
-	var words []string
-	for _, number := range slices.Sorted(slices.Values(numbers)) {
-		t.foundAfter[number], words = true, append(words, strconv.Itoa(number))
+// addResidue reports identifiers that are left, also to each case that has some of them.
+// Unless there are no lines, the finding's message goes on from the words "Identifier 1 is".
+func (t *trial) addResidue(lines []int, hit finding.Finding) {
+	if lines == nil {
+		t.add(hit)
+		t.unowned = append(t.unowned, hit.Code)
+		return
 	}
-	if len(words) == 1 {
-		return "Identifier " + words[0] + " is"
+	t.noteLeft(lines, hit)
+	for _, s := range t.cases {
+		s.noteLeft(s.ownLines(lines), hit)
 	}
-	return "Identifiers " + strings.Join(words, ", ") + " are"
+}
+
+func (a *account) noteLeft(lines []int, hit finding.Finding) {
+	if len(lines) == 0 {
+		return
+	}
+	markLines(a.foundAfter, lines)
+	var numbers []string
+	for _, line := range slices.Compact(slices.Sorted(slices.Values(lines))) {
+		numbers = append(numbers, strconv.Itoa(line))
+	}
+	if len(numbers) == 1 {
+		hit.Message = "Identifier " + numbers[0] + " is " + hit.Message
+	} else {
+		hit.Message = "Identifiers " + strings.Join(numbers, ", ") + " are " + hit.Message
+	}
+	a.add(hit)
 }
 
 // packedPieces knows erased values that were stored compressed, as base64.

@@ -27,7 +27,9 @@ type run struct {
 	name              string
 	records           int
 	redacted, deleted int
-	requested, held   bool
+	requested         bool
+	// lines are those of the identifiers that it held.
+	lines map[int]bool
 }
 
 func (r *run) erased() bool { return r.redacted+r.deleted > 0 }
@@ -53,41 +55,65 @@ func (c *comparison) runOf(earlier int) *run { return c.runs[c.runKey(c.earlier[
 
 // judgeRuns asks of each erased run whether it was the person's, and of each deleted record whether its whole run went.
 func (c *comparison) judgeRuns() error {
-	ordered := c.countRuns()
+	c.ordered = c.countRuns()
 	if err := c.readErasedRuns(); err != nil {
 		return err
 	}
-	changes, noun := &c.result.Changes, cmp.Or(c.description().RunName, "run")
-	if !c.hasRuns() {
-		noun = "record"
-	}
-	for number, r := range ordered {
+	for number, r := range c.ordered {
 		if !r.erased() && !r.requested {
 			continue
 		}
-		name := c.Subjects.Hide(r.name, "%s %d", noun, number+1)
-		if name == "" {
-			name = "[" + noun + " " + strconv.Itoa(number+1) + "]"
-		}
-		if changes.RunCount++; len(changes.Runs) < maxListed {
-			changes.Runs = append(changes.Runs, statement.RunScope{Run: name, Found: r.found(), Records: r.records,
-				Erased: r.redacted + r.deleted, Requested: r.requested, HeldSubject: r.held})
-		}
+		name := c.shownName(r, number+1)
+		c.listRun(r, name, c.runNoun())
+		named := c.runNoun() + " " + name
 		switch {
-		case !r.erased() && r.records > 0:
-			c.report(finding.NothingErased, "The request lists the %s %s, and nothing in it was erased.", noun, name)
-		case !c.wholeOrKept(r), r.held, r.requested, c.Subjects == nil:
+		case !r.erased(), !c.wholeOrKept(r), len(r.lines) > 0, r.requested, !c.knowsEverybody():
 		case c.before != nil && c.runsAreActors(): // each record has been judged
 		case c.before != nil:
-			c.report(finding.UnexplainedErasure, "The %s %s was %s. It held no identifier, and the request does not list it.", noun, name, r.found())
+			c.report(finding.OtherChange,
+				"The %s was %s. It held no identifier, and the request does not list it.", named, r.found())
 		case r.deleted > 0:
-			c.report(finding.UnexplainedErasure, "The %s %s was deleted. A seal cannot show that it was the person's, and the request does not list it.", noun, name)
+			c.report(finding.UnexplainedErasure, "The %s was deleted. "+
+				"A seal cannot show that it was the person's, and the request does not list it.", named)
 		}
 		if c.before == nil && !c.wholeOrKept(r) {
-			c.report(finding.OtherChange, "%s of the %s %s went, and not a whole run.", words.Plural(r.deleted, "sealed record"), noun, name)
+			gone := words.Plural(r.deleted, "sealed record")
+			c.report(finding.OtherChange, "%s of the %s went, and not a whole run.", gone, named)
 		}
 	}
 	return nil
+}
+
+func (c *comparison) runNoun() string {
+	if !c.hasRuns() {
+		return "record"
+	}
+	return cmp.Or(c.description().RunName, "run")
+}
+
+// shownName is a run's name, or else its number among the runs.
+func (c *comparison) shownName(r *run, number int) string {
+	standIn := c.runNoun() + " " + strconv.Itoa(number)
+	return cmp.Or(c.Subjects.Hide(r.name, "%s", standIn), "["+standIn+"]")
+}
+
+// listRun notes what became of a run that was erased or requested.
+func (a *account) listRun(r *run, name, noun string) {
+	changes := &a.result.Changes
+	changes.RunCount++
+	if len(changes.Runs) < maxListed {
+		changes.Runs = append(changes.Runs, statement.RunScope{
+			Run:         name,
+			Found:       r.found(),
+			Records:     r.records,
+			Erased:      r.redacted + r.deleted,
+			Requested:   r.requested,
+			HeldSubject: len(r.lines) > 0,
+		})
+	}
+	if !r.erased() && r.records > 0 {
+		a.report(finding.NothingErased, "The request lists the %s %s, and nothing in it was erased.", noun, name)
+	}
 }
 
 // wholeOrKept reports whether a run lost all of its records or none.
@@ -120,7 +146,8 @@ func (c *comparison) countRuns() (ordered []*run) {
 	}
 	for i, d := range c.earlier {
 		r := find(c.runKey(d, i+1), i+1)
-		if r.records++; c.fates[i+1]&deleted != 0 {
+		r.records++
+		if c.fates[i+1]&deleted != 0 {
 			r.deleted++
 		} else if c.fates[i+1]&redacted != 0 {
 			r.redacted++
@@ -145,10 +172,13 @@ func (c *comparison) runName(row *ledger.Row) string {
 // later export has seen the text of the records that are unchanged.
 func (c *comparison) readErasedRuns() error {
 	if c.before == nil {
-		return c.after.Each(func(position int) bool { return c.fateOf(position)&redacted != 0 }, func(row *ledger.Row, _ *ledger.Entry) error {
-			c.runOf(int(c.origin[row.Position])).name = c.runName(row)
-			return nil
-		})
+		return c.after.Each(
+			func(position int) bool { return c.fateOf(position)&redacted != 0 },
+			func(row *ledger.Row, _ *ledger.Entry) error {
+				c.runOf(int(c.origin[row.Position])).name = c.runName(row)
+				return nil
+			},
+		)
 	}
 	c.search.packed = packedPieces{}
 	clean := make([]bool, len(c.fates))
@@ -160,54 +190,76 @@ func (c *comparison) readErasedRuns() error {
 		r := c.runOf(earlier)
 		return r.erased() && (!clean[earlier] || earlier == r.first) || c.fates[earlier]&^rehashed != 0
 	}
-	eachNeedsReason := c.runsAreActors() && c.Subjects != nil
-	return c.before.Revisit(wanted, func() ledger.Visitor {
-		f, found, packed := c.Subjects.newFinder(), map[int]bool{}, packedPieces{}
-		held, names := map[*run]bool{}, map[*run]string{}
-		var dropped []finding.Finding
-		return ledger.Visitor{Row: func(row *ledger.Row, _ *ledger.Entry) {
-			r := c.runOf(row.Position)
-			if f.collect(&row.Value, found) {
-				held[r] = true
-				packed.addErased(f, row, c.fates[row.Position])
-			} else if eachNeedsReason && !r.requested && c.fates[row.Position]&(redacted|deleted) != 0 {
-				dropped = append(dropped, c.about(row, finding.New(finding.UnexplainedErasure,
-					"This record of the earlier export was erased. "+
-						"It held no identifier, and the request does not list its agent.")))
+	return c.before.Revisit(wanted, c.erasedRunsVisitor)
+}
+
+func (c *comparison) erasedRunsVisitor() ledger.Visitor {
+	eachNeedsReason := c.runsAreActors() && c.knowsEverybody()
+	f := c.Subjects.newFinder()
+	packed := packedPieces{}
+	linesAt := map[int][]int{}
+	names := map[*run]string{}
+	var unexplained []finding.Finding
+	blame := func(row *ledger.Row, what string) {
+		found := finding.New(finding.OtherChange, "This record of the earlier export %s.", what)
+		unexplained = append(unexplained, c.about(row, found))
+	}
+	visit := func(row *ledger.Row, _ *ledger.Entry) {
+		r, became := c.runOf(row.Position), c.fates[row.Position]
+		lines := f.linesIn(&row.Value)
+		if lines != nil {
+			linesAt[row.Position] = lines
+			packed.addErased(f, row, became)
+		}
+		if row.Position == r.first {
+			names[r] = c.runName(row)
+		}
+		if became == deleted && !c.wholeOrKept(r) {
+			blame(row, "is gone, and it did not go with a whole run")
+		} else if lines == nil && eachNeedsReason && !r.requested && became&(redacted|deleted) != 0 {
+			blame(row, "was erased. It held no identifier, and the request does not list its agent")
+		}
+	}
+	commit := func() error {
+		for earlier, lines := range linesAt {
+			r := c.runOf(earlier)
+			if r.lines == nil {
+				r.lines = map[int]bool{}
 			}
-			if row.Position == r.first {
-				names[r] = c.runName(row)
-			}
-			if c.fates[row.Position] == deleted && !c.wholeOrKept(r) {
-				dropped = append(dropped, c.about(row, finding.New(finding.OtherChange,
-					"This record of the earlier export is gone, and it did not go with a whole run.")))
-			}
-		}, Commit: func() error {
-			for r := range held {
-				r.held = true
-			}
-			for r, name := range names {
-				r.name = name
-			}
-			for _, finding := range dropped {
-				c.add(finding)
-			}
-			maps.Copy(c.foundBefore, found)
-			maps.Copy(c.search.packed, packed)
-			clear(held)
-			clear(names)
-			clear(packed)
-			dropped = dropped[:0]
-			return nil
-		}}
-	})
+			markLines(r.lines, lines)
+			markLines(c.foundBefore, lines)
+		}
+		if c.cases != nil {
+			maps.Copy(c.linesAt, linesAt)
+		}
+		for r, name := range names {
+			r.name = name
+		}
+		for _, found := range unexplained {
+			c.add(found)
+		}
+		maps.Copy(c.search.packed, packed)
+		clear(linesAt)
+		clear(names)
+		clear(packed)
+		unexplained = unexplained[:0]
+		return nil
+	}
+	return ledger.Visitor{Row: visit, Commit: commit}
+}
+
+func markLines(set map[int]bool, lines []int) {
+	for _, line := range lines {
+		set[line] = true
+	}
 }
 
 // addErased notes the values of an erased record that held the person and were not stored as their text.
 func (p packedPieces) addErased(f *finder, row *ledger.Row, became fate) {
 	for i := range row.Items {
 		v := &row.Items[i]
-		if stored := row.Stored(v); became&(redacted|deleted) != 0 && stored != v && v.Kind == formats.String && f.holds(v) {
+		stored := row.Stored(v)
+		if became&(redacted|deleted) != 0 && stored != v && v.Kind == formats.String && f.holds(v) {
 			p.add(stored.Text)
 		}
 	}

@@ -3,10 +3,13 @@ package anonymize
 import (
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
 	"ledgerproof/formats"
+	"ledgerproof/internal/ask"
 	"ledgerproof/internal/match"
 )
 
@@ -15,6 +18,10 @@ import (
 type Subjects struct {
 	list      *match.List
 	searchers sync.Pool
+	// lines are as they were given, so that the lists of several cases can be joined.
+	lines []string
+	// whole has the keys of the matches that take their object or row with them.
+	whole []string
 }
 
 // NewSubjects prepares the search. Each text is one line of the list: an identifier, or a row of them.
@@ -24,7 +31,9 @@ func NewSubjects(identifiers ...string) (*Subjects, error) {
 	if err != nil {
 		return nil, err
 	}
-	return subjectsOf(list), nil
+	s := subjectsOf(list)
+	s.lines = slices.Clone(identifiers)
+	return s, nil
 }
 
 func subjectsOf(list *match.List) *Subjects {
@@ -38,8 +47,10 @@ func ReadSubjects(path string) (*Subjects, error) {
 	if err != nil {
 		return nil, errors.New(strings.TrimPrefix(err.Error(), path+": "))
 	}
-	return NewSubjects(strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), "\n")...)
+	return NewSubjects(lineEnd.Split(string(text), -1)...)
 }
+
+var lineEnd = regexp.MustCompile(`\r\n?|\n`)
 
 // Len is the number of lines that add an identifier.
 func (s *Subjects) Len() int { return len(s.Lines()) }
@@ -53,7 +64,32 @@ func (s *Subjects) Lines() []int {
 }
 
 // Without returns subjects for which the matches with these keys are somebody else: neither erased nor reported.
-func (s *Subjects) Without(keys ...string) *Subjects { return subjectsOf(s.list.Without(keys...)) }
+func (s *Subjects) Without(keys ...string) *Subjects {
+	rest := subjectsOf(s.list.Without(keys...))
+	rest.lines = s.lines
+	rest.whole = s.whole
+	return rest
+}
+
+// Widened returns subjects for which a match with one of these keys is erased with all else in its object or row.
+func (s *Subjects) Widened(keys ...string) *Subjects {
+	wider := s.Without()
+	wider.whole = slices.Concat(s.whole, keys)
+	return wider
+}
+
+// excluded counts the distinct excluded matches that were met, of the lines that are wanted.
+func (s *Subjects) excluded(wanted func(line int) bool) (count int) {
+	if s == nil {
+		return 0
+	}
+	for _, lines := range s.list.Excluded() {
+		if slices.ContainsFunc(lines, wanted) {
+			count++
+		}
+	}
+	return count
+}
 
 // In reports whether a name or message contains an identifier in any form, even
 // inside a word, or one word of a name. Such a text must not be shown.
@@ -87,9 +123,14 @@ func (s *Subjects) HideError(err error, arguments ...string) error {
 		}
 	}
 	if s.newFinder().find([]byte(message), wholeWords) != nil {
-		message = "the check could not run, and the cause would show an identifier; run `ledgerproof verify` on each file to see it"
+		message = "the check could not run, and the cause would show an identifier; " +
+			"run `ledgerproof verify` on each file to see it"
 	}
-	return &hiddenError{message, err}
+	hidden := &hiddenError{message, err}
+	if option, found := ask.In(err); found {
+		return ask.For(option, hidden)
+	}
+	return hidden
 }
 
 // hiddenError still matches its cause with errors.Is, and cannot be unwrapped.

@@ -3,6 +3,7 @@ package anonymize
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"ledgerproof/formats"
@@ -17,6 +18,8 @@ type Matches struct {
 	Distinct []*DistinctMatch
 	// Counts has the number of matches for each of Subjects.Lines, which is 0 for a line that matched nothing.
 	Counts map[int]int
+	// Excluded are the keys of the excluded matches that were met.
+	Excluded []string
 	// Incomplete is set if a value was past a limit of the search.
 	Incomplete bool
 
@@ -30,6 +33,8 @@ type DistinctMatch struct {
 	// Key is what Subjects.Without takes to exclude them.
 	Key   string
 	Count int
+	// Lines are those of all the identifiers that match so.
+	Lines []int
 	// Places are the first few where they occur.
 	Places []MatchPlace
 }
@@ -49,40 +54,46 @@ const maxPlaces = 20
 
 // FindMatches lists the matches in the records and other tables of an export, so that they can be looked over before
 // an erasure. Options.Subjects must be set.
-func FindMatches(source string, options Options) (_ *Matches, err error) {
+func FindMatches(ctx context.Context, source string, options Options) (_ *Matches, err error) {
 	if options.Subjects == nil {
 		return nil, errors.New("there are no identifiers to search for")
 	}
-	t := &trial{Options: options}
+	t := &trial{Options: options, ctx: ctx}
 	defer func() { err = t.close(err, source) }()
 	t.after = &export{name: source}
 	reading := options.Verify
 	reading.Extensions = slices.Concat(reading.Extensions, []verify.Extension{t.searchRecords})
-	t.after.Ledger, err = verify.Open(context.TODO(), reading, reading.Input(source))
+	t.after.Ledger, err = verify.Open(ctx, reading, reading.Input(source))
 	if err != nil {
 		t.after = nil
 		return nil, err
 	}
+	return t.survey(t.after, func(index int) bool { return *t.search.hit.At(index) })
+}
+
+// survey reads again the records in which the first pass found somebody, and all other tables.
+func (t *trial) survey(e *export, hit func(index int) bool) (*Matches, error) {
 	found := &Matches{Counts: map[int]int{}, byKey: map[string]*DistinctMatch{}}
-	for _, line := range options.Subjects.Lines() {
+	for _, line := range t.Subjects.Lines() {
 		found.Counts[line] = 0
 	}
 	f := t.newFinder()
-	err = errors.Join(found.addRecords(f, t), found.addOtherTables(f, t.after.Table()))
+	err := errors.Join(found.addRecords(f, e, hit), found.addOtherTables(f, e.Table()))
+	found.Excluded = slices.Sorted(maps.Keys(t.Subjects.list.Excluded()))
 	found.Incomplete = slices.ContainsFunc(t.search.finders, func(f *finder) bool { return f.searcher.Incomplete() })
 	return found, err
 }
 
-func (m *Matches) addRecords(f *finder, t *trial) error {
-	isHit := func(position int) bool { return *t.search.hit.At(t.after.Index(position)) }
-	return t.after.Each(isHit, func(row *ledger.Row, _ *ledger.Entry) error {
+func (m *Matches) addRecords(f *finder, e *export, hit func(index int) bool) error {
+	isHit := func(position int) bool { return hit(e.Index(position)) }
+	return e.Each(isHit, func(row *ledger.Row, _ *ledger.Entry) error {
 		m.add(f, &row.Value, MatchPlace{Record: row.ID(), Position: row.Position})
 		return nil
 	})
 }
 
 func (m *Matches) addOtherTables(f *finder, own *formats.Table) error {
-	tables, err := otherTables(own)
+	tables, err := readableTables(own)
 	for _, table := range tables {
 		err = errors.Join(err, eachRecord(table, func(index int, r *formats.Record) error {
 			m.add(f, &r.Value, MatchPlace{Table: table.Name, Place: table.Place(index, r)})
@@ -94,7 +105,7 @@ func (m *Matches) addOtherTables(f *finder, own *formats.Table) error {
 
 func (m *Matches) add(f *finder, record *formats.Value, place MatchPlace) {
 	var listed []*DistinctMatch
-	f.eachMatch(record, record, func(found match.Match, holder *formats.Value) {
+	f.eachMatch(record, record, func(found match.Match, holder, in *formats.Value) {
 		key := found.Key()
 		distinct := m.byKey[key]
 		if distinct == nil {
@@ -103,11 +114,32 @@ func (m *Matches) add(f *finder, record *formats.Value, place MatchPlace) {
 			m.Distinct = append(m.Distinct, distinct)
 		}
 		m.Counts[found.Line]++
-		distinct.Count++
+		if !slices.Contains(distinct.Lines, found.Line) {
+			distinct.Lines = append(distinct.Lines, found.Line)
+		}
+		if found.Line == distinct.Line {
+			distinct.Count++
+		}
 		if len(distinct.Places) < maxPlaces && !slices.Contains(listed, distinct) {
-			place.Holder = holder.Clone()
+			place.Holder = f.innermost(holder, in, key).Clone()
 			distinct.Places = append(distinct.Places, place)
 			listed = append(listed, distinct)
 		}
 	})
+}
+
+// innermost follows a match into JSON that is stored as text, to the object that the eraser would take.
+func (f *finder) innermost(holder, in *formats.Value, key string) *formats.Value {
+	if !isJSONText(in) {
+		return holder
+	}
+	parsed, _ := innerJSON(in)
+	holders, texts := f.holdersIn(&parsed, []string{key})
+	switch {
+	case holders != nil:
+		return holders[0]
+	case texts != nil:
+		return f.innermost(&parsed, texts[0], key)
+	}
+	return &parsed
 }

@@ -19,12 +19,12 @@ func (c *comparison) compareTables() error {
 	if c.before == nil {
 		return nil
 	}
-	earlier, err := otherTables(c.before.Table())
+	earlier, err := readableTables(c.before.Table())
 	if err != nil {
 		return err
 	}
 	c.newHashes = c.after.ByHash()
-	later, err := otherTables(c.after.Table())
+	later, err := readableTables(c.after.Table())
 	if err != nil {
 		return err
 	}
@@ -37,7 +37,7 @@ func (c *comparison) compareTables() error {
 		if err != nil {
 			return err
 		}
-		if c.alike() && !isIndexPart(later, was) {
+		if c.alike() {
 			c.judgeAdded(added, name)
 		}
 	}
@@ -61,15 +61,6 @@ func namesake(tables []*formats.Table, t *formats.Table) *formats.Table {
 		return nil
 	}
 	return tables[at]
-}
-
-// isIndexPart is true of the tables in which a full-text index keeps its words. Any update adds rows to them.
-func isIndexPart(tables []*formats.Table, t *formats.Table) bool {
-	parts := []string{"_data", "_idx", "_docsize", "_segments", "_segdir", "_stat"}
-	return slices.ContainsFunc(tables, func(index *formats.Table) bool {
-		suffix, found := strings.CutPrefix(t.Name, index.Name)
-		return index.Computed && found && slices.Contains(parts, suffix)
-	})
 }
 
 // reportGrowth reports what an application at work could have added. It was not at work if the ledger stood still.
@@ -168,7 +159,8 @@ func (c *comparison) compareTable(was, now *formats.Table, name string) (added [
 	count := func(t *formats.Table, step int, visit func(*formats.Record, int) error) error {
 		return eachRecord(t, func(index int, r *formats.Record) error {
 			tag := rowTag(r.Items)
-			if surplus[tag] += step; visit != nil && surplus[tag] < 0 {
+			surplus[tag] += step
+			if visit != nil && surplus[tag] < 0 {
 				return visit(r, index)
 			}
 			return nil
@@ -213,7 +205,10 @@ func (c *comparison) compareTable(was, now *formats.Table, name string) (added [
 		})
 	}
 	for _, row := range lost {
-		theirs, key := c.finder.collect(&row.Value, c.foundBefore) || c.inErasedRun(&row.Value), keyOf(&row.Value)
+		owner := owner{lines: c.finder.linesIn(&row.Value), run: c.erasedRunOf(&row.Value)}
+		markLines(c.foundBefore, owner.lines)
+		theirs := owner.lines != nil || owner.run != nil
+		key := keyOf(&row.Value)
 		var successor *formats.Value
 		if queue := successors[key]; len(queue) > 0 {
 			successor, successors[key] = &queue[0], queue[1:]
@@ -221,7 +216,10 @@ func (c *comparison) compareTable(was, now *formats.Table, name string) (added [
 			successor, added = c.takeErased(&row.Value, added)
 		}
 		if c.alike() && (successor == nil || !c.followsHeads(&row.Value, successor)) {
-			c.judgeRow(&row.Value, successor, theirs, row.place+" of the earlier table "+name)
+			if c.judgeRow(&row.Value, successor, theirs, row.place+" of the earlier table "+name) {
+				c.result.Changes.OtherRows++
+				c.erasedRows = append(c.erasedRows, owner)
+			}
 		}
 	}
 	return added, err
@@ -246,48 +244,53 @@ func (c *comparison) followsHeads(was, now *formats.Value) bool {
 			continue
 		}
 		position := c.newHashes.First(compact.TagOf(now.Items[place].Text))
-		if position > 0 && c.origin[position] > 0 && c.before.At(int(c.origin[position])).Hash == compact.TagOf(was.Items[from].Text) {
+		if position > 0 && c.origin[position] > 0 &&
+			c.before.At(int(c.origin[position])).Hash == compact.TagOf(was.Items[from].Text) {
 			was.Items[from].Text = now.Items[place].Text
 		}
 	}
 	return rowTag(was.Items) == rowTag(now.Items)
 }
 
-func (c *comparison) judgeRow(was, now *formats.Value, theirs bool, place string) {
-	changes := &c.result.Changes
-	code, message := finding.OtherChange, "The %s has changed or is gone, and that is no erasure of the person."
+// judgeRow reports what is wrong with a row that has changed or is gone, and whether it counts as erased.
+func (c *comparison) judgeRow(was, now *formats.Value, theirs bool, place string) (erased bool) {
 	found := edited
 	if now != nil {
 		found = c.finder.replacementOf(was, now)
 	}
-	erased := found == blanked
+	code, message := finding.OtherChange, "The %s has changed or is gone, and that is no erasure of the person."
 	switch {
-	case theirs && (now == nil || erased), erased && c.Subjects == nil:
-		changes.OtherRows++
-		return
+	case theirs && now == nil, found == blanked && (theirs || !c.knowsEverybody()):
+		return true
 	case found == substituted:
-		changes.OtherRows++
-		code, message = finding.NotCompared, "In the %s, text of the controller's own stands for what went. "+
-			"That cannot be told from an edit."
-	case erased:
-		changes.OtherRows++
-		code, message = finding.UnexplainedErasure, "The %s was redacted. It held no identifier, and is of no erased run."
-	case changes.Appended > 0 || now == nil && c.Subjects == nil:
-		code, message = finding.NotCompared, "The %s has changed or is gone, which the application may have done in the meantime."
+		code = finding.NotCompared
+		message = "In the %s, text of the controller's own stands for what went. That cannot be told from an edit."
+	case found == unchecked:
+		code = finding.NotCompared
+		message = "In the %s, a part of a value is redacted. Without the identifiers, that cannot be told from an edit."
+	case found == blanked:
+		message = "The %s was redacted. It held no identifier, and is of no erased run."
+	case c.result.Changes.Appended > 0 || now == nil && c.Subjects == nil:
+		code = finding.NotCompared
+		message = "The %s has changed or is gone, which the application may have done in the meantime."
 	}
-	finding := finding.New(code, message, place)
-	finding.Place = place
-	c.add(finding)
+	f := finding.New(code, message, place)
+	f.Place = place
+	c.add(f)
+	return found != edited
 }
 
-// inErasedRun reports whether a row of another table names an erased or requested run.
-func (c *comparison) inErasedRun(row *formats.Value) bool {
+// erasedRunOf returns the erased or requested run that a row of another table names, or nil.
+func (c *comparison) erasedRunOf(row *formats.Value) *run {
 	v := runColumn(c.description(), row)
 	if v.Missing() {
-		return false
+		return nil
 	}
 	r := c.runs[runKey{tag: seal.NewDigester(c.salt, c.description(), nil).RunTag(formats.CellText(v))}]
-	return r != nil && (r.erased() && (!c.runsAreActors() || c.Subjects == nil) || r.requested)
+	if r != nil && (r.erased() && (!c.runsAreActors() || c.Subjects == nil) || r.requested) {
+		return r
+	}
+	return nil
 }
 
 // runColumn returns the value of another table's row that has the name of the ledger's run field.

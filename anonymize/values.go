@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	"ledgerproof/formats"
 	"ledgerproof/internal/match"
@@ -35,53 +34,57 @@ func (c *comparison) compareValues() error {
 	defer func() { _ = spool.Close() }()
 	out, places, size := bufio.NewWriter(spool), make([]formats.Extent, len(c.fates)), int64(0)
 	var text []byte
-	err = c.before.Each(func(earlier int) bool { return c.fates[earlier]&unread != 0 }, func(row *ledger.Row, _ *ledger.Entry) error {
-		text = formats.AppendJSON(text[:0], &row.Value)
-		places[row.Position], size = formats.Extent{Offset: size, Size: int64(len(text))}, size+int64(len(text))
-		_, err := out.Write(text)
-		return err
-	})
+	err = c.before.Each(
+		func(earlier int) bool { return c.fates[earlier]&unread != 0 },
+		func(row *ledger.Row, _ *ledger.Entry) error {
+			text = formats.AppendJSON(text[:0], &row.Value)
+			places[row.Position], size = formats.Extent{Offset: size, Size: int64(len(text))}, size+int64(len(text))
+			_, err := out.Write(text)
+			return err
+		},
+	)
 	if err = errors.Join(err, out.Flush()); err != nil {
 		return err
 	}
 	var parser formats.Parser
-	partial := &partialErasures{finder: c.Subjects.newFinder(), markers: markerList().NewSearcher()}
-	err = c.after.Each(func(position int) bool { return c.fateOf(position)&unread != 0 }, func(row *ledger.Row, _ *ledger.Entry) error {
-		place := places[c.origin[row.Position]]
-		text = slices.Grow(text[:0], int(place.Size))[:place.Size]
-		if _, err := spool.ReadAt(text, place.Offset); err != nil {
+	partial := &partialErasures{finder: c.finder}
+	err = c.after.Each(
+		func(position int) bool { return c.fateOf(position)&unread != 0 },
+		func(row *ledger.Row, _ *ledger.Entry) error {
+			place := places[c.origin[row.Position]]
+			text = slices.Grow(text[:0], int(place.Size))[:place.Size]
+			if _, err := spool.ReadAt(text, place.Offset); err != nil {
+				return err
+			}
+			parser.Reset()
+			old, err := parser.Parse(text)
+			if err == nil {
+				mark := row.Mark()
+				partial.widen(&old, row)
+				c.comparePair(&old, row)
+				row.Restore(mark)
+			}
 			return err
-		}
-		parser.Reset()
-		old, err := parser.Parse(text)
-		if err == nil {
-			mark := row.Mark()
-			partial.widen(&old, row)
-			c.comparePair(&old, row)
-			row.Restore(mark)
-		}
-		return err
-	})
+		},
+	)
 	if partial.unchecked > 0 {
-		c.report(finding.NotCompared, "A part of %s is redacted. Without the identifiers, that cannot be told from an edit.",
+		c.report(finding.NotCompared, "A part of %s is redacted. "+
+			"Without the identifiers, that cannot be told from an edit.",
 			words.Plural(partial.unchecked, "value"))
 	}
 	if len(c.lacking) > 0 {
-		c.report(finding.NotCompared, "Only one of the exports has %s.", strings.Join(slices.Sorted(maps.Keys(c.lacking)), ", "))
+		c.report(
+			finding.NotCompared,
+			"Only one of the exports has %s.",
+			strings.Join(slices.Sorted(maps.Keys(c.lacking)), ", "),
+		)
 	}
 	return err
 }
 
-// markerList finds the marker under any encoding, which is where an erasure leaves it.
-var markerList = sync.OnceValue(func() *match.List {
-	list, _ := match.NewList(field.Redacted) // it is a valid identifier
-	return list
-})
-
 // partialErasures recognises the strings from which only the person's identifiers were taken.
 type partialErasures struct {
 	*finder
-	markers *match.Searcher
 	// unchecked counts the strings that have gained a marker, where there are no subjects to repeat that with.
 	unchecked int
 }
@@ -114,14 +117,14 @@ func (p *partialErasures) explains(was, now *formats.Value) bool {
 	if was.Kind != formats.String || now.Kind != formats.String || bytes.Equal(was.Text, now.Text) || erases(was, now) {
 		return false
 	}
-	if p.Subjects == nil {
-		gained := len(p.markers.Find(now.Text)) > len(p.markers.Find(was.Text))
-		if gained {
-			p.unchecked++
-		}
-		return gained
+	if p.Subjects != nil && p.erasesTo(was, now) {
+		return true
 	}
-	return p.erasesTo(was, now)
+	gained := p.partial && gainsMarker(was, now)
+	if gained {
+		p.unchecked++
+	}
+	return gained
 }
 
 func (c *comparison) comparePair(old *formats.Value, row *ledger.Row) {
@@ -135,11 +138,16 @@ func (c *comparison) comparePair(old *formats.Value, row *ledger.Row) {
 		row.Restore(mark)
 	}
 	f := &c.fates[c.origin[row.Position]]
-	if *f &= rehashed; !d.rehashed {
+	*f &= rehashed
+	if !d.rehashed {
 		*f = 0
 	}
 	for _, name := range d.redacted {
-		*f, c.fields[name] = *f|redacted, true
+		*f |= redacted
+		c.fields[name] = true
+	}
+	if c.cases != nil {
+		c.fieldsAt[int(c.origin[row.Position])] = d.redacted
 	}
 	if d.altered != nil {
 		c.blame(row.Position, "Changed, and not to the redaction marker: "+strings.Join(d.altered, ", ")+".")
@@ -154,45 +162,58 @@ func (c *comparison) compareWithSeal() error {
 	digester := seal.NewDigester(c.salt, d, nil)
 	var blind seal.Groups
 	for _, f := range d.Fields {
-		if c.after.has(f.Name) != slices.Contains(sealed.Fields, f.Name) && f.Group != field.GroupStorage && f.Added == nil {
+		if c.after.has(f.Name) != slices.Contains(sealed.Fields, f.Name) && f.Group != field.GroupStorage &&
+			f.Added == nil {
 			blind |= seal.GroupsOf(f.Group)
 		}
 	}
-	text, notes, hashes := seal.GroupsOf(field.GroupText), seal.GroupsOf(field.GroupNotes), seal.GroupsOf(field.GroupHashes)
+	text, notes, hashes := seal.GroupsOf(
+		field.GroupText,
+	), seal.GroupsOf(
+		field.GroupNotes,
+	), seal.GroupsOf(
+		field.GroupHashes,
+	)
 	unsure, markers := 0, markerList().NewSearcher()
-	err := c.after.Each(func(position int) bool { return c.fateOf(position)&unread != 0 }, func(row *ledger.Row, _ *ledger.Entry) error {
-		earlier, now := c.origin[row.Position], c.after.record(row.Position)
-		changed := now.digest.Differs(c.earlier[earlier-1]) &^ hashes
-		c.fates[earlier] &^= unread
-		if changed&text != 0 && now.textRedacted {
-			c.fates[earlier], changed = c.fates[earlier]|redacted, changed&^text
-		}
-		explained := blind
-		if changed&notes != 0 && hasMarkedNotes(row, markers) {
-			c.fates[earlier], explained = c.fates[earlier]|redacted, explained|notes
-		}
-		for form, mark := 0, row.Mark(); changed != 0 && d.Rewind != nil && d.Rewind(row, form); form++ {
-			if pending := digester.Digest(row); pending == *c.earlier[earlier-1] {
-				changed, c.fates[earlier] = 0, 0
+	err := c.after.Each(
+		func(position int) bool { return c.fateOf(position)&unread != 0 },
+		func(row *ledger.Row, _ *ledger.Entry) error {
+			earlier, now := c.origin[row.Position], c.after.record(row.Position)
+			changed := now.digest.Differs(c.earlier[earlier-1]) &^ hashes
+			c.fates[earlier] &^= unread
+			if changed&text != 0 && now.textRedacted {
+				c.fates[earlier], changed = c.fates[earlier]|redacted, changed&^text
 			}
-			row.Restore(mark)
-		}
-		if changed&^explained != 0 {
-			c.blame(row.Position, "Changed since the seal, and not to the redaction marker: the fields in the group "+(changed&^explained).String()+".")
-		} else if changed != 0 {
-			unsure++
-		}
-		return nil
-	})
+			explained := blind
+			if changed&notes != 0 && hasMarkedNotes(row, markers) {
+				c.fates[earlier], explained = c.fates[earlier]|redacted, explained|notes
+			}
+			for form, mark := 0, row.Mark(); changed != 0 && d.Rewind != nil && d.Rewind(row, form); form++ {
+				if pending := digester.Digest(row); pending == *c.earlier[earlier-1] {
+					changed, c.fates[earlier] = 0, 0
+				}
+				row.Restore(mark)
+			}
+			if changed&^explained != 0 {
+				c.blame(row.Position, "Changed since the seal, and not to the redaction marker: "+
+					"the fields in the group "+(changed&^explained).String()+".")
+			} else if changed != 0 {
+				unsure++
+			}
+			return nil
+		},
+	)
 	if unsure > 0 {
-		c.report(finding.NotCompared, "In %s, notes have changed or a column is in one export only. A seal cannot tell that from an edit.", words.Plural(unsure, "record"))
+		c.report(finding.NotCompared, "In %s, notes have changed or a column is in one export only. "+
+			"A seal cannot tell that from an edit.", words.Plural(unsure, "record"))
 	}
 	return err
 }
 
 func hasMarkedNotes(row *ledger.Row, markers *match.Searcher) (marked bool) {
 	row.Walk(func(f *field.Field, v *formats.Value) {
-		marked = marked || f.Group == field.GroupNotes && (isMarkerName(v.Name) || markers.Find(formats.CellText(v)) != nil)
+		marked = marked ||
+			f.Group == field.GroupNotes && (isMarkerName(v.Name) || markers.Find(formats.CellText(v)) != nil)
 	})
 	return marked
 }

@@ -33,7 +33,8 @@ func (c *copying) write(out *os.File) (err error) {
 		summaries.note(summaries.old, row)
 		mark := row.Mark()
 		change(row)
-		if summaries.note(summaries.now, row); row.Mark() == mark {
+		summaries.note(summaries.now, row)
+		if row.Mark() == mark {
 			return nil
 		}
 		if values := c.eraser.storedChanges(row); values != nil {
@@ -93,7 +94,7 @@ func (s *summaries) renamed() map[string]string {
 
 func (c *copying) eraseOtherTables(w formats.Rewriter, renamed map[string]string) error {
 	d := c.before.Description
-	tables, err := otherTables(c.before.Table())
+	tables, err := readableTables(c.before.Table())
 	for _, t := range tables {
 		// Statistics hold samples of indexed values, so only the counters are passed over.
 		if err != nil || t.Named("sqlite_sequence") {
@@ -106,7 +107,8 @@ func (c *copying) eraseOtherTables(w formats.Rewriter, renamed map[string]string
 		}
 		err = eachRecord(t, func(index int, r *formats.Record) error {
 			values := make([]*formats.Value, len(r.Items))
-			if c.eraser.all = c.inRuns(runColumn(d, &r.Value)); c.eraser.all || c.eraser.holds(&r.Value) {
+			c.eraser.all = c.inRuns(runColumn(d, &r.Value))
+			if c.eraser.all || c.eraser.holds(&r.Value) {
 				c.eraser.eraseOther(d, r, values)
 				taken.keepUnique(values)
 			}

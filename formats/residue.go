@@ -50,7 +50,9 @@ func (f *File) Leftovers(records []Extent, visit func(Leftover)) error {
 	roots := []uint32{1}
 	err := d.query("SELECT rootpage, name, sql FROM sqlite_schema", func(s *sqlite3.Stmt) {
 		roots = append(roots, uint32(s.ColumnInt64(0)))
-		visit(Leftover{SchemaText, fmt.Sprintf("row %d", len(roots)-1), []byte(s.ColumnText(1) + " " + s.ColumnText(2))})
+		visit(
+			Leftover{SchemaText, fmt.Sprintf("row %d", len(roots)-1), []byte(s.ColumnText(1) + " " + s.ColumnText(2))},
+		)
 	})
 	if err != nil {
 		return damaged(err)
@@ -111,7 +113,9 @@ func (p *pages) visitSuperseded(f *File) error {
 			continue
 		}
 		const logHeader, frameHeader = 32, 24
-		for frame, offset := 1, int64(logHeader); offset+frameHeader < sidecar.Size(); frame, offset = frame+1, offset+frameHeader+int64(p.size) {
+		frameSize := frameHeader + int64(p.size)
+		for offset := int64(logHeader); offset+frameHeader < sidecar.Size(); offset += frameSize {
+			frame := (offset-logHeader)/frameSize + 1
 			if head, err = sidecar.read(head[:0], offset, 4); err != nil {
 				return err
 			}
@@ -128,7 +132,10 @@ func (p *pages) show(area Area, place string, stored []byte) {
 	}
 	p.visit(Leftover{area, place, stored})
 	for start := 0; p.utf16 && start < 2; start++ {
-		text, _ := unicode.UTF16(p.endianness, unicode.IgnoreBOM).NewDecoder().Bytes(stored[start:]) // it replaces what is no text
+		text, _ := unicode.UTF16(p.endianness, unicode.IgnoreBOM).
+			NewDecoder().
+			Bytes(stored[start:])
+			// it replaces what is no text
 		p.visit(Leftover{area, place, text})
 	}
 }

@@ -36,7 +36,8 @@ func newPages(content *io.SectionReader, visit func(Leftover)) (*pages, error) {
 	}
 	// The size 65536 is stored as 1.
 	p := &pages{content: content, visit: visit, size: int(header[pageSize])<<8 | int(header[pageSize+1])<<16}
-	if p.usable = p.size - int(header[reserved]); p.usable < 480 {
+	p.usable = p.size - int(header[reserved])
+	if p.usable < 480 {
 		return nil, errPages
 	}
 	p.utf16, p.endianness = header[textEncoding] > 1, header[textEncoding] == 2
@@ -87,7 +88,10 @@ func (p *pages) walk(roots []uint32) error {
 func (p *pages) freePage(page []byte, number uint32) {
 	n, _ := p.content.ReadAt(page, p.offset(number)) // the last may be cut
 	text := page[:n]
-	if next := binary.BigEndian.Uint32(page); n == p.size && int64(next) < int64(len(p.reached)) && !p.reached[next] && p.read(p.overflow, next) == nil {
+	if next := binary.BigEndian.Uint32(
+		page,
+	); n == p.size && int64(next) < int64(len(p.reached)) && !p.reached[next] &&
+		p.read(p.overflow, next) == nil {
 		text = slices.Concat(page[:p.usable], p.overflow[4:min(seam, p.usable)], page[p.usable:])
 	}
 	p.show(FreePages, fmt.Sprint("page ", number), text)
@@ -160,7 +164,8 @@ func (p *pages) cell(text []byte, kind byte) (size int, err error) {
 	if local > most {
 		local = least
 	}
-	if size += local + 4; size > len(text) {
+	size += local + 4
+	if size > len(text) {
 		return 0, errPages
 	}
 	return size, p.followOverflow(binary.BigEndian.Uint32(text[size-4:]), payload-uint64(local))
@@ -184,7 +189,8 @@ func varint(text []byte) (value uint64, size int) {
 		if i == 8 {
 			return value<<8 | uint64(c), 9
 		}
-		if value = value<<7 | uint64(c&0x7f); c < 0x80 {
+		value = value<<7 | uint64(c&0x7f)
+		if c < 0x80 {
 			return value, i + 1
 		}
 	}

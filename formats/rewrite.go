@@ -19,7 +19,7 @@ type Rewriter interface {
 	// ChangeWrapper gives new values, by their old ones, to hashes in the JSON around the records.
 	ChangeWrapper(renamed map[string]string) error
 	// Save writes the copy. Text comes out as UTF-8 and is otherwise kept byte
-	// for byte. A database is rebuilt, so that no old value stays in it.
+	// for byte. A database is rebuilt with its full-text indexes, so that no old value stays in it.
 	Save(out io.Writer) error
 	Close() error
 }
@@ -27,20 +27,24 @@ type Rewriter interface {
 // NewRewriter starts a copy.
 func (f *File) NewRewriter() (Rewriter, error) {
 	if d, isDatabase := f.reader.(*database); isDatabase {
-		return newDatabaseRewriter(d)
+		w, err := newDatabaseRewriter(d)
+		if err != nil {
+			return nil, err
+		}
+		return w, nil
 	}
 	spool, err := scratch.NewFile()
 	if err != nil {
 		return nil, err
 	}
-	return &textRewriter{source: f.Source, wrapper: &f.Wrapper, File: spool, texts: bufio.NewWriter(spool)}, nil
+	return &textRewriter{source: f.Source, file: f, File: spool, texts: bufio.NewWriter(spool)}, nil
 }
 
 // textRewriter spools the changed records, as tables may come in any order.
 type textRewriter struct {
 	*scratch.File
 	source  *Source
-	wrapper *Value
+	file    *File
 	texts   *bufio.Writer
 	spooled int64
 	edits   []textEdit
@@ -54,7 +58,7 @@ func (w *textRewriter) Change(t *Table, _ int, record *Record, values []*Value) 
 
 // ChangeWrapper goes by the text. A record that has such a hash has been changed already, and Save keeps to that.
 func (w *textRewriter) ChangeWrapper(renamed map[string]string) (err error) {
-	wrapper := AppendJSON(nil, w.wrapper)
+	wrapper := AppendJSON(nil, &w.file.Wrapper)
 	for old, now := range renamed {
 		if quoted := []byte(`"` + old + `"`); bytes.Contains(wrapper, quoted) {
 			err = errors.Join(err, w.editEach(quoted, []byte(`"`+now+`"`)))
@@ -84,6 +88,16 @@ func (w *textRewriter) edit(old Extent, text []byte) error {
 }
 
 func (w *textRewriter) Save(out io.Writer) error {
+	var tables []*Table
+	for t, err := range w.file.Tables() {
+		if err != nil {
+			return err
+		}
+		tables = append(tables, t)
+	}
+	if len(w.edits) > 0 && FullTextIndexes(tables) != nil {
+		return ErrFullText
+	}
 	if err := w.texts.Flush(); err != nil {
 		return err
 	}
@@ -126,7 +140,8 @@ func rewriteCSV(raw []byte, values []*Value, rows *csvRows) []byte {
 			_, s.at = (&Batch{data: raw}).unquote(s.at, '"')
 		}
 		cell, _, _ := bytes.Cut(raw[s.at:], []byte{delimiter})
-		if s.at += len(cell); v != nil {
+		s.at += len(cell)
+		if v != nil {
 			s.replace(start, AppendCSVCell(nil, v, delimiter))
 		}
 		s.at++
@@ -140,7 +155,8 @@ func rewriteInsert(raw []byte, values []*Value) []byte {
 		p.skipToken() // a bracket or a comma
 		p.skipBlank()
 		start := p.at
-		if p.literal(0); v != nil {
+		p.literal(0)
+		if v != nil {
 			s.at = p.at
 			s.replace(start, AppendSQLLiteral(nil, v))
 		}

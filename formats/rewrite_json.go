@@ -47,7 +47,8 @@ func (s *splicer) value(v *Value) {
 	start, out, copied := s.at, len(s.out), s.copied
 	switch first {
 	case '"':
-		if s.string(v); v == nil || v.Kind == String {
+		s.string(v)
+		if v == nil || v.Kind == String {
 			return
 		}
 	case '{', '[':

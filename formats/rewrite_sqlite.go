@@ -16,6 +16,7 @@ type databaseRewriter struct {
 	files      *workspace
 	keys       map[*Table]*rowKeys
 	statements map[string]*sqlite3.Stmt
+	indexes    []FullTextIndex
 }
 
 // rowKeys say how to address a table's rows: by rowid, or else by the columns of its primary key.
@@ -25,8 +26,9 @@ type rowKeys struct {
 	columns []int
 }
 
-func newDatabaseRewriter(d *database) (_ Rewriter, err error) {
+func newDatabaseRewriter(d *database) (_ *databaseRewriter, err error) {
 	w := &databaseRewriter{keys: map[*Table]*rowKeys{}, statements: map[string]*sqlite3.Stmt{}}
+	w.indexes = FullTextIndexes(d.all)
 	w.files = newWorkspace()
 	err = w.files.add(mainDatabase, d.content)
 	if err == nil {
@@ -41,7 +43,8 @@ func newDatabaseRewriter(d *database) (_ Rewriter, err error) {
 	return w, nil
 }
 
-// beginWithoutJournal suits a copy that is discarded after any error. Defensive mode insists on a journal, so it pauses.
+// beginWithoutJournal suits a copy that is discarded after any error.
+// Defensive mode insists on a journal, so it pauses.
 func beginWithoutJournal(conn *sqlite3.Conn) error {
 	_, pauseErr := conn.Config(sqlite3.DBCONFIG_DEFENSIVE, false)
 	err := conn.Exec(`PRAGMA locking_mode=EXCLUSIVE; PRAGMA synchronous=OFF; PRAGMA journal_mode=OFF;
@@ -57,7 +60,10 @@ func unwritable(err error) error {
 	case !errors.As(err, &code):
 		return err
 	case code == sqlite3.CONSTRAINT:
-		return errors.New("a constraint of the database refuses the marker, as a unique column does; erase that table's rows with SQL first")
+		return errors.New(
+			"a constraint of the database refuses the marker, as a unique column does; " +
+				"erase that table's rows with SQL first",
+		)
 	}
 	return fmt.Errorf("the copy of the database cannot be written (%w)", code)
 }
@@ -69,7 +75,8 @@ func (w *databaseRewriter) keysOf(t *Table) (*rowKeys, error) {
 	keys := new(rowKeys)
 	w.keys[t] = keys
 	for _, alias := range []string{"rowid", "_rowid_", "oid"} {
-		if keys.where = alias + "=?"; t.HasColumn(alias) {
+		keys.where = alias + "=?"
+		if t.HasColumn(alias) {
 			continue
 		}
 		stmt, _, err := w.copy.conn.Prepare("SELECT " + alias + " FROM " + QuoteName(t.Name) + " NOT INDEXED")
@@ -85,7 +92,13 @@ func (w *databaseRewriter) keysOf(t *Table) (*rowKeys, error) {
 	err := w.copy.query("PRAGMA table_xinfo("+QuoteName(t.Name)+")", func(s *sqlite3.Stmt) {
 		const place, name, inKey = 0, 1, 5
 		if s.ColumnInt(inKey) > 0 {
-			keys.columns, terms = append(keys.columns, s.ColumnInt(place)), append(terms, QuoteName(s.ColumnText(name))+"=?")
+			keys.columns, terms = append(
+				keys.columns,
+				s.ColumnInt(place),
+			), append(
+				terms,
+				QuoteName(s.ColumnText(name))+"=?",
+			)
 		}
 	})
 	keys.where = strings.Join(terms, " AND ")
@@ -127,6 +140,9 @@ func (w *databaseRewriter) Change(t *Table, index int, record *Record, values []
 func (*databaseRewriter) ChangeWrapper(map[string]string) error { return nil }
 
 func (w *databaseRewriter) Save(out io.Writer) error {
+	if err := w.rebuildIndexes(); err != nil {
+		return err
+	}
 	if err := w.copy.conn.Exec("COMMIT; VACUUM INTO 'rebuilt'"); err != nil {
 		return unwritable(err)
 	}

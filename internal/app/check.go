@@ -21,8 +21,8 @@ type CheckRequest struct {
 	SignatureOnly bool
 	// VerifyRequest says whom to trust and, if it names ledgers, how to redo the work on them.
 	VerifyRequest
-	// Attestation checks an intact attestation.
-	Attestation func(file *sign.File) (*SignedFile, error)
+	// Recheck is for an attestation.
+	Recheck Recheck
 }
 
 // Check says what a signed file states, whether it is intact, and whether its signer is trusted.
@@ -48,7 +48,7 @@ func checkByKind(ctx context.Context, request CheckRequest) (*SignedFile, error)
 	kind := statement.PredicateType(file.Payload)
 	switch kind {
 	case statement.AttestationType:
-		return request.Attestation(file)
+		return checkAttestation(ctx, request, file)
 	case statement.ReportType:
 		return checkReport(ctx, request, file)
 	}

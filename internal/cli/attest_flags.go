@@ -1,13 +1,13 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
+	"os"
+	"slices"
+
+	"ledgerproof/internal/app"
 
 	"github.com/urfave/cli/v2"
-
-	"ledgerproof/verify"
-	"ledgerproof/verify/erasure"
 )
 
 // attestationFlags let attestations account for erasures.
@@ -18,30 +18,51 @@ func attestationFlags() []cli.Flag {
 	}
 }
 
-// addAttestations sets options.Attestations from --attestation.
-func addAttestations(c *cli.Context, options *verify.Options) error {
-	if !c.IsSet("attestation") {
-		if c.IsSet("trust-attester") && c.Command.Name != "check" {
-			return errors.New("--trust-attester needs --attestation")
+func searchFlags() []cli.Flag {
+	return []cli.Flag{
+		fileFlag("subjects-file", "read the person's identifiers from `FILE`, one on each line"),
+		keysFlag("exclude", "take the match `KEY` of a dry run for somebody else"),
+	}
+}
+
+func keysFlag(name, usage string) cli.Flag {
+	return &cli.StringSliceFlag{Name: name, Usage: usage + "; may be repeated"}
+}
+
+func searchOf(c *cli.Context) app.Search {
+	return app.Search{
+		SubjectsFile: c.String("subjects-file"),
+		Excluded:     c.StringSlice("exclude"),
+		Arguments:    os.Args[1:],
+	}
+}
+
+// recheckFlags are those that check has for an attestation.
+func recheckFlags() []cli.Flag {
+	before := fileFlag("before", "repeat an attestation's comparison with the earlier export in `FILE`")
+	return append(searchFlags(), before)
+}
+
+// erasureFlags are those of attest and anonymize.
+func erasureFlags() []cli.Flag {
+	request := fileFlag("request", "record the declared facts in `FILE`; `attest --request-template` prints the form")
+	checking := slices.DeleteFunc(checkFlags(), func(f cli.Flag) bool { return f.Names()[0] == "rotated" })
+	return slices.Concat(searchFlags(), []cli.Flag{request}, checking, signFlags(), []cli.Flag{jsonFlag()})
+}
+
+func (s *session) erasingOf(c *cli.Context) (app.Erasing, error) {
+	for _, flag := range []string{"subjects-file", "request"} {
+		if c.IsSet(flag) && c.String(flag) == "" {
+			return app.Erasing{}, fmt.Errorf("--%s needs a file", flag)
 		}
-		return nil
 	}
-	trust, err := trustOf(c)
-	if err != nil {
-		return err
-	}
-	attesters, err := certificatesIn(c, "trust-attester")
-	if err != nil {
-		return err
-	}
-	attesters = append(attesters, trust.Own)
-	for _, path := range c.StringSlice("attestation") {
-		a, err := erasure.Read(path)
-		if err != nil {
-			return fmt.Errorf("--attestation %w", err)
-		}
-		a.DecideTrust(attesters...)
-		options.Attestations = append(options.Attestations, a)
-	}
-	return nil
+	checking, err := checkingOf(c)
+	return app.Erasing{
+		Checking:    checking,
+		Search:      searchOf(c),
+		RequestFile: c.String("request"),
+		Output:      outputOf(c),
+		Signer:      s.signerOf(c),
+		Program:     version(),
+	}, err
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"ledgerproof/internal/app"
-	"ledgerproof/internal/sign"
 )
 
 // recordedFlags are those of checkFlags that a signed file answers for itself.
@@ -56,7 +55,7 @@ func (s *session) check(c *cli.Context) error {
 		Stdin:         os.Stdin,
 		SignatureOnly: c.Bool("signature-only"),
 		VerifyRequest: app.VerifyRequest{Ledgers: c.StringSlice("ledger"), Checking: checking},
-		Attestation:   func(file *sign.File) (*app.SignedFile, error) { return nil, s.checkAttestation(c, path, file) },
+		Recheck:       app.Recheck{Search: searchOf(c), Before: c.String("before")},
 	})
 	if signed == nil {
 		return err

@@ -112,9 +112,13 @@ func (z *inflater) release() {
 
 // searchBinary searches each compressed stream in data, and what lies around them.
 func (s *Searcher) searchBinary(data []byte, l layer) (edits []edit) {
-	sum := s.digests[string(head(data, sha256.Size+1))]
-	if sum != nil && s.note(sum.identifier, data, 0, len(data), l) {
-		return []edit{{0, len(data), s.marker}}
+	for _, sum := range s.digests[string(head(data, sha256.Size+1))] {
+		if s.note(sum.identifier, data, 0, len(data), l) {
+			edits = []edit{{0, len(data), s.marker}}
+		}
+	}
+	if edits != nil {
+		return edits
 	}
 	from := 0
 	searchUpTo := func(end int) {

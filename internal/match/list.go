@@ -10,6 +10,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/coregx/ahocorasick"
 )
@@ -36,32 +37,39 @@ type List struct {
 	nameParts map[string]bool
 	// hashes has the start of each form that could be a whole hash or UUID, and digests the digests as bytes.
 	hashes  map[string]bool
-	digests map[string]*form
+	digests map[string][]*form
 	// shortest is the fewest bytes that can hold an identifier.
 	shortest int
 	// pages marks the high bytes that the identifiers have in UTF-16. nonLatin is set if some have no zero byte.
 	pages    byteSet
 	nonLatin bool
 	excluded map[string]bool
+	// passedOver has a key of the type exclusion for each excluded match that any searcher has met.
+	passedOver *sync.Map
+}
+
+type exclusion struct {
+	key  string
+	line int
 }
 
 // NewList reads the lines of a list as people paste them. Its errors repeat no identifier.
-func NewList(lines ...string) (*List, error) {
+func NewList(lines ...string) (*List, error) { return JoinLists(lines) }
+
+// JoinLists makes one list of those of several people. Their lines are numbered on,
+// and an identifier that two of them have matches for both.
+func JoinLists(lists ...[]string) (*List, error) {
 	l := &List{
 		names: map[string][]*form{}, nameParts: map[string]bool{}, hashes: map[string]bool{},
-		digests: map[string]*form{}, shortest: maxIdentifier, pages: byteSet{0x00: true, 0x01: true, 0x20: true},
+		digests: map[string][]*form{}, shortest: maxIdentifier, pages: byteSet{0x00: true, 0x01: true, 0x20: true},
 	}
 	b := &builder{List: l, patterns: map[string]int{}, seen: map[string]bool{}}
-	for i, line := range lines {
-		cells, err := cellsOf(line)
-		if err != nil {
-			return nil, fmt.Errorf("identifier %d %w", i+1, err)
-		}
-		for _, c := range cells {
-			b.add(&identifier{line: i + 1, cell: c.number, text: c.text})
-		}
-		if b.size > maxIndexedBytes {
-			return nil, fmt.Errorf("the list is too long from line %d on; split it", i+1)
+	for _, lines := range lists {
+		clear(b.seen)
+		for _, line := range lines {
+			if err := b.addLine(line); err != nil {
+				return nil, err
+			}
 		}
 	}
 	if len(l.lines) == 0 {
@@ -83,11 +91,25 @@ func (l *List) Lines() []int { return slices.Clone(l.lines) }
 func (l *List) Without(keys ...string) *List {
 	rest := *l
 	rest.excluded = map[string]bool{}
+	rest.passedOver = new(sync.Map)
 	maps.Copy(rest.excluded, l.excluded)
 	for _, key := range keys {
 		rest.excluded[key] = true
 	}
 	return &rest
+}
+
+// Excluded returns the lines of each excluded match that was met so far, by its key.
+func (l *List) Excluded() map[string][]int {
+	lines := map[string][]int{}
+	if l.passedOver == nil {
+		return lines
+	}
+	for met := range l.passedOver.Range {
+		e := met.(exclusion)
+		lines[e.key] = append(lines[e.key], e.line)
+	}
+	return lines
 }
 
 type builder struct {
@@ -96,6 +118,22 @@ type builder struct {
 	patterns map[string]int
 	seen     map[string]bool
 	size     int
+	line     int
+}
+
+func (b *builder) addLine(line string) error {
+	b.line++
+	cells, err := cellsOf(line)
+	if err != nil {
+		return fmt.Errorf("identifier %d %w", b.line, err)
+	}
+	for _, c := range cells {
+		b.add(&identifier{line: b.line, cell: c.number, text: c.text})
+	}
+	if b.size > maxIndexedBytes {
+		return fmt.Errorf("the list is too long from line %d on; split it", b.line)
+	}
+	return nil
 }
 
 func (b *builder) add(id *identifier) {
@@ -127,7 +165,8 @@ func (b *builder) index(f *form) {
 	switch f.kind {
 	case digest:
 		indexed = indexedDigestBytes
-		b.digests[string(unhex(nil, []byte(f.key)))] = f
+		sum := string(unhex(nil, []byte(f.key)))
+		b.digests[sum] = append(b.digests[sum], f)
 	case name:
 		b.names[f.key] = append(b.names[f.key], f)
 	case namePart:

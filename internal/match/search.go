@@ -30,12 +30,16 @@ type Match struct {
 	Encodings []string
 }
 
-// Key is the same for all matches of one identifier that are spelt alike and stand between the same two words.
+// Key is the same for all matches that are spelt alike and stand between the same two words, whatever their line.
 // It can confirm a guess at those, so it must not go into a result either.
 func (m *Match) Key() string {
-	before, after := strings.Fields(m.Before), strings.Fields(m.After)
-	before, after = before[max(0, len(before)-1):], after[:min(1, len(after))]
-	sum := sha256.Sum256(fmt.Appendf(nil, "%d %d %q %q %q", m.Line, m.Cell, before, m.Text, after))
+	// A quotation mark ends the surroundings, so that a string has the same keys alone and inside JSON.
+	before := strings.Fields(m.Before[strings.LastIndexByte(m.Before, '"')+1:])
+	before = before[max(0, len(before)-1):]
+	rest, _, _ := strings.Cut(m.After, `"`)
+	after := strings.Fields(rest)
+	after = after[:min(1, len(after))]
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", before, m.Text, after))
 	return fmt.Sprintf("%x", sum[:6])
 }
 
@@ -270,6 +274,7 @@ func (s *Searcher) note(id *identifier, text []byte, start, end int, l layer) bo
 		After: readable(head(text[end:], context)),
 	}
 	if len(s.excluded) > 0 && !l.masking && s.excluded[m.Key()] {
+		s.passedOver.Store(exclusion{m.Key(), m.Line}, true)
 		return false
 	}
 	s.matches = append(s.matches, m)

@@ -121,6 +121,3 @@ func OutcomeVerdict(o statement.Outcome) finding.Verdict {
 		statement.Refuted:   finding.Failed,
 	}[o]
 }
-
-// RecipeDigest stands for a recipe whose text would show a searched identifier.
-func RecipeDigest(recipe string) string { return "sha256:" + statement.Fingerprint([]byte(recipe)) }

@@ -21,6 +21,7 @@ type Reliance struct {
 	*ledger.Chain
 	given      []*Attestation
 	pinned     []*pinned
+	passes     []*passState
 	seal       *seal.Seal
 	comparison *seal.Comparison
 	// completed has, by index, how a record that was pending when it was sealed differs in that form.
@@ -46,14 +47,19 @@ func Rely(chain *ledger.Chain, attestations []*Attestation, comparison *seal.Com
 			r.pinned = append(r.pinned, newPinned(a, &r.Uses[i]))
 		}
 	}
+	r.passes = watchLatestPasses(r.pinned)
 	chain.Lift = r.lift
 	return r
 }
 
 func (r *Reliance) sameRules(a *Attestation) bool {
 	d := r.Description
+	// Version 1 gave a recipe that shows an identifier by its digest. No digest is safe, so now it gives nothing.
+	recipes := []string{d.Recipe, "sha256:" + statement.Fingerprint([]byte(d.Recipe))}
+	sameRecipe := slices.Contains(recipes, a.Recipe) || a.Recipe == statement.WithheldRules && d.Recipe != ""
+	sameWriter := a.Writer == d.Name || a.Writer == statement.WithheldRules && d.Recipe != ""
 	// An empty array does not say who wrote it.
-	return len(d.Fields) == 0 || a.Writer == d.Name && (a.Recipe == d.Recipe || a.Recipe == RecipeDigest(d.Recipe))
+	return len(d.Fields) == 0 || sameWriter && sameRecipe
 }
 
 // Visitor makes one worker's visitor for the first pass.
@@ -61,6 +67,9 @@ func (r *Reliance) Visitor() ledger.Visitor {
 	var visitors []ledger.Visitor
 	for _, p := range r.pinned {
 		visitors = append(visitors, p.visitor(r.Description))
+	}
+	for _, pass := range r.passes {
+		visitors = append(visitors, pass.visitor(r.Description))
 	}
 	if r.seal != nil && r.comparison.Compared && r.Description.Rewind != nil {
 		visitors = append(visitors, r.rewindToSeal())
@@ -81,6 +90,9 @@ func (r *Reliance) Visitor() ledger.Visitor {
 
 // settle runs when the first finding of stage two needs it.
 func (r *Reliance) settle() (findings []placedFinding) {
+	for _, pass := range r.passes {
+		pass.compare(r.Chain)
+	}
 	for _, p := range r.pinned {
 		p.locate(r.Chain)
 		p.link(r.pinned)

@@ -41,6 +41,9 @@ type pinned struct {
 	// link fills these in: the attestations that this one names, and those whose whole result it started from.
 	followed, continued []*pinned
 
+	// pass is set if the attestation is for one case of a recent erasure.
+	pass *passState
+
 	// applies is set by settle.
 	applies bool
 }
@@ -79,10 +82,15 @@ func (p *pinned) fixesLink(l *ledger.Chain, index int) bool {
 
 func (p *pinned) upheld() bool { return p.Verdict == statement.Upheld }
 
-func (p *pinned) visitor(d *ledger.Description) ledger.Visitor {
-	digester := seal.NewDigester(p.Pins.Salt, d, func(name []byte) bool {
+// digester passes over the fields that the attested export lacked.
+func (p *pinned) digester(d *ledger.Description) *seal.Digester {
+	return seal.NewDigester(p.Pins.Salt, d, func(name []byte) bool {
 		return slices.Contains(p.Pins.Omitted, d.Index(string(name)))
 	})
+}
+
+func (p *pinned) visitor(d *ledger.Description) ledger.Visitor {
+	digester := p.digester(d)
 	var notes []func() // the maps are shared, so they wait for the commit
 	countOne := func() { p.found++ }
 	return ledger.Visitor{Row: func(row *ledger.Row, e *ledger.Entry) {

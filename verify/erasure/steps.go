@@ -46,7 +46,7 @@ func (p *pinned) link(all []*pinned) {
 
 // mayFollow goes by the signers' clocks where neither attestation names the other.
 func (p *pinned) mayFollow(o *pinned) bool {
-	return p.Fingerprint != o.Fingerprint &&
+	return p.Fingerprint != o.Fingerprint && !p.SamePass(o.Attestation) &&
 		(slices.Contains(p.followed, o) || !slices.Contains(o.followed, p) && p.Time >= o.Time)
 }
 
@@ -101,8 +101,11 @@ func (s *steps) isConfirmed(p *pinned) bool {
 }
 
 func (s *steps) rehashes() bool {
-	return slices.ContainsFunc(s.all, func(p *pinned) bool { return p.Changes.Rehashed > 0 })
+	return slices.ContainsFunc(s.all, (*pinned).rehashes)
 }
+
+// rehashes is also true of a case that changed no hash itself, where its pass may have.
+func (p *pinned) rehashes() bool { return p.Changes.Rehashed > 0 || p.leftAll() }
 
 func (s *steps) deletions() (total int) {
 	for _, p := range s.all {
@@ -123,7 +126,7 @@ func (s *steps) explainChange(index int, changed seal.Groups) (by *pinned, confi
 		own, pinned := p.pinOf(index)
 		unexplained &^= own.erased
 		left := pinned && (own.changed == 0 || own.changed == onlyHashes && rehashed)
-		if changed == onlyHashes && rehashed && p.Changes.Rehashed > 0 {
+		if changed == onlyHashes && rehashed && p.rehashes() {
 			left = true
 		}
 		if left && !confirmed {
@@ -131,7 +134,14 @@ func (s *steps) explainChange(index int, changed seal.Groups) (by *pinned, confi
 		}
 	}
 	if unexplained != 0 {
-		return nil, false
+		by, confirmed = nil, false
+	}
+	if confirmed {
+		return by, true
+	}
+	pass, confirmed := s.explainByPass(index, changed)
+	if confirmed || by == nil {
+		by = pass
 	}
 	return by, confirmed
 }

@@ -7,7 +7,8 @@ var (
 	OtherChange = define("other-change", Failure, "Something besides the erasure changed",
 		"The two exports differ in more than redacted text, deleted whole runs, "+
 			"appended records and a soundly recomputed chain.",
-		"The exports are of different ledgers, or a re-save changed a value.",
+		"The exports are of different ledgers, a re-save changed a value, "+
+			"or an erased run is the person's and the request does not list it.",
 		"Compare the two with `ledgerproof diff`, restore what was changed, and erase again.")
 	LiveResidue = define("live-residue", Failure, "The person is still in a current value",
 		"Anyone who opens the file can read an identifier there.",
@@ -40,7 +41,7 @@ var (
 		"Check the identifiers, and that the earlier export is from before the erasure.",
 		ask.Subjects, ask.Before)
 	UnexplainedErasure = define("unexplained-erasure", Doubt, "Something was erased without a shown reason",
-		"Nothing ties the run or record to the person, so it could have been removed under cover of the request.",
+		"A seal cannot show that a deleted run was the person's, so it could have gone under cover of the request.",
 		"It is the person's and does not name them.",
 		"List the run under `runs` in the request's file.",
 		ask.Request)
