@@ -3,6 +3,7 @@ package formats
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -30,6 +31,14 @@ type Item struct {
 	Aside string
 	// Unpacked is set for the archive that the next items come from.
 	Unpacked *Checksum
+}
+
+// Close closes the File, if there is one.
+func (i Item) Close() error {
+	if i.File == nil {
+		return nil
+	}
+	return i.File.Close()
 }
 
 // NewHandover replaces each folder by the files below it.
@@ -179,9 +188,19 @@ func (f *File) aside() string {
 		bytes.IndexByte(head, 0) >= 0, f.Source.Size() > int64(len(head)):
 		return ""
 	case len(anyDigest.FindAll(checksumLine.ReplaceAll(head, nil), 3)) < 3 && !isTable(head):
-		return "text that holds no chain of hashes"
+		return describeText(head)
 	}
 	return ""
+}
+
+// MaybeKey is the Aside of a file that no result may name by its digest: HMAC takes a long key's SHA-256 for the key.
+const MaybeKey = "a short text that could be a key"
+
+func describeText(text []byte) string {
+	if !bytes.Contains(text, []byte(" ")) || len(text) > sha256.BlockSize && !bytes.Contains(text, []byte("\n")) {
+		return MaybeKey
+	}
+	return "text that holds no chain of hashes"
 }
 
 // isTable reports whether the first lines have equally many cells, and more than prose has commas.

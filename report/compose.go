@@ -182,9 +182,9 @@ func (c *composer) coverLedger(s *section, l *verify.Summary) {
 	}
 	s.add(heading{text: "What was examined"}, fact(either(c.Rules.Rotated, "Files", "File"), l.Name).within(2),
 		fact("Read as", formatOf(l)+
-			either(c.Rules.Rotated || len(c.Result.Inputs) < 2, "",
+			either(len(l.Files) > 1 || len(c.Result.Inputs) < 2, "",
 				", with "+words.Plural(len(c.Result.Inputs)-1, "more file"))).within(1))
-	if !c.Rules.Rotated && len(c.Result.Inputs) > 0 {
+	if len(l.Files) < 2 && len(c.Result.Inputs) > 0 {
 		s.add(fact("SHA-256", digest(c.Result.Inputs[0].SHA256)))
 	}
 	if l.Head != "" {

@@ -3,6 +3,7 @@ package report
 import (
 	_ "embed" // for the template
 	"fmt"
+	"path/filepath"
 
 	"ledgerproof/internal/form"
 	"ledgerproof/verify"
@@ -28,6 +29,7 @@ type Engagement struct {
 	Independence     string    `json:"independence,omitempty"`
 	Custody          Custody   `json:"custody,omitzero"`
 	Reference        Reference `json:"reference,omitzero"`
+	Scope            `json:"-"`
 }
 
 // Days is a span of days in UTC, both included.
@@ -67,6 +69,9 @@ func ReadEngagement(path string) (e Engagement, err error) {
 	}
 	if e.Period.To < e.Period.From {
 		return e, fmt.Errorf("%s: the period ends before it starts", path)
+	}
+	if err := e.resolve(filepath.Dir(path)); err != nil {
+		return e, fmt.Errorf("%s: %w", path, err)
 	}
 	return e, nil
 }

@@ -44,3 +44,20 @@ custody:
 reference:
   source:
   date:
+
+# What the client sent: files, folders or archives. Paths start from this file's folder.
+# `ledgerproof engagement HANDOVER` fills in this and the next part.
+handover:
+
+# The ledgers that it must hold. One that is listed and missing is a failure.
+ledgers:
+# - name: billing
+#   path: q2.zip/billing/audit.jsonl
+#   writer:
+#   keys: billing.key
+#   seal:
+#   continues: q1/billing.seal.json
+#   attestations:
+#   expectations:
+#     count: 1200
+#     head:

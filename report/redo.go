@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"ledgerproof/internal/ask"
 	"ledgerproof/internal/words"
 	"ledgerproof/verify"
 	"ledgerproof/verify/finding"
@@ -52,9 +53,15 @@ func digestOf(facts []string) string {
 // recipe included. A writer that is already set stays.
 func (r *Report) Apply(options *verify.Options) (err error) {
 	rules := r.Rules
-	options.Table, options.Encoding, options.Rotated = rules.Table, rules.Encoding, rules.Rotated
-	options.ExpectCount, options.ExpectHead = rules.ExpectCount, rules.ExpectHead
-	options.EarlierHeads = rules.EarlierHeads
+	rules.apply(options)
+	for name, own := range rules.Listed {
+		at := slices.IndexFunc(options.Listed, func(l verify.Listed) bool { return l.Name == name })
+		if at < 0 {
+			return ask.For(ask.Engagement,
+				fmt.Errorf("the report's engagement lists the ledger %s; give an engagement that lists it", name))
+		}
+		own.apply(&options.Listed[at].Options)
+	}
 	if options.Writer != nil || rules.Writer == "" {
 		return nil
 	}
@@ -71,6 +78,23 @@ func (r *Report) Apply(options *verify.Options) (err error) {
 	options.Writer = writer
 	options.Inputs = append(options.Inputs, r.Result.Inputs[at])
 	return nil
+}
+
+func (rules Rules) apply(options *verify.Options) {
+	options.Table, options.Encoding, options.Rotated = rules.Table, rules.Encoding, rules.Rotated
+	options.ExpectCount, options.ExpectHead = rules.ExpectCount, rules.ExpectHead
+	options.EarlierHeads = rules.EarlierHeads
+	if options.Seal != nil {
+		options.PrunedBefore = rules.PrunedBefore
+	}
+}
+
+// rulesOf returns the rules that a ledger was checked by.
+func (r *Report) rulesOf(l *verify.Summary) Rules {
+	if own, listed := r.Rules.Listed[l.Name]; listed {
+		return own
+	}
+	return r.Rules
 }
 
 // Comparison sets a repeated check against a report.

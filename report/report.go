@@ -83,13 +83,16 @@ type Report struct {
 
 // Rules are the options of a check that are neither files nor secrets.
 type Rules struct {
-	Writer       string   `json:"writer,omitempty"`
-	Table        string   `json:"table,omitempty"`
-	Encoding     string   `json:"encoding,omitempty"`
-	Rotated      bool     `json:"rotated,omitzero"`
-	ExpectCount  *int     `json:"expectCount,omitzero"`
-	ExpectHead   string   `json:"expectHead,omitempty"`
-	EarlierHeads []string `json:"earlierHeads,omitempty"`
+	Writer       string    `json:"writer,omitempty"`
+	Table        string    `json:"table,omitempty"`
+	Encoding     string    `json:"encoding,omitempty"`
+	Rotated      bool      `json:"rotated,omitzero"`
+	ExpectCount  *int      `json:"expectCount,omitzero"`
+	ExpectHead   string    `json:"expectHead,omitempty"`
+	EarlierHeads []string  `json:"earlierHeads,omitempty"`
+	PrunedBefore time.Time `json:"prunedBefore,omitzero"`
+	// Listed has the rules of each ledger that the engagement listed, by its name.
+	Listed map[string]Rules `json:"listed,omitempty"`
 }
 
 // Draft is a report that waits for its result.
@@ -103,12 +106,30 @@ type Draft struct {
 // Start changes the options so that the check gathers what a report needs.
 // Call it once they are complete.
 func Start(settings Settings, options *verify.Options) *Draft {
-	d := &Draft{settings: settings, records: map[*verify.Summary][]record{}, rules: Rules{
-		Table: options.Table, Encoding: options.Encoding, Rotated: options.Rotated,
-		ExpectCount: options.ExpectCount, ExpectHead: options.ExpectHead, EarlierHeads: options.EarlierHeads,
-	}}
+	d := &Draft{settings: settings, records: map[*verify.Summary][]record{}}
+	d.rules = d.note(options)
+	options.Population, options.Period = true, settings.Engagement.period()
+	options.Extensions = append(slices.Clip(options.Extensions), d.gatherRecords)
+	return d
+}
+
+// note keeps the attestations of some options, and returns their rules.
+func (d *Draft) note(options *verify.Options) Rules {
+	rules := Rules{
+		Table:        options.Table,
+		Encoding:     options.Encoding,
+		Rotated:      options.Rotated,
+		ExpectCount:  options.ExpectCount,
+		ExpectHead:   options.ExpectHead,
+		EarlierHeads: options.EarlierHeads,
+		PrunedBefore: options.PrunedBefore,
+		Listed:       map[string]Rules{},
+	}
 	if options.Writer != nil {
-		d.rules.Writer = options.Writer.Name()
+		rules.Writer = options.Writer.Name()
+	}
+	for _, listed := range options.Listed {
+		rules.Listed[listed.Name] = d.note(&listed.Options)
 	}
 	for _, a := range options.Attestations {
 		if a.Signature.Intact {
@@ -124,9 +145,7 @@ func Start(settings Settings, options *verify.Options) *Draft {
 			d.erasures = append(d.erasures, erasure)
 		}
 	}
-	options.Population, options.Period = true, settings.Engagement.period()
-	options.Extensions = append(slices.Clip(options.Extensions), d.gatherRecords)
-	return d
+	return rules
 }
 
 // Finish makes the report of a result, which it takes over: with MaskIDs, the

@@ -158,14 +158,18 @@ func (c *composer) describeCompleteness(s *section, l *verify.Summary) {
 	} else if limit := l.CompletenessLimit(); limit != "" {
 		s.add(unchecked("Completeness", limit))
 	}
-	if c.Rules.ExpectCount != nil {
-		s.add(assertion{label: "Expected count", value: *c.Rules.ExpectCount, basis: declared})
+	rules := c.rulesOf(l)
+	if rules.ExpectCount != nil {
+		s.add(assertion{label: "Expected count", value: *rules.ExpectCount, basis: declared})
 	}
-	if c.Rules.ExpectHead != "" {
-		s.add(assertion{label: "Expected head", value: digest(c.Rules.ExpectHead), basis: declared})
+	if rules.ExpectHead != "" {
+		s.add(assertion{label: "Expected head", value: digest(rules.ExpectHead), basis: declared})
 	}
-	for _, head := range c.Rules.EarlierHeads {
+	for _, head := range rules.EarlierHeads {
 		s.add(assertion{label: "Earlier head", value: digest(head), basis: declared})
+	}
+	if !rules.PrunedBefore.IsZero() {
+		s.add(declaration("Pruned before", rules.PrunedBefore.Format(time.DateOnly)))
 	}
 	reference := c.Engagement.Reference
 	s.add(declaration("Source of the reference", SignOff{reference.Source, reference.Date}.String()))
@@ -179,6 +183,9 @@ func (c *composer) describeCompleteness(s *section, l *verify.Summary) {
 			words.Thousands(seal.Unsealed)),
 			unchecked("Before the seal", "A seal shows nothing about changes made before it."))
 	}
+	for _, period := range l.Continues {
+		s.add(fact("Continues", period.String()), fact("Its seal", digest(period.Fingerprint)))
+	}
 }
 
 func sealHeadline(l *verify.Summary) string {
@@ -188,7 +195,10 @@ func sealHeadline(l *verify.Summary) string {
 	}
 	headline := fmt.Sprintf("%s of %s unchanged since %s, sealed by %s.",
 		words.Thousands(seal.Unchanged), words.Plural(seal.Sealed, "sealed record"), seal.Time, seal.Signer)
-	if seal.Unchanged < seal.Sealed && l.Verdict == finding.Verified && len(l.Attestations) > 0 {
+	if seal.Pruned > 0 {
+		headline += " The oldest " + words.Thousands(seal.Pruned) + " were pruned."
+	}
+	if seal.Unchanged+seal.Pruned < seal.Sealed && l.Verdict == finding.Verified && len(l.Attestations) > 0 {
 		headline += " An attestation accounts for the rest."
 	}
 	if rest := l.Records - seal.Covered; rest > 0 {

@@ -13,8 +13,8 @@ import (
 
 var plainArgument = regexp.MustCompile(`^[\pL\pN_@%+=:,./-]+$`)
 
-// shellLine quotes arguments for a POSIX shell.
-func shellLine(args []string) string {
+// ShellLine quotes arguments for a POSIX shell.
+func ShellLine(args []string) string {
 	quoted := make([]string, len(args))
 	for i, arg := range args {
 		quoted[i] = either(plainArgument.MatchString(arg), arg, "'"+strings.ReplaceAll(arg, "'", `'\''`)+"'")
@@ -40,7 +40,7 @@ func (c *composer) redoing() section {
 			"order of first appearance."))
 	}
 	if len(c.Command) > 0 {
-		s.add(heading{text: "The command that was run", basis: computed}, listing{shellLine(c.Command)})
+		s.add(heading{text: "The command that was run", basis: computed}, listing{ShellLine(c.Command)})
 	}
 	s.add(heading{text: "To redo it and compare"})
 	if c.RedoCommand != "" {

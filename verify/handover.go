@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"ledgerproof/formats"
@@ -16,6 +17,7 @@ type handover struct {
 	*formats.Handover
 	ctx     context.Context
 	options *Options
+	roll    roll
 	// others are the archives and the files that are no ledgers, and notes what became of the latter.
 	others []Input
 	notes  []finding.Finding
@@ -24,11 +26,11 @@ type handover struct {
 }
 
 func openHandover(ctx context.Context, options *Options, inputs []formats.Input) (*handover, error) {
-	if len(inputs) == 0 {
+	if len(inputs) == 0 && options.Listed == nil {
 		return nil, errors.New("no ledger was named")
 	}
 	files, err := formats.NewHandover(ctx, options.Encoding, inputs...)
-	return &handover{Handover: files, ctx: ctx, options: options}, err
+	return &handover{Handover: files, ctx: ctx, options: options, roll: newRoll(options.Listed)}, err
 }
 
 // eachLedger visits the files that are ledgers, or look like one and cannot be read.
@@ -40,13 +42,16 @@ func (h *handover) eachLedger(visit func(formats.Item) error) error {
 			h.others = append(h.others, Input{*item.Unpacked, "archive"})
 			return item.Err
 		case item.Aside != "" && !h.isLedgerAfterAll(item):
+			h.roll.call(item.Input, false)
 			return h.setAside(item)
+		case h.roll.call(item.Input, true):
+			return item.Close() // it is opened again by its own options
 		}
 		found = true
 		return visit(item)
 	})
 	switch {
-	case err != nil || found:
+	case err != nil || found || h.roll != nil:
 		return err
 	case len(h.notes) == 1:
 		return h.firstAside
@@ -59,23 +64,23 @@ func (h *handover) isLedgerAfterAll(item formats.Item) bool {
 	if item.File == nil {
 		return false
 	}
-	_, err := chooseFor(h.ctx, []*formats.File{item.File}, h.options)
-	return err == nil
+	fits := func(options *Options) bool {
+		_, err := chooseFor(h.ctx, []*formats.File{item.File}, options)
+		return err == nil
+	}
+	return fits(h.options) || slices.ContainsFunc(h.roll, func(e *entry) bool { return fits(&e.Options) })
 }
 
-func (h *handover) setAside(item formats.Item) (err error) {
+func (h *handover) setAside(item formats.Item) error {
 	name := item.Input.Name()
 	if h.firstAside == nil {
 		h.firstAside = fmt.Errorf("%s: %w", name, cmp.Or(item.Err, errNoLedger))
 	}
-	if item.File != nil {
-		err = item.File.Close()
-	}
 	h.notes = append(h.notes, finding.New(finding.NotALedger, "%s is %s.", name, item.Aside))
-	if checksum, err := formats.ChecksumOfInput(h.ctx, item.Input); err == nil {
+	if checksum, err := formats.ChecksumOfInput(h.ctx, item.Input); err == nil && item.Aside != formats.MaybeKey {
 		h.others = append(h.others, Input{checksum, "other"})
 	}
-	return err
+	return item.Close()
 }
 
 // openAll opens the files of one ledger.
@@ -135,13 +140,24 @@ func (h *handover) checkEach() (results []*Result, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(pieces) == 1 && pieces[0].err != nil {
+	if len(pieces) == 1 && pieces[0].err != nil && h.roll == nil {
 		return nil, pieces[0].err
+	}
+	for _, e := range h.roll {
+		result, err := h.checkListed(e)
+		if err != nil {
+			return nil, err
+		}
+		results = append(results, result)
 	}
 	for _, line := range joinPieces(pieces) {
 		result := line[0].result
 		if len(line) > 1 {
-			if result, err = h.checkLine(line); err != nil {
+			var inputs []formats.Input
+			for _, p := range line {
+				inputs = append(inputs, p.input)
+			}
+			if result, err = h.checkInputs(inputs, false); err != nil {
 				return nil, err
 			}
 		}
@@ -168,14 +184,20 @@ func (h *handover) checkPiece(item formats.Item) (*piece, error) {
 	return p, nil
 }
 
-func (h *handover) checkLine(line []*piece) (*Result, error) {
+// checkInputs checks files as one ledger.
+func (h *handover) checkInputs(inputs []formats.Input, onlyIfJoined bool) (*Result, error) {
 	var files openFiles
-	for _, p := range line {
-		f, err := formats.Read(h.ctx, p.input, h.options.Encoding)
+	for _, input := range inputs {
+		f, err := formats.Read(h.ctx, input, h.options.Encoding)
 		if err != nil {
-			return nil, errors.Join(fmt.Errorf("%s: %w", p.input.Name(), err), files.close())
+			return nil, errors.Join(fmt.Errorf("%s: %w", input.Name(), err), files.close())
 		}
 		files = append(files, f)
+	}
+	if onlyIfJoined && len(files) > 1 {
+		if err := h.needOneChain(files); err != nil {
+			return nil, err
+		}
 	}
 	l, err := h.checkFiles(files)
 	if err != nil {
@@ -184,17 +206,24 @@ func (h *handover) checkLine(line []*piece) (*Result, error) {
 	return l.Result, l.Close()
 }
 
-func (h *handover) unreadable(input formats.Input, err error) *Result {
-	name := input.Name()
-	cause := strings.TrimPrefix(err.Error(), name+": ")
-	f := finding.New(finding.UnreadableFile, "%s could not be read: %s.", name, cause)
+// unread is the result for a ledger of which no record was read.
+func unread(name, cause string, code finding.Code) *Result {
+	f := finding.New(code, "%s could not be read: %s.", name, cause)
+	verdict := finding.VerdictOf(f.Severity)
 	tallies := []finding.Tally{{Severity: f.Severity, Code: f.Code, Total: 1, Listed: 1}}
-	result := &Result{
-		Verdict:  Inconclusive,
+	return &Result{
+		Verdict:  verdict,
+		Inputs:   []Input{},
 		Findings: []finding.Finding{f},
 		Tallies:  tallies,
-		Ledgers:  []*Summary{{Name: name, Verdict: Inconclusive, Error: cause, Tallies: tallies}},
+		Ledgers:  []*Summary{{Name: name, Verdict: verdict, Error: cause, Tallies: tallies}},
 	}
+}
+
+func (h *handover) unreadable(input formats.Input, err error) *Result {
+	name := input.Name()
+	result := unread(name, strings.TrimPrefix(err.Error(), name+": "), finding.UnreadableFile)
+	result.Ledgers[0].Files = []string{name}
 	if checksum, err := formats.ChecksumOfInput(h.ctx, input); err == nil {
 		result.Inputs = []Input{{checksum, "ledger"}}
 	}

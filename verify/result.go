@@ -44,6 +44,8 @@ type Input struct {
 type Summary struct {
 	Name    string          `json:"name"`
 	Verdict finding.Verdict `json:"verdict"`
+	// Files name the ledger's files, in order.
+	Files []string `json:"-"`
 	// Error says why the file could not be read. All below is then empty.
 	Error string `json:"error,omitempty"`
 

@@ -50,6 +50,7 @@ func (r *run) summarise(outcome *audit.Outcome) {
 	}
 	*s = Summary{
 		Name:        strings.Join(names, ", "),
+		Files:       names,
 		Verdict:     outcome.Verdict,
 		Writer:      d.Name,
 		WriterTitle: d.Title,

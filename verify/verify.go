@@ -54,6 +54,9 @@ type Options struct {
 	// OneLedger refuses several ledgers, as a seal or an expectation does.
 	OneLedger bool
 
+	// Listed are the ledgers that must be among the files. The options above are then for the other ledgers.
+	Listed []Listed
+
 	// Extensions read along with the check.
 	Extensions []Extension
 	// Population asks for Summary.Population.
@@ -101,7 +104,7 @@ var errSeveralLedgers = ask.For(ask.Rotated, errors.New("these files are several
 
 // Check is Files for any inputs, and stops when the context does.
 func Check(ctx context.Context, options Options, inputs ...formats.Input) (_ *Result, err error) {
-	if options.Rotated || options.needsOneLedger() {
+	if options.Listed == nil && (options.Rotated || options.needsOneLedger()) {
 		l, err := Open(ctx, options, inputs...)
 		if err != nil {
 			return nil, err
@@ -124,6 +127,7 @@ func Check(ctx context.Context, options Options, inputs ...formats.Input) (_ *Re
 
 // Open checks one ledger, which is one file or several that continue one another, and leaves it open to be read again.
 func Open(ctx context.Context, options Options, inputs ...formats.Input) (*Ledger, error) {
+	options.Listed = nil
 	h, err := openHandover(ctx, &options, inputs)
 	if err != nil {
 		return nil, err

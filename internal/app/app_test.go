@@ -42,7 +42,7 @@ func TestASealIsTrustedOnlyThroughTheRequest(t *testing.T) {
 		"as an authority": {Checking{Trust: Trust{Authorities: []string{signer.Key}}}, verify.Inconclusive},
 		"by fingerprint":  {Checking{ExpectSeal: sealed.Fingerprint}, verify.Verified},
 	} {
-		signed, err := Check(t.Context(), CheckRequest{File: out.Path, VerifyRequest: VerifyRequest{sample.Ledgers, c.checking}})
+		signed, err := Check(t.Context(), CheckRequest{File: out.Path, VerifyRequest: VerifyRequest{Ledgers: sample.Ledgers, Checking: c.checking}})
 		if err != nil || signed.Verdict != c.want {
 			t.Errorf("checked %s: got %+v, %v", name, signed, err)
 		}

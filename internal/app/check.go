@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 
+	"ledgerproof/internal/ask"
 	"ledgerproof/internal/sign"
 	"ledgerproof/verify/seal"
 	"ledgerproof/verify/statement"
@@ -28,6 +29,9 @@ type CheckRequest struct {
 // Check says what a signed file states, whether it is intact, and whether its signer is trusted.
 func Check(ctx context.Context, request CheckRequest) (*SignedFile, error) {
 	signed, err := checkByKind(ctx, request)
+	if signed != nil && request.Engagement != "" && signed.Signed != nil && signed.Redone == nil {
+		return nil, ask.For(ask.Ledger, errors.New("an engagement redoes only a report; name this file's ledger"))
+	}
 	if signed != nil {
 		signed.Conclude(request.SignatureOnly)
 	}
@@ -37,6 +41,9 @@ func Check(ctx context.Context, request CheckRequest) (*SignedFile, error) {
 func checkByKind(ctx context.Context, request CheckRequest) (*SignedFile, error) {
 	if seal.IsFile(request.File) {
 		return checkSeal(ctx, request)
+	}
+	if archive := openBundle(request.File); archive != nil {
+		return checkBundle(ctx, request, archive)
 	}
 	file, err := readSigned(request.File, request.Stdin)
 	if err != nil {

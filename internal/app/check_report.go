@@ -24,7 +24,7 @@ func checkReport(ctx context.Context, request CheckRequest, file *sign.File) (*S
 	}
 	signed.Format = file.Format
 	signed.Signed = claimOfReport(r)
-	if len(request.Ledgers) > 0 {
+	if len(request.Ledgers) > 0 || request.Engagement != "" {
 		if signed.Redone, err = redoReport(ctx, request, r); err != nil {
 			return nil, err
 		}
@@ -73,15 +73,18 @@ var redoneReportIs = map[finding.Verdict]string{
 }
 
 func redoReport(ctx context.Context, request CheckRequest, r *report.Report) (*RedoneWork, error) {
-	options, err := request.OfSignedFile().Options()
+	if request.Engagement == "" {
+		request.Checking = request.OfSignedFile()
+	}
+	job, err := request.prepare()
 	if err != nil {
 		return nil, err
 	}
-	defer Release(options)
-	if err := r.Apply(&options); err != nil {
+	defer job.release()
+	if err := r.Apply(&job.options); err != nil {
 		return nil, err
 	}
-	again, err := checkFiles(ctx, options, request.Ledgers...)
+	again, err := job.run(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -3,12 +3,14 @@ package app
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	"ledgerproof/formats"
 	"ledgerproof/internal/ask"
 	"ledgerproof/schema"
 	"ledgerproof/verify"
 	"ledgerproof/verify/recipe"
+	"ledgerproof/verify/seal"
 )
 
 // Checking says how to check a ledger, and against what evidence. Files are named by their paths.
@@ -34,7 +36,11 @@ type Checking struct {
 
 	Seal string
 	// ExpectSeal is the fingerprint that the seal must have.
-	ExpectSeal   string
+	ExpectSeal string
+	// Continues is the seal of the period before. Without Seal, ExpectSeal is its fingerprint.
+	Continues string
+	// PrunedBefore lets the oldest records of Seal be gone, if they were from before that day.
+	PrunedBefore time.Time
 	Attestations []string
 	Trust        Trust
 
@@ -53,6 +59,7 @@ func (c Checking) Options() (verify.Options, error) {
 		ExpectCount:  c.ExpectCount,
 		ExpectHead:   c.ExpectHead,
 		EarlierHeads: c.EarlierHeads,
+		PrunedBefore: c.PrunedBefore,
 		Progress:     c.Progress,
 	}
 	// The seal comes last, as only it stays open.
@@ -67,17 +74,23 @@ func (c Checking) Options() (verify.Options, error) {
 
 // Release closes the evidence that Checking.Options left open.
 func Release(options verify.Options) {
-	if options.Seal != nil {
-		_ = options.Seal.Close() // it was only read
+	for _, opened := range []*seal.Seal{options.Seal, options.Continues} {
+		if opened != nil {
+			_ = opened.Close() // it was only read
+		}
 	}
 }
 
 // OfSignedFile is for redoing a signed file's work. There the expected seal and
 // the attesters may be about that file itself, and so need no further evidence.
 func (c Checking) OfSignedFile() Checking {
-	if c.Seal == "" {
+	if c.Seal == "" && c.Continues == "" {
 		c.ExpectSeal = ""
 	}
+	return c.withoutIdleAttesters()
+}
+
+func (c Checking) withoutIdleAttesters() Checking {
 	if len(c.Attestations) == 0 {
 		c.Trust.Attesters = nil
 	}
@@ -142,9 +155,16 @@ func (c Checking) addSchema(options *verify.Options) error {
 }
 
 func (c Checking) addSeal(options *verify.Options) (err error) {
+	expected := c.ExpectSeal
 	if c.Seal != "" {
-		options.Seal, err = c.Trust.openSeal(c.Seal, c.ExpectSeal)
-	} else if c.ExpectSeal != "" {
+		options.Seal, err = c.Trust.openSeal(c.Seal, expected)
+		expected = ""
+	}
+	switch {
+	case err != nil:
+	case c.Continues != "":
+		options.Continues, err = c.Trust.openSeal(c.Continues, expected)
+	case expected != "":
 		err = ask.For(ask.Seal, errors.New("a seal's fingerprint was given, and no seal; give the seal too"))
 	}
 	return err

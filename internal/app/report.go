@@ -1,6 +1,7 @@
 package app
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -25,8 +26,8 @@ type ReportRequest struct {
 	Output   Output
 	Signer   Signer
 	Settings report.Settings
-	// Engagement is a file that stands for Settings.Engagement.
-	Engagement string
+	// Bundle adds BundleName.
+	Bundle bool
 	// Program is called after the check, so that hashing the executable can overlap with it.
 	Program func() report.Program
 }
@@ -40,26 +41,28 @@ type Reported struct {
 
 // Report checks ledgers and writes signed reports, whatever the verdict.
 func Report(ctx context.Context, request ReportRequest) (*Reported, error) {
-	paths, err := reportPaths(request.Output)
+	job, err := request.prepare()
+	if err != nil {
+		return nil, err
+	}
+	defer job.release()
+	output, names := job.guard(request.Output), ReportNames
+	if request.Bundle {
+		names = append(slices.Clip(names), BundleName)
+	}
+	paths, err := reportPaths(output, names)
 	if err != nil {
 		return nil, err
 	}
 	if request.Engagement != "" {
-		if request.Settings.Engagement, err = report.ReadEngagement(request.Engagement); err != nil {
-			return nil, unusable(ask.Engagement, "the engagement", err)
-		}
+		request.Settings.Engagement = job.engagement
 	}
-	options, err := request.Options()
-	if err != nil {
-		return nil, err
-	}
-	defer Release(options)
 	signer, err := request.Signer.Load()
 	if err != nil {
 		return nil, err
 	}
-	draft := report.Start(request.Settings, &options)
-	result, err := checkFiles(ctx, options, request.Ledgers...)
+	draft := report.Start(request.Settings, &job.options)
+	result, err := job.run(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +73,14 @@ func Report(ctx context.Context, request ReportRequest) (*Reported, error) {
 		return nil, err
 	}
 	contents := map[string][]byte{paths[0]: files.PDF, paths[1]: files.XLSX, paths[2]: files.JSON}
-	if err := request.Output.saveInFolder(contents); err != nil {
+	if request.Bundle {
+		var bundle bytes.Buffer
+		if err := writeBundle(&bundle, r, files, job.scope(request.Checking, result), signer); err != nil {
+			return nil, err
+		}
+		contents[paths[3]] = bundle.Bytes()
+	}
+	if err := output.saveInFolder(contents); err != nil {
 		return nil, err
 	}
 	for _, l := range result.Ledgers {
@@ -80,11 +90,11 @@ func Report(ctx context.Context, request ReportRequest) (*Reported, error) {
 }
 
 // reportPaths refuses a bad folder before any work is done.
-func reportPaths(folder Output) (paths []string, err error) {
+func reportPaths(folder Output, names []string) (paths []string, err error) {
 	if info, err := os.Stat(folder.Path); err == nil && !info.IsDir() {
 		return nil, ask.For(ask.Output, fmt.Errorf("%s is a file; name a folder for the three reports", folder.Path))
 	}
-	for _, name := range ReportNames {
+	for _, name := range names {
 		path := filepath.Join(folder.Path, name)
 		if err := folder.At(path).CheckPlain(); err != nil {
 			return nil, err

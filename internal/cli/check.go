@@ -17,12 +17,12 @@ func checkCommand(s *session) *cli.Command {
 	flags := slices.Concat([]cli.Flag{
 		filesFlag("ledger", "redo the work on the ledger in `FILE`, and compare"),
 		switchFlag("signature-only", "check the signature alone, whatever verdict was signed"),
-		trustFlag(), jsonFlag(),
+		engagementFlag(), trustFlag(), jsonFlag(),
 	}, recheckFlags(), checkFlags(), identityFlags())
 	seen := slices.Clone(recordedFlags)
 	return &cli.Command{
 		Name:      "check",
-		Usage:     "check a signed report, seal or attestation",
+		Usage:     "check a signed report, bundle, seal or attestation",
 		ArgsUsage: "FILE",
 		Description: "It prints the signed verdict, then integrity, signer, trust and time, " +
 			"and exits with the worst:\n" +
@@ -43,7 +43,7 @@ func (s *session) check(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	if c.Bool("signature-only") && c.IsSet("ledger") {
+	if c.Bool("signature-only") && (c.IsSet("ledger") || c.IsSet("engagement")) {
 		return errors.New("--signature-only leaves no use for --ledger; give one of them")
 	}
 	checking, err := checkingOf(c)
@@ -54,8 +54,12 @@ func (s *session) check(c *cli.Context) error {
 		File:          path,
 		Stdin:         os.Stdin,
 		SignatureOnly: c.Bool("signature-only"),
-		VerifyRequest: app.VerifyRequest{Ledgers: c.StringSlice("ledger"), Checking: checking},
 		Recheck:       app.Recheck{Search: searchOf(c), Before: c.String("before")},
+		VerifyRequest: app.VerifyRequest{
+			Ledgers:    c.StringSlice("ledger"),
+			Engagement: c.String("engagement"),
+			Checking:   checking,
+		},
 	})
 	if signed == nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -84,6 +85,7 @@ func checkingOf(c *cli.Context) (app.Checking, error) {
 		ExpectHead:    strings.TrimSpace(c.String("expect-head")),
 		EarlierHeads:  c.StringSlice("earlier-head"),
 		Seal:          c.String("seal"),
+		Continues:     c.String("continues"),
 		ExpectSeal:    c.String("expect-seal"),
 		Attestations:  c.StringSlice("attestation"),
 		Trust:         trustGiven(c),
@@ -91,6 +93,13 @@ func checkingOf(c *cli.Context) (app.Checking, error) {
 	}
 	if c.IsSet("expect-head") && checking.ExpectHead == "" {
 		return checking, errors.New("--expect-head needs a value")
+	}
+	if c.IsSet("pruned-before") {
+		day, err := time.Parse(time.DateOnly, strings.TrimSpace(c.String("pruned-before")))
+		if err != nil {
+			return checking, errors.New("--pruned-before takes a date as year-month-day, such as 2026-02-01")
+		}
+		checking.PrunedBefore = day
 	}
 	if c.IsSet("expect-count") {
 		count, err := strconv.Atoi(strings.NewReplacer(",", "", "_", "", " ", "").Replace(c.String("expect-count")))

@@ -25,8 +25,8 @@ func reportCommand(s *session) *cli.Command {
 		Description: "The check is that of verify, and the reports are written whatever the verdict.\n" +
 			"Without --key, the first run makes a self-signed identity to sign with.\n" + exitCodesHelp,
 		Flags: slices.Concat(outputFlags("write "+files+" into the folder `DIR`"), []cli.Flag{
-			fileFlag("engagement",
-				"take addressee, period, custody and the like from `FILE`; see the command engagement"),
+			engagementFlag(),
+			switchFlag("bundle", "add "+app.BundleName+", with all that a reviewer needs beside the ledgers"),
 			textsFlag("framework", "refer only to the controls of `NAME` ("+frameworks+")"),
 			switchFlag("records", "add a row for each record to the workbook"),
 			switchFlag("mask-ids", "replace the ids of records and runs by positions"),
@@ -38,9 +38,9 @@ func reportCommand(s *session) *cli.Command {
 
 func (s *session) report(c *cli.Context) (err error) {
 	request := app.ReportRequest{
-		Signer:     s.signerOf(c),
-		Engagement: c.String("engagement"),
-		Program:    sync.OnceValue(thisProgram),
+		Signer:  s.signerOf(c),
+		Bundle:  c.Bool("bundle"),
+		Program: sync.OnceValue(thisProgram),
 	}
 	go request.Program() // hashing the executable overlaps with the check
 	if request.VerifyRequest, err = verifyRequest(c); err != nil {

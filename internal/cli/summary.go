@@ -21,12 +21,7 @@ func (s *session) printResult(c *cli.Context, result *verify.Result) error {
 		if i > 0 {
 			s.line("")
 		}
-		findings := result.Findings
-		if len(result.Ledgers) > 1 {
-			ofAnother := func(f finding.Finding) bool { return f.Ledger != summary.Name }
-			findings = slices.DeleteFunc(slices.Clone(findings), ofAnother)
-		}
-		s.printLedger(summary, findings)
+		s.printLedger(summary, findingsOf(result, summary.Name))
 		if summary.Verdict == finding.Verified && summary.Seal == nil && c.Command.Name != "report" {
 			s.line("")
 			s.paragraph("Next: ", "`ledgerproof seal` fixes every field as it is today, "+
@@ -34,18 +29,25 @@ func (s *session) printResult(c *cli.Context, result *verify.Result) error {
 		}
 	}
 	if len(result.Ledgers) > 1 {
+		isOfLedger := func(t finding.Tally) bool { return t.Code != finding.NotALedger }
+		s.printFindings(slices.DeleteFunc(slices.Clone(result.Tallies), isOfLedger), result.Findings)
 		s.line("")
-		s.heading(result.Verdict, "%s: the worst verdict of %d files.",
+		s.heading(result.Verdict, "%s: the worst verdict of %d ledgers.",
 			strings.ToUpper(string(result.Verdict)), len(result.Ledgers))
 	}
 	return nil
+}
+
+func findingsOf(result *verify.Result, ledger string) []finding.Finding {
+	ofAnother := func(f finding.Finding) bool { return len(result.Ledgers) > 1 && f.Ledger != ledger }
+	return slices.DeleteFunc(slices.Clone(result.Findings), ofAnother)
 }
 
 func (s *session) printLedger(l *verify.Summary, findings []finding.Finding) {
 	s.heading(l.Verdict, "%s  %s", strings.ToUpper(string(l.Verdict)), l.Name)
 	if l.Error != "" {
 		s.paragraph("", "This file could not be read: "+l.Error+".")
-		s.paragraph("Next: ", NextStep(finding.UnreadableFile.Explain()))
+		s.paragraph("Next: ", NextStep(l.Tallies[0].Code.Explain()))
 		return
 	}
 	s.paragraph("", l.Meaning())
@@ -61,6 +63,9 @@ func (s *session) printLedger(l *verify.Summary, findings []finding.Finding) {
 	}
 	for _, reference := range l.Pins {
 		s.paragraph("  Pinned   ", reference)
+	}
+	for _, period := range l.Continues {
+		s.paragraph("  Earlier  ", period.String())
 	}
 	for _, a := range l.Attestations {
 		if a.ReliedOn {
@@ -110,7 +115,11 @@ func (s *session) printFindings(tallies []finding.Tally, findings []finding.Find
 		}
 		s.heading(colour, "%s: %s (%s, %s)",
 			words.Capital(string(tally.Severity)), about.Title, tally.Code, words.Thousands(tally.Total))
-		for i := 0; i < len(findings) && shown < examples; i++ {
+		most := examples
+		if tally.Code == finding.NotALedger {
+			most = tally.Total // every file of a hand-over is accounted for
+		}
+		for i := 0; i < len(findings) && shown < most; i++ {
 			if f := &findings[i]; f.Code == tally.Code {
 				shown++
 				s.paragraph("  - ", where(f)+messageOf(f))

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"errors"
-
 	"github.com/urfave/cli/v2"
 
 	"ledgerproof/internal/app"
@@ -13,9 +11,10 @@ func verifyCommand(s *session) *cli.Command {
 		Name:      "verify",
 		Usage:     "check a ledger",
 		ArgsUsage: "LEDGER...",
-		Description: "A ledger is JSON, JSON Lines, CSV, a SQLite database or a dump; - is standard input.\n" +
-			"Each file, or each file in a folder, is a ledger of its own.\n" + exitCodesHelp,
-		Flags:  append(checkFlags(), jsonFlag()),
+		Description: "A ledger is JSON, JSON Lines, CSV, XLSX, a SQLite database or a dump; - is standard input.\n" +
+			"A folder, a ZIP or a tar file stands for the files in it. Files whose links join are one chain.\n" +
+			exitCodesHelp,
+		Flags:  append(checkFlags(), engagementFlag(), jsonFlag()),
 		Action: s.verify,
 	}
 }
@@ -35,9 +34,6 @@ func (s *session) verify(c *cli.Context) error {
 
 // verifyRequest reads the command's ledgers and checkFlags.
 func verifyRequest(c *cli.Context) (app.VerifyRequest, error) {
-	if c.NArg() == 0 {
-		return app.VerifyRequest{}, errors.New("name a ledger file, or - for standard input")
-	}
 	checking, err := checkingOf(c)
-	return app.VerifyRequest{Ledgers: c.Args().Slice(), Checking: checking}, err
+	return app.VerifyRequest{Ledgers: c.Args().Slice(), Engagement: c.String("engagement"), Checking: checking}, err
 }

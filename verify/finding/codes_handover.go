@@ -4,6 +4,9 @@ package finding
 var (
 	NotALedger = define("not-a-ledger", Note, "A file of the hand-over is no ledger",
 		"It was listed, and not checked.", "It is a note, an empty file or a by-product of packing.", "")
+	LedgerMissing = define("ledger-missing", Failure, "A listed ledger is missing",
+		"The engagement lists it, and the hand-over lacks one of its files or all of them.",
+		"A file was renamed, or left out by mistake.", "Correct its path in the engagement, or ask for it.")
 	Overlap = define("overlap", Note, "Two files overlap",
 		"The records that end one file start the next, equal in every field. They count once.", "", "")
 	SeamBroken = gap(define("seam-broken", Failure, "The ledger does not continue the sealed one",

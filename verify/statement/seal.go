@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"ledgerproof/formats"
+	"ledgerproof/internal/words"
 	"ledgerproof/verify/finding"
 )
 
@@ -54,4 +55,13 @@ type Period struct {
 	Records     int       `json:"records"`
 	From        string    `json:"from,omitempty"`
 	To          string    `json:"to,omitempty"`
+}
+
+// String words the period for people.
+func (p Period) String() string {
+	text := words.Plural(p.Records, "record")
+	if p.From != "" {
+		text += " from " + p.From + " to " + p.To
+	}
+	return text + ", sealed on " + p.Sealed.UTC().Format(time.DateOnly) + "."
 }

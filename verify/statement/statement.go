@@ -25,6 +25,7 @@ const (
 	SealType        = "urn:ledgerproof:seal:v2"
 	AttestationType = "urn:ledgerproof:erasure-attestation:v2"
 	ReportType      = "urn:ledgerproof:report:v1"
+	BundleType      = "urn:ledgerproof:bundle:v1"
 
 	// These are read as their later versions, and no longer written.
 	SealTypeV1        = "urn:ledgerproof:seal:v1"
