@@ -250,8 +250,10 @@ func (l *loading) refusal(t *Table) string {
 		return "it turns on foreign keys, which were not evaluated"
 	case slices.ContainsFunc(table.keys, (*uniqueKey).repeats), table.rowids.repeats():
 		return "two rows agree in a column that is declared unique"
-	case table.checks:
+	case table.oddChecks:
 		return "the table has a CHECK constraint that was not evaluated"
+	case table.checks && tryChecks(t, table.definition) != nil:
+		return "SQLite did not accept every row under the table's CHECK constraints"
 	}
 	return ""
 }

@@ -171,6 +171,7 @@ var honestDumps = []string{
 	dumpOf("(a INTEGER PRIMARY KEY) WITHOUT ROWID", "'x'"),
 	dumpOf("(a ANY, b INT, c REAL, d BLOB, e TEXT) STRICT", "'007',1,2.0,x'',''"),
 	dumpOf("(a DEFAULT '\ngo\n' /*\n/\n*/)", "1"),
+	dumpOf("(a CHECK(a IN ('x', 'oid')), b CHECK(length(b) = 0), c REFERENCES u, CHECK(json_valid(t.c)))", "'x','',1.5"),
 	dumpOf("(a)", "1", "CREATE TRIGGER g BEFORE INSERT ON t BEGIN SELECT RAISE(ABORT,''); END;",
 		"CREATE TABLE u(a);", "INSERT INTO u VALUES(1);"),
 	"PRAGMA foreign_keys = 'off';" + dumpOf("(a REFERENCES u)", "1") + "PRAGMA foreign_keys = on;\nPRAGMA optimize;",

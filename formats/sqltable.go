@@ -7,6 +7,8 @@ import (
 
 // definition is a CREATE TABLE statement, as far as it decides what an INSERT stores.
 type definition struct {
+	// body is the statement after the table's name.
+	body    string
 	columns []columnDefinition
 	keys    []*uniqueKey
 
@@ -14,8 +16,8 @@ type definition struct {
 	references                          bool
 	// rollsBack is set if a refused row can undo the whole load.
 	rollsBack bool
-	// checks is set if it has CHECK constraints.
-	checks bool
+	// checks is set if it has CHECK constraints, and oddChecks if one is not plain.
+	checks, oddChecks bool
 }
 
 // columnDefinition has its type and collation in lower case.
@@ -51,6 +53,7 @@ type keyPart struct {
 func (p *sqlParser) tableDefinition(name []byte) statement {
 	d := new(definition)
 	s := statement{verb: createTable, table: name, definition: d}
+	start := p.at
 	p.expect('(')
 	for more := true; more && p.err == nil; more = p.accept(',') {
 		p.columnOrConstraint(&s)
@@ -66,6 +69,7 @@ func (p *sqlParser) tableDefinition(name []byte) statement {
 			p.skipToken()
 		}
 	}
+	d.body = string(p.data[start:p.at])
 	return s
 }
 
@@ -102,7 +106,10 @@ func (p *sqlParser) columnOrConstraint(s *statement) {
 		case p.phrase("CONFLICT", "ROLLBACK"):
 			d.rollsBack = true
 		case p.keyword("CHECK"):
+			start := p.at
+			p.skipGroup()
 			d.checks = true
+			d.oddChecks = d.oddChecks || !isPlainExpression(p.data[start:p.at])
 		case p.keyword("REFERENCES"):
 			d.references = true
 		case p.keyword("AS"):

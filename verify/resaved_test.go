@@ -72,7 +72,7 @@ func TestDumpThatLoadsOtherRows(t *testing.T) {
 		"guard":               {before(fmt.Sprintf(guard, "UPDATE", "ABORT, 'no'")), nil},
 		"guard after":         {after(fmt.Sprintf(guard, "INSERT", "ABORT, 'no'")), nil},
 		"unique column":       {[]string{"verdict           TEXT", "verdict TEXT UNIQUE ON CONFLICT IGNORE"}, []string{"rows-differ"}},
-		"check":               {[]string{"'{}'", "'{}' CHECK (blocked = 0)"}, []string{"rows-differ"}},
+		"check":               {[]string{"'{}'", "'{}' CHECK (blocked = 1)"}, []string{"rows-differ"}},
 		"unique index before": {before("CREATE UNIQUE INDEX one ON step_records(verdict);"), []string{"rows-differ"}},
 		"unique index after":  {after("CREATE UNIQUE INDEX one ON step_records(step_id);"), nil},
 		"pragma":              {before("PRAGMA query_only=ON;"), []string{"rows-differ"}},
