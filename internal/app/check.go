@@ -9,6 +9,7 @@ import (
 
 	"ledgerproof/internal/ask"
 	"ledgerproof/internal/sign"
+	"ledgerproof/report"
 	"ledgerproof/verify/seal"
 	"ledgerproof/verify/statement"
 )
@@ -58,6 +59,8 @@ func checkByKind(ctx context.Context, request CheckRequest) (*SignedFile, error)
 		return checkAttestation(ctx, request, file)
 	case statement.ReportType:
 		return checkReport(ctx, request, file)
+	case report.RegisterType:
+		return checkRegister(request, file)
 	}
 	return nil, fmt.Errorf("%s: this release does not know statements of the type %.80q", request.File, kind)
 }

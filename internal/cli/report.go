@@ -71,9 +71,10 @@ func (s *session) report(c *cli.Context) (err error) {
 
 func reportSettings(c *cli.Context) (report.Settings, error) {
 	settings := report.Settings{
-		Command: commandLine(os.Args[1:], c.String("tsa")),
-		MaskIDs: c.Bool("mask-ids"),
-		Records: c.Bool("records"),
+		Command:     commandLine(os.Args[1:], c.String("tsa")),
+		MaskIDs:     c.Bool("mask-ids"),
+		Records:     c.Bool("records"),
+		RedoCommand: "ledgerproof check report.pdf --trust signer.pem --ledger LEDGER",
 	}
 	settings.Letter = strings.EqualFold(c.String("paper"), "letter")
 	if c.IsSet("paper") && !settings.Letter && !strings.EqualFold(c.String("paper"), "a4") {
