@@ -38,6 +38,16 @@ func tarred(files members) []byte {
 	return out.Bytes()
 }
 
+func TestAKeyInAHandoverIsNotNamedByItsDigest(t *testing.T) {
+	for _, key := range []string{strings.Repeat("5e", 40) + "\n", strings.Repeat("a long phrase ", 6)} {
+		sent := zipped(members{"audit.db": casetest.Read(t, "samples/meshflow.db"), "secret": []byte(key)})
+		result := must(verify.Files(verify.Options{}, casetest.Write(t, "sent", sent)))
+		if len(result.Inputs) != 2 || !strings.Contains(result.Findings[0].Message, "secret is a short text") {
+			t.Errorf("got %v and %v", result.Inputs, result.Findings)
+		}
+	}
+}
+
 func TestHandovers(t *testing.T) {
 	lines := casetest.Lines(t, "samples/plain.jsonl")
 	part := func(from, to int) []byte { return slices.Concat(lines[from:to]...) }

@@ -47,7 +47,7 @@ func TestASealIsTrustedOnlyThroughTheRequest(t *testing.T) {
 			t.Errorf("checked %s: got %+v, %v", name, signed, err)
 		}
 		c.checking.Seal = out.Path
-		result, err := Verify(t.Context(), VerifyRequest{sample.Ledgers, c.checking})
+		result, err := Verify(t.Context(), VerifyRequest{Ledgers: sample.Ledgers, Checking: c.checking})
 		if err != nil || result.Verdict != c.want {
 			t.Errorf("verified %s: got %+v, %v", name, result, err)
 		}
@@ -64,7 +64,7 @@ func TestAnErrorNamesTheOptionThatItIsAbout(t *testing.T) {
 		ask.Attestation: {Trust: Trust{Attesters: []string{"lost"}}},
 		ask.Signer:      {Seal: "lost", Trust: Trust{Signers: []string{"lost"}}},
 	} {
-		_, err := Verify(t.Context(), VerifyRequest{sample.Ledgers, checking})
+		_, err := Verify(t.Context(), VerifyRequest{Ledgers: sample.Ledgers, Checking: checking})
 		if got, _ := ask.In(err); got != want {
 			t.Errorf("%s: got %q in %v", want, got, err)
 		}

@@ -22,7 +22,7 @@ func checkCommand(s *session) *cli.Command {
 	seen := slices.Clone(recordedFlags)
 	return &cli.Command{
 		Name:      "check",
-		Usage:     "check a signed report, bundle, seal or attestation",
+		Usage:     "check a signed report, bundle, seal, attestation or register",
 		ArgsUsage: "FILE",
 		Description: "It prints the signed verdict, then integrity, signer, trust and time, " +
 			"and exits with the worst:\n" +

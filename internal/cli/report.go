@@ -76,6 +76,9 @@ func reportSettings(c *cli.Context) (report.Settings, error) {
 		Records:     c.Bool("records"),
 		RedoCommand: "ledgerproof check report.pdf --trust signer.pem --ledger LEDGER",
 	}
+	if c.IsSet("engagement") {
+		settings.RedoCommand += " --engagement ENGAGEMENT"
+	}
 	settings.Letter = strings.EqualFold(c.String("paper"), "letter")
 	if c.IsSet("paper") && !settings.Letter && !strings.EqualFold(c.String("paper"), "a4") {
 		return settings, errors.New("--paper takes a4 or letter")
