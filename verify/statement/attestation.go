@@ -289,7 +289,7 @@ type Deadline struct {
 
 // ErasureDigests fix what the erasure left, so that verify can tell it from a later edit.
 type ErasureDigests struct {
-	// Salt is new in each attestation, and no later one repeats it.
+	// Salt is new in each erasure, and no later one repeats it.
 	Salt []byte `json:"salt"`
 	// State is one digest of all records of After, and IDs one of their ids.
 	State []byte `json:"state,omitempty"`
