@@ -40,6 +40,7 @@ func commands(s *session) []*cli.Command {
 		keyCommand(s),
 		engagementCommand(s),
 		sealCommand(s),
+		watchCommand(s),
 		attestCommand(s),
 		anonymizeCommand(s),
 		registerCommand(s),
