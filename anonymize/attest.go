@@ -166,15 +166,15 @@ func (t *trial) run() error {
 			return err
 		}
 	}
-	t.judgeEvidence()
+	t.checkEvidence()
 	c.divide()
 	t.result.Search.Excluded = t.Subjects.excluded(func(int) bool { return true })
 	t.describe(t.account)
 	return nil
 }
 
-// judgeEvidence reports what keeps the outcome from being upheld, whatever was found.
-func (t *trial) judgeEvidence() {
+// checkEvidence reports what keeps the outcome from being upheld, whatever was found.
+func (t *trial) checkEvidence() {
 	if t.Subjects == nil {
 		t.report(finding.NoSubjects, "No identifiers were given.")
 	}

@@ -134,7 +134,7 @@ func (s *share) owns(o owner) bool {
 // sharesIn returns the cases for which the record at an earlier position was redacted.
 func (c *comparison) sharesIn(earlier int) (shares []*share) {
 	for _, s := range c.cases {
-		if c.fates[earlier]&redacted != 0 && s.owns(owner{c.linesAt[earlier], c.runOf(earlier)}) {
+		if c.fates[earlier]&redacted != 0 && s.owns(owner{c.seen[earlier].lines, c.runOf(earlier)}) {
 			shares = append(shares, s)
 		}
 	}

@@ -11,10 +11,12 @@ import (
 	"time"
 
 	"github.com/xuri/excelize/v2"
+	"go.yaml.in/yaml/v3"
 
 	"ledgerproof/anonymize"
 	"ledgerproof/verify"
 	"ledgerproof/verify/finding"
+	"ledgerproof/verify/recipe"
 	"ledgerproof/verify/statement"
 )
 
@@ -134,4 +136,22 @@ func TestFaultyListsAreRefusedWithoutRepeatingThem(t *testing.T) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
 		}
 	}
+}
+
+func TestARecipeThatShowsThePersonIsWithheld(t *testing.T) {
+	source := data("browse/chainwatch-honest.jsonl")
+	path, plain, err := erase(t, source, anonymize.Plan{}, about("Test Person"))
+	check(t, err)
+	var rules map[string]any
+	check(t, yaml.Unmarshal([]byte(plain.Recipe), &rules))
+	rules["name"] = "Log of Test Person"
+	options := about("Test Person")
+	options.Verify.Writer = must(recipe.Parse(must(yaml.Marshal(rules))))
+	a := must(anonymize.Attest(source, path, options))
+	if a.Recipe != statement.WithheldRules || strings.Contains(string(must(json.Marshal(a))), "Test Person") {
+		t.Errorf("got %q and %q", a.Writer, a.Recipe)
+	}
+	reading := with(signed(t, a))
+	reading.Writer = options.Verify.Writer
+	wantVerify(t, path, reading, "")
 }

@@ -46,8 +46,12 @@ type comparison struct {
 	// finder is for the steps that run on one core.
 	finder *finder
 
-	// The rest tells the cases of a list apart. linesAt and fieldsAt are by earlier position.
-	linesAt    map[int][]int
+	// seen has, by earlier position, the records that were read again.
+	seen []*earlierRecord
+	// patternsAt has, by later position, the counts of the records that were read for the comparison.
+	patternsAt map[int]patternCounts
+
+	// The rest tells the cases of a list apart. fieldsAt is by earlier position.
 	fieldsAt   map[int][]string
 	erasedRows []owner
 	// ordered are the runs, by their first records.
@@ -58,7 +62,7 @@ func (t *trial) compare() (*comparison, error) {
 	c := &comparison{trial: t, origin: make([]uint32, t.after.Len()+1), problems: map[int]string{},
 		fields: map[string]bool{}, runs: map[runKey]*run{}, lacking: map[string]bool{},
 		unsure: map[string]bool{}, finder: t.Subjects.newFinder(),
-		linesAt: map[int][]int{}, fieldsAt: map[int][]string{}}
+		patternsAt: map[int]patternCounts{}, fieldsAt: map[int][]string{}}
 	c.finder.partial = !t.knowsEverybody()
 	ready, err := c.loadEarlier()
 	if err != nil {
@@ -68,9 +72,11 @@ func (t *trial) compare() (*comparison, error) {
 		return c, c.fixAfter(func(position int) bool { return c.after.record(position).textRedacted })
 	}
 	t.result.Changes.Compared, c.fates = true, make([]fate, len(c.earlier)+1)
+	c.seen = make([]*earlierRecord, len(c.fates))
+	c.search.packed = packedPieces{}
 	c.pair()
 	c.sortOut()
-	steps := []func() error{c.compareValues, c.judgeRuns, c.judgeRecords, c.compareTables, c.compareSchema}
+	steps := []func() error{c.compareValues, c.checkRuns, c.checkRecords, c.compareTables, c.compareSchema}
 	for _, step := range steps {
 		if err := step(); err != nil {
 			return nil, err
@@ -174,10 +180,10 @@ func (c *comparison) fateOf(position int) fate {
 	return c.fates[c.origin[position]]
 }
 
-// judgeRecords reports what is wrong with the records of the later export, and counts them.
-func (c *comparison) judgeRecords() error {
-	c.judgeOrder()
-	c.judgeHashes()
+// checkRecords reports what is wrong with the records of the later export, and counts them.
+func (c *comparison) checkRecords() error {
+	c.checkOrder()
+	c.checkHashes()
 	if len(c.unsure) > 0 {
 		c.report(finding.NotCompared, "In %s, text of the controller's own stands for what went, or a text "+
 			"without an identifier was emptied. That cannot be told from an edit.",
@@ -211,8 +217,8 @@ func (c *comparison) blame(position int, problem string) {
 	c.problems[position] = cmp.Or(c.problems[position], problem)
 }
 
-// judgeOrder allows new records only after all earlier ones.
-func (c *comparison) judgeOrder() {
+// checkOrder allows new records only after all earlier ones.
+func (c *comparison) checkOrder() {
 	last, previous, highest := 0, 0, int64(0)
 	for position, earlier := range c.pairs {
 		// Where a number gives the order, that is a field like any other.
@@ -243,8 +249,8 @@ var structural = []finding.Code{
 	finding.HashMissing,
 }
 
-// judgeHashes allows new hashes only where they hold as well as the old ones did.
-func (c *comparison) judgeHashes() {
+// checkHashes allows new hashes only where they hold as well as the old ones did.
+func (c *comparison) checkHashes() {
 	if !slices.ContainsFunc(c.fates, func(f fate) bool { return f&rehashed != 0 }) {
 		return
 	}
@@ -256,7 +262,7 @@ func (c *comparison) judgeHashes() {
 	for position, earlier := range c.pairs {
 		switch {
 		case c.fates[earlier]&rehashed == 0:
-		case c.held(earlier) && c.after.At(position).Status() != ledger.Matches:
+		case c.hashMatched(earlier) && c.after.At(position).Status() != ledger.Matches:
 			c.blame(position, "A hash or link has changed, and the record's hash does not hold.")
 		case worse && c.after.At(position).Has(ledger.AfterGap|ledger.Failed):
 			c.blame(position, "A hash or link has changed, and the chain does not hold here.")
@@ -285,8 +291,8 @@ func (c *comparison) liftedBefore() int {
 	return c.before.liftedGaps
 }
 
-// held reports whether the earlier record's hash held. A seal knows that only of all its records together.
-func (c *comparison) held(earlier int) bool {
+// hashMatched reports whether the earlier record's hash matched. A seal knows that only of all its records together.
+func (c *comparison) hashMatched(earlier int) bool {
 	if c.before == nil {
 		return c.Verify.Seal.Verdict == finding.Verified
 	}

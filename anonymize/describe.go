@@ -26,7 +26,7 @@ func (t *trial) describe(own *account) {
 	}
 	a.Records = t.after.Len()
 	a.After = *t.state(t.after)
-	t.judgeErased(own)
+	t.checkErased(own)
 	own.conclude()
 	t.describeInputs(a)
 	t.describeClaims(own)
@@ -43,8 +43,8 @@ func (t *trial) rules(text string) string {
 	return text
 }
 
-// judgeErased reports if nothing shows an erasure of the identifiers.
-func (t *trial) judgeErased(own *account) {
+// checkErased reports if nothing shows an erasure of the identifiers.
+func (t *trial) checkErased(own *account) {
 	changes := &own.result.Changes
 	untouched := changes.Redacted+changes.Deleted+changes.OtherRows == 0
 	unseen := t.before != nil && t.Subjects != nil && len(own.foundBefore)+len(own.foundAfter) == 0

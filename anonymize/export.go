@@ -121,11 +121,15 @@ func (f *findings) report(code finding.Code, format string, args ...any) {
 
 // about makes a finding name a row, by its position if its id would show the person.
 func (t *trial) about(row *ledger.Row, f finding.Finding) finding.Finding {
-	f.Record = row.ID()
-	f.Position = row.Position
-	f.Place = row.Place()
-	if t.Subjects.In(f.Record) {
-		f.Record = strconv.Itoa(row.Position)
+	return t.placed(f, row.ID(), row.Position, row.Place())
+}
+
+func (t *trial) placed(f finding.Finding, id string, position int, place string) finding.Finding {
+	f.Record = id
+	f.Position = position
+	f.Place = place
+	if t.Subjects.In(id) {
+		f.Record = strconv.Itoa(position)
 	}
 	return f
 }

@@ -156,27 +156,41 @@ func (c *comparison) countPatterns() error {
 	wanted := func(position int) bool {
 		return c.fateOf(position)&redacted != 0 || !c.result.Changes.Compared && c.after.record(position).textRedacted
 	}
-	return c.after.Revisit(wanted, func() ledger.Visitor {
+	count := func(found map[int]patternCounts) {
+		for position, own := range found {
+			if !wanted(position) {
+				continue
+			}
+			c.patterns.merge(own)
+			for _, s := range c.sharesIn(int(c.origin[position])) {
+				s.patterns.merge(own)
+			}
+		}
+	}
+	count(c.patternsAt)
+	uncounted := func(position int) bool {
+		_, counted := c.patternsAt[position]
+		return wanted(position) && !counted
+	}
+	return c.after.Revisit(uncounted, func() ledger.Visitor {
 		found := map[int]patternCounts{}
 		return ledger.Visitor{Row: func(row *ledger.Row, _ *ledger.Entry) {
-			var own patternCounts
-			row.Walk(func(f *field.Field, v *formats.Value) {
-				if f.Group != field.GroupHashes && !slices.Contains(f.Roles, field.RoleTime) {
-					own.add(v)
-				}
-			})
-			found[row.Position] = own
+			found[row.Position] = patternsIn(row)
 		}, Commit: func() error {
-			for position, own := range found {
-				c.patterns.merge(own)
-				for _, s := range c.sharesIn(int(c.origin[position])) {
-					s.patterns.merge(own)
-				}
-			}
+			count(found)
 			clear(found)
 			return nil
 		}}
 	})
+}
+
+func patternsIn(row *ledger.Row) (counts patternCounts) {
+	row.Walk(func(f *field.Field, v *formats.Value) {
+		if f.Group != field.GroupHashes && !slices.Contains(f.Roles, field.RoleTime) {
+			counts.add(v)
+		}
+	})
+	return counts
 }
 
 func (c *patternCounts) merge(other patternCounts) {

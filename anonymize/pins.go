@@ -103,7 +103,7 @@ func (c *comparison) hides(code finding.Code) bool {
 	for earlier, f := range c.fates {
 		// A gap stays in sight, and so does a link of a record that is still there.
 		erased := f&deleted != 0 && code != finding.Gap || f&pinned != 0 && !code.Explain().Gap
-		if erased && (c.before.Names(code, c.before.Index(earlier)) || wholeFile && !c.held(earlier)) {
+		if erased && (c.before.Names(code, c.before.Index(earlier)) || wholeFile && !c.hashMatched(earlier)) {
 			return true
 		}
 	}

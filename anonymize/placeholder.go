@@ -35,7 +35,7 @@ func isBlank(v *formats.Value) bool {
 	return v.Missing() || v.Kind == formats.String && blankText.Match(v.Text)
 }
 
-// replacementOf judges a value that a controller erased in its own way, string by string.
+// replacementOf classes a value that a controller erased in its own way, string by string.
 func (f *finder) replacementOf(was, now *formats.Value) replacement {
 	innerWas, wasJSON := innerJSON(was)
 	innerNow, isJSON := innerJSON(now)

@@ -53,8 +53,8 @@ func (c *comparison) runKey(d *seal.Digest, earlier int) runKey {
 
 func (c *comparison) runOf(earlier int) *run { return c.runs[c.runKey(c.earlier[earlier-1], earlier)] }
 
-// judgeRuns asks of each erased run whether it was the person's, and of each deleted record whether its whole run went.
-func (c *comparison) judgeRuns() error {
+// checkRuns asks of each erased run whether it was the person's, and of each deleted record whether its whole run went.
+func (c *comparison) checkRuns() error {
 	c.ordered = c.countRuns()
 	if err := c.readErasedRuns(); err != nil {
 		return err
@@ -68,7 +68,7 @@ func (c *comparison) judgeRuns() error {
 		named := c.runNoun() + " " + name
 		switch {
 		case !r.erased(), !c.wholeOrKept(r), len(r.lines) > 0, r.requested, !c.knowsEverybody():
-		case c.before != nil && c.runsAreActors(): // each record has been judged
+		case c.before != nil && c.runsAreActors(): // each record has been checked
 		case c.before != nil:
 			c.report(finding.OtherChange,
 				"The %s was %s. It held no identifier, and the request does not list it.", named, r.found())
@@ -180,7 +180,6 @@ func (c *comparison) readErasedRuns() error {
 			},
 		)
 	}
-	c.search.packed = packedPieces{}
 	clean := make([]bool, len(c.fates))
 	for position, earlier := range c.pairs {
 		changed := c.after.record(position).digest.Differs(c.earlier[earlier-1]) &^ seal.GroupsOf(field.GroupHashes)
@@ -190,62 +189,65 @@ func (c *comparison) readErasedRuns() error {
 		r := c.runOf(earlier)
 		return r.erased() && (!clean[earlier] || earlier == r.first) || c.fates[earlier]&^rehashed != 0
 	}
-	return c.before.Revisit(wanted, c.erasedRunsVisitor)
+	unseen := func(earlier int) bool { return wanted(earlier) && c.seen[earlier] == nil }
+	err := c.before.Revisit(unseen, func() ledger.Visitor {
+		f, packed, seen := c.Subjects.newFinder(), packedPieces{}, map[int]*earlierRecord{}
+		return ledger.Visitor{Row: func(row *ledger.Row, _ *ledger.Entry) {
+			seen[row.Position] = c.see(f, row, packed)
+		}, Commit: func() error {
+			for earlier, record := range seen {
+				c.seen[earlier] = record
+			}
+			maps.Copy(c.search.packed, packed)
+			clear(seen)
+			clear(packed)
+			return nil
+		}}
+	})
+	for earlier, record := range c.seen {
+		if record != nil && wanted(earlier) {
+			c.accountFor(earlier, record)
+		}
+	}
+	return err
 }
 
-func (c *comparison) erasedRunsVisitor() ledger.Visitor {
-	eachNeedsReason := c.runsAreActors() && c.knowsEverybody()
-	f := c.Subjects.newFinder()
-	packed := packedPieces{}
-	linesAt := map[int][]int{}
-	names := map[*run]string{}
-	var unexplained []finding.Finding
-	blame := func(row *ledger.Row, what string) {
+// earlierRecord is what is needed of a record as it was, so that it is read only once.
+type earlierRecord struct {
+	// lines are those of the identifiers that it held.
+	lines          []int
+	run, id, place string
+}
+
+func (c *comparison) see(f *finder, row *ledger.Row, packed packedPieces) *earlierRecord {
+	lines := f.linesIn(&row.Value)
+	if lines != nil {
+		packed.addErased(f, row, c.fates[row.Position])
+	}
+	return &earlierRecord{lines: lines, run: c.runName(row), id: row.ID(), place: row.Place()}
+}
+
+// accountFor notes whom an earlier record held, and reports it if nothing explains its erasure.
+func (c *comparison) accountFor(earlier int, record *earlierRecord) {
+	r, became := c.runOf(earlier), c.fates[earlier]
+	if earlier == r.first {
+		r.name = record.run
+	}
+	if r.lines == nil {
+		r.lines = map[int]bool{}
+	}
+	markLines(r.lines, record.lines)
+	markLines(c.foundBefore, record.lines)
+	blame := func(what string) {
 		found := finding.New(finding.OtherChange, "This record of the earlier export %s.", what)
-		unexplained = append(unexplained, c.about(row, found))
+		c.add(c.placed(found, record.id, earlier, record.place))
 	}
-	visit := func(row *ledger.Row, _ *ledger.Entry) {
-		r, became := c.runOf(row.Position), c.fates[row.Position]
-		lines := f.linesIn(&row.Value)
-		if lines != nil {
-			linesAt[row.Position] = lines
-			packed.addErased(f, row, became)
-		}
-		if row.Position == r.first {
-			names[r] = c.runName(row)
-		}
-		if became == deleted && !c.wholeOrKept(r) {
-			blame(row, "is gone, and it did not go with a whole run")
-		} else if lines == nil && eachNeedsReason && !r.requested && became&(redacted|deleted) != 0 {
-			blame(row, "was erased. It held no identifier, and the request does not list its agent")
-		}
+	unexplained := record.lines == nil && !r.requested && became&(redacted|deleted) != 0
+	if became == deleted && !c.wholeOrKept(r) {
+		blame("is gone, and it did not go with a whole run")
+	} else if unexplained && c.runsAreActors() && c.knowsEverybody() {
+		blame("was erased. It held no identifier, and the request does not list its agent")
 	}
-	commit := func() error {
-		for earlier, lines := range linesAt {
-			r := c.runOf(earlier)
-			if r.lines == nil {
-				r.lines = map[int]bool{}
-			}
-			markLines(r.lines, lines)
-			markLines(c.foundBefore, lines)
-		}
-		if c.cases != nil {
-			maps.Copy(c.linesAt, linesAt)
-		}
-		for r, name := range names {
-			r.name = name
-		}
-		for _, found := range unexplained {
-			c.add(found)
-		}
-		maps.Copy(c.search.packed, packed)
-		clear(linesAt)
-		clear(names)
-		clear(packed)
-		unexplained = unexplained[:0]
-		return nil
-	}
-	return ledger.Visitor{Row: visit, Commit: commit}
 }
 
 func markLines(set map[int]bool, lines []int) {
@@ -259,7 +261,7 @@ func (p packedPieces) addErased(f *finder, row *ledger.Row, became fate) {
 	for i := range row.Items {
 		v := &row.Items[i]
 		stored := row.Stored(v)
-		if became&(redacted|deleted) != 0 && stored != v && v.Kind == formats.String && f.holds(v) {
+		if became&(redacted|deleted|unread) != 0 && stored != v && v.Kind == formats.String && f.holds(v) {
 			p.add(stored.Text)
 		}
 	}

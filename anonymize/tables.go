@@ -38,7 +38,7 @@ func (c *comparison) compareTables() error {
 			return err
 		}
 		if c.alike() {
-			c.judgeAdded(added, name)
+			c.checkAdded(added, name)
 		}
 	}
 	for i, now := range later {
@@ -72,8 +72,8 @@ func (c *comparison) reportGrowth(format string, args ...any) {
 	}
 }
 
-// judgeAdded allows new rows that belong to a run with appended records.
-func (c *comparison) judgeAdded(rows []formats.Value, table string) {
+// checkAdded allows new rows that belong to a run with appended records.
+func (c *comparison) checkAdded(rows []formats.Value, table string) {
 	if len(rows) == 0 {
 		return
 	}
@@ -216,7 +216,7 @@ func (c *comparison) compareTable(was, now *formats.Table, name string) (added [
 			successor, added = c.takeErased(&row.Value, added)
 		}
 		if c.alike() && (successor == nil || !c.followsHeads(&row.Value, successor)) {
-			if c.judgeRow(&row.Value, successor, theirs, row.place+" of the earlier table "+name) {
+			if c.checkRow(&row.Value, successor, theirs, row.place+" of the earlier table "+name) {
 				c.result.Changes.OtherRows++
 				c.erasedRows = append(c.erasedRows, owner)
 			}
@@ -252,8 +252,8 @@ func (c *comparison) followsHeads(was, now *formats.Value) bool {
 	return rowTag(was.Items) == rowTag(now.Items)
 }
 
-// judgeRow reports what is wrong with a row that has changed or is gone, and whether it counts as erased.
-func (c *comparison) judgeRow(was, now *formats.Value, theirs bool, place string) (erased bool) {
+// checkRow reports what is wrong with a row that has changed or is gone, and whether it counts as erased.
+func (c *comparison) checkRow(was, now *formats.Value, theirs bool, place string) (erased bool) {
 	found := edited
 	if now != nil {
 		found = c.finder.replacementOf(was, now)

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -32,41 +33,32 @@ func (c *comparison) compareValues() error {
 		return err
 	}
 	defer func() { _ = spool.Close() }()
-	out, places, size := bufio.NewWriter(spool), make([]formats.Extent, len(c.fates)), int64(0)
-	var text []byte
-	err = c.before.Each(
-		func(earlier int) bool { return c.fates[earlier]&unread != 0 },
-		func(row *ledger.Row, _ *ledger.Entry) error {
-			text = formats.AppendJSON(text[:0], &row.Value)
-			places[row.Position], size = formats.Extent{Offset: size, Size: int64(len(text))}, size+int64(len(text))
-			_, err := out.Write(text)
-			return err
-		},
-	)
-	if err = errors.Join(err, out.Flush()); err != nil {
+	places, err := c.spoolEarlier(spool)
+	if err != nil {
 		return err
 	}
 	var parser formats.Parser
+	var text []byte
 	partial := &partialErasures{finder: c.finder}
-	err = c.after.Each(
-		func(position int) bool { return c.fateOf(position)&unread != 0 },
-		func(row *ledger.Row, _ *ledger.Entry) error {
-			place := places[c.origin[row.Position]]
-			text = slices.Grow(text[:0], int(place.Size))[:place.Size]
-			if _, err := spool.ReadAt(text, place.Offset); err != nil {
-				return err
-			}
-			parser.Reset()
-			old, err := parser.Parse(text)
-			if err == nil {
-				mark := row.Mark()
-				partial.widen(&old, row)
-				c.comparePair(&old, row)
-				row.Restore(mark)
-			}
+	isUnread := func(position int) bool { return c.fateOf(position)&unread != 0 }
+	err = c.after.Each(isUnread, func(row *ledger.Row, _ *ledger.Entry) error {
+		c.patternsAt[row.Position] = patternsIn(row)
+		place := places[c.origin[row.Position]]
+		text = slices.Grow(text[:0], int(place.Size))[:place.Size]
+		if _, err := spool.ReadAt(text, place.Offset); err != nil {
 			return err
-		},
-	)
+		}
+		parser.Reset()
+		old, err := parser.Parse(text)
+		if err != nil {
+			return err
+		}
+		mark := row.Mark()
+		partial.widen(&old, row)
+		c.comparePair(&old, row)
+		row.Restore(mark)
+		return nil
+	})
 	if partial.unchecked > 0 {
 		c.report(finding.NotCompared, "A part of %s is redacted. "+
 			"Without the identifiers, that cannot be told from an edit.",
@@ -80,6 +72,24 @@ func (c *comparison) compareValues() error {
 		)
 	}
 	return err
+}
+
+// spoolEarlier writes out the earlier records that are to be compared, and returns their places by position.
+func (c *comparison) spoolEarlier(spool io.Writer) ([]formats.Extent, error) {
+	out := bufio.NewWriter(spool)
+	places := make([]formats.Extent, len(c.fates))
+	var text []byte
+	var size int64
+	isUnread := func(earlier int) bool { return c.fates[earlier]&unread != 0 }
+	err := c.before.Each(isUnread, func(row *ledger.Row, _ *ledger.Entry) error {
+		c.seen[row.Position] = c.see(c.finder, row, c.search.packed)
+		text = formats.AppendJSON(text[:0], &row.Value)
+		places[row.Position] = formats.Extent{Offset: size, Size: int64(len(text))}
+		size += int64(len(text))
+		_, err := out.Write(text)
+		return err
+	})
+	return places, errors.Join(err, out.Flush())
 }
 
 // partialErasures recognises the strings from which only the person's identifiers were taken.
