@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/xuri/excelize/v2"
-	"go.yaml.in/yaml/v3"
 
 	"ledgerproof/anonymize"
 	"ledgerproof/verify"
@@ -143,12 +142,12 @@ func TestARecipeThatShowsThePersonIsWithheld(t *testing.T) {
 	path, plain, err := erase(t, source, anonymize.Plan{}, about("Test Person"))
 	check(t, err)
 	var rules map[string]any
-	check(t, yaml.Unmarshal([]byte(plain.Recipe), &rules))
-	rules["name"] = "Log of Test Person"
+	check(t, json.Unmarshal([]byte(plain.Recipe), &rules))
+	rules["name"] = "log-of-Test-Person"
 	options := about("Test Person")
-	options.Verify.Writer = must(recipe.Parse(must(yaml.Marshal(rules))))
+	options.Verify.Writer = must(recipe.Parse(must(json.Marshal(rules))))
 	a := must(anonymize.Attest(source, path, options))
-	if a.Recipe != statement.WithheldRules || strings.Contains(string(must(json.Marshal(a))), "Test Person") {
+	if a.Recipe != statement.WithheldRules || strings.Contains(string(must(json.Marshal(a))), "Test-Person") {
 		t.Errorf("got %q and %q", a.Writer, a.Recipe)
 	}
 	reading := with(signed(t, a))

@@ -76,10 +76,15 @@ func otherTables(own *formats.Table) ([]*formats.Table, error) {
 // readableTables is otherTables without those in which a full-text index packs its words.
 func readableTables(own *formats.Table) ([]*formats.Table, error) {
 	tables, err := otherTables(own)
+	parts := partsOfIndexes(tables)
+	return slices.DeleteFunc(tables, func(t *formats.Table) bool { return slices.Contains(parts, t) }), err
+}
+
+func partsOfIndexes(tables []*formats.Table) (parts []*formats.Table) {
 	for _, index := range formats.FullTextIndexes(tables) {
-		tables = slices.DeleteFunc(tables, func(t *formats.Table) bool { return slices.Contains(index.Parts, t) })
+		parts = append(parts, index.Parts...)
 	}
-	return tables, err
+	return parts
 }
 
 // eachRecord is Table.Each that passes over what is no record, which the search sees as plain text.

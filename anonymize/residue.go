@@ -95,28 +95,25 @@ func (t *trial) searchDatabase(f *finder) error {
 		return err
 	}
 	for i, index := range formats.FullTextIndexes(tables) {
-		if err := t.searchIndex(f, index, t.Subjects.Hide(index.Name, "index %d", i+1)); err != nil {
+		name := t.Subjects.Hide(index.Name, "index %d", i+1)
+		words, err := index.Words()
+		if errors.Is(err, formats.ErrFullText) {
+			t.report(finding.NotSearched, "The full-text index %.60s cannot be compared with its text here, "+
+				"and keeps words in a packed form. Drop it.", name)
+			continue
+		}
+		if err != nil {
 			return err
 		}
-		// Words from the database's own file are better read by searchIndex than as bytes.
-		if own.Traits().Pages {
-			tables = slices.DeleteFunc(tables, func(t *formats.Table) bool { return slices.Contains(index.Parts, t) })
-		}
+		t.searchIndex(f, words, name)
+		// As bytes, the end of one word could pass for another.
+		tables = slices.DeleteFunc(tables, func(t *formats.Table) bool { return slices.Contains(index.Parts, t) })
 	}
 	return t.searchFile(f, own.File, "", tables, t.search.extents)
 }
 
 // searchIndex looks at the words that a full-text index has beyond its text, which is searched as any table is.
-func (t *trial) searchIndex(f *finder, index formats.FullTextIndex, name string) error {
-	words, err := index.Words()
-	if errors.Is(err, formats.ErrFullText) {
-		t.report(finding.NotSearched, "The full-text index %.60s cannot be compared with its text here, "+
-			"and keeps words in a packed form. Drop it.", name)
-		return nil
-	}
-	if err != nil {
-		return err
-	}
+func (t *trial) searchIndex(f *finder, words formats.IndexWords, name string) {
 	lines := f.searcher.FindAmongWords(words.Stored)
 	if lines != nil {
 		const where = "among the old words of the full-text index %.60s. Rebuild it."
@@ -124,7 +121,6 @@ func (t *trial) searchIndex(f *finder, index formats.FullTextIndex, name string)
 	} else if !words.Current {
 		t.report(finding.NotSearched, "The full-text index %.60s has words of text that is gone. Rebuild it.", name)
 	}
-	return nil
 }
 
 func (t *trial) searchBeside(f *finder, kind, path string) error {

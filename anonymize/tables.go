@@ -19,17 +19,19 @@ func (c *comparison) compareTables() error {
 	if c.before == nil {
 		return nil
 	}
-	earlier, err := readableTables(c.before.Table())
+	earlier, err := otherTables(c.before.Table())
 	if err != nil {
 		return err
 	}
 	c.newHashes = c.after.ByHash()
-	later, err := readableTables(c.after.Table())
+	later, err := otherTables(c.after.Table())
 	if err != nil {
 		return err
 	}
+	indexParts := partsOfIndexes(earlier)
 	for i, was := range earlier {
-		if isInternal(was) {
+		// Any update rewrites an index. The search compares it with its text.
+		if isInternal(was) || slices.Contains(indexParts, was) && namesake(later, was) != nil {
 			continue
 		}
 		now, name := namesake(later, was), c.tableName(was, i)

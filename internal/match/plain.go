@@ -18,7 +18,7 @@ const (
 	overlap = 4 << 10
 )
 
-// candidateCost is about how many bytes could be searched in the time that it takes to judge one place.
+// candidateCost is about how many bytes could be searched in the time that it takes to check one place.
 const candidateCost = 256
 
 // place is where a form stands in a text.

@@ -209,8 +209,8 @@ func (s *Searcher) search(text []byte, l layer) []edit {
 	return s.searchEscaped(text, t, l)
 }
 
-// searchEscaped undoes one family of escapes. A match is judged where none is left, as any of them may stand for a
-// letter that goes on from it. Only what decoding would destroy, as in C:\nancy, is judged before.
+// searchEscaped undoes one family of escapes. A match is checked where none is left, as any of them may stand for a
+// letter that goes on from it. Only what decoding would destroy, as in C:\nancy, is checked before.
 func (s *Searcher) searchEscaped(text []byte, t traits, l layer) []edit {
 	family := familyIn(text, t)
 	if family != nil && s.isPastLimits(len(text)) {
