@@ -54,6 +54,7 @@ func newFile(ctx context.Context, input Input, encoding string) (*File, error) {
 	if source.private != nil {
 		f.storedSize = source.digested
 	}
+	f.storedSize = min(f.storedSize, source.outerSize)
 	return f, nil
 }
 
@@ -68,8 +69,7 @@ func Read(ctx context.Context, input Input, encoding string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if f.reader, err = f.recognise(); err != nil {
-		f.reader = nil
+	if err := f.identify(); err != nil {
 		_ = f.Close()
 		return nil, err
 	}

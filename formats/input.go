@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"ledgerproof/internal/scratch"
 )
@@ -51,10 +50,7 @@ func (p pathInput) Beside(suffix string) (Input, bool) {
 			path = target
 		}
 	}
-	name := path + suffix
-	if stem, packed := strings.CutSuffix(path, ".gz"); packed {
-		name = stem + suffix + ".gz"
-	}
+	name := sidecarName(path, suffix)
 	info, err := os.Stat(name)
 	return pathInput(name), err == nil && info.Mode().IsRegular() && info.Size() > 0
 }

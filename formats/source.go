@@ -11,6 +11,7 @@ import (
 	"hash"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -37,6 +38,9 @@ type Checksum struct {
 // A file that needs neither is read in place; any other gets a private copy.
 type Source struct {
 	*io.SectionReader
+	// outerSize is that of the outermost archive, so that the limits do not multiply with each layer.
+	outerSize int64
+
 	name    string
 	file    fs.File
 	stored  io.ReaderAt // the same, if it can be read in place
@@ -62,7 +66,10 @@ func OpenSource(path string, options Options) (*Source, error) {
 }
 
 func readSource(ctx context.Context, input Input, encoding string) (_ *Source, err error) {
-	s := &Source{name: input.Name(), digest: sha256.New()}
+	s := &Source{name: input.Name(), digest: sha256.New(), outerSize: math.MaxInt64}
+	if m, inArchive := input.(*member); inArchive {
+		s.outerSize = m.archive.storedSize
+	}
 	if s.file, err = input.Open(); err != nil {
 		return nil, err
 	}
@@ -105,7 +112,7 @@ func (s *Source) copyDecoded(stored io.Reader, encodingName string) (err error) 
 	}
 	content := bufio.NewReaderSize(io.TeeReader(stored, (*digestWriter)(s)), blockSize)
 	if head, _ := content.Peek(len(gzipMagic)); bytes.Equal(head, gzipMagic) {
-		content = bufio.NewReaderSize(&gunzip{packed: content, consumed: &s.digested}, blockSize)
+		content = bufio.NewReaderSize(&gunzip{packed: content, source: s}, blockSize)
 	}
 	if head, _ := content.Peek(len(sqliteMagic)); string(head) == sqliteMagic {
 		charset = encoding.Nop
@@ -147,7 +154,7 @@ func (w *digestWriter) Write(p []byte) (int, error) {
 // gunzip decompresses, refusing what expands past the limit.
 type gunzip struct {
 	packed   io.Reader
-	consumed *int64
+	source   *Source
 	reader   *gzip.Reader
 	produced int64
 }
@@ -160,7 +167,7 @@ func (g *gunzip) Read(p []byte) (n int, err error) {
 		n, err = g.reader.Read(p)
 	}
 	g.produced += int64(n)
-	if g.produced > FreeExpansion+MaxExpansion**g.consumed {
+	if g.produced > FreeExpansion+MaxExpansion*min(g.source.digested, g.source.outerSize) {
 		return n, errExpansion
 	}
 	if err != nil && err != io.EOF {

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -63,7 +64,7 @@ func searchBudget(known candidate, options *Options) int {
 func sealedRecipe(f *formats.File, options *Options) ledger.Writer {
 	var text string
 	attested := slices.IndexFunc(options.Attestations, func(a *erasure.Attestation) bool { return a.Trusted })
-	if s := options.Seal; s != nil && s.Signature.Intact && s.Inferred {
+	if s := cmp.Or(options.Seal, options.Continues); s != nil && s.Signature.Intact && s.Inferred {
 		text = s.Recipe
 	} else if attested >= 0 {
 		text = options.Attestations[attested].Recipe

@@ -25,7 +25,7 @@ type SealRequest struct {
 
 // Sealed is a result and its seals. A failed ledger has none.
 type Sealed struct {
-	Result *verify.Result `json:",inline"`
+	Result *verify.Result `json:"Result"`
 	// Path and Fingerprint are those of the one seal, unless an engagement lists the ledgers.
 	Path        string        `json:"seal,omitempty"`
 	Fingerprint string        `json:"fingerprint,omitempty"`

@@ -149,12 +149,13 @@ func (r *run) decide() (err error) {
 }
 
 func (r *run) countUnconfirmed() (count int) {
-	// Where only the next record holds a hash, nothing can confirm the last one. The limits say so.
+	// Where only the next record holds a hash, nothing can confirm the last one. Where no record
+	// holds its link, only the seal confirms the first after a pruning. The result says so.
 	linkOnly := r.Description.Hash != nil
 	for position := 1; position <= r.Len(); position++ {
 		e := r.At(position)
 		confirmed := e.Status() == ledger.Matches || e.Has(ledger.Attested) ||
-			linkOnly && e.Status() == ledger.NotRecomputed
+			(linkOnly || e.Has(ledger.Joined)) && e.Status() == ledger.NotRecomputed
 		if !confirmed {
 			count++
 		}

@@ -22,8 +22,8 @@ type chainEnd struct {
 
 // checkSummaries compares the chain with the counts, heads and roots that are stored beside it.
 func (c *checker) checkSummaries() error {
-	if len(c.Parts) > 1 {
-		return nil // each file's summary may speak of that file or of all so far
+	if len(c.Parts) > 1 || c.Past.Known {
+		return nil // a summary may speak of its own file or of all records so far
 	}
 	summaries, code := c.Beside, finding.CounterMismatch
 	if summaries == nil && c.Inferred {

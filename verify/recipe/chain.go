@@ -120,7 +120,7 @@ func (c *checker) accuse(i int, matches, fails ledger.Flags) error {
 			case h.Field == "":
 				row.Report(finding.HashMismatch, "The next record's %s is not this record's hash: "+
 					"this one was edited, or records after it were removed.", c.Link).Recomputed = string(row.Hash())
-			case impliedStart && (c.AnyGenesis || c.Inferred || c.numberedLater(row.Position)):
+			case impliedStart && (c.AnyGenesis || c.Inferred || c.Past.Known || c.numberedLater(row.Position)):
 				row.Report(finding.Slice, "No known genesis gives the first record's hash: "+
 					"the start of the chain is missing, or this record was edited.")
 			case excuse(h, s):

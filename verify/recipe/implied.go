@@ -38,6 +38,11 @@ func (c *checker) settleImplied() error {
 			e.Link = compact.TagOf(link.Text)
 			e.Set(fromGenesis, genesis)
 			c.recompute(all, row, link, e)
+			if e.Has(ownMatches) && len(c.Past.Head) > 0 && bytes.Equal(link.Text, c.Past.Head) {
+				e.Set(ledger.Joined, true)
+			} else if e.Has(ledger.Joined) && c.parent(row.Position) == 0 {
+				e.Flags &^= ownFails // its link went with the pruned records, and the seal fixes its fields
+			}
 		}}
 	})
 }
@@ -57,6 +62,9 @@ func (c *checker) findLink(h *Hasher, row *ledger.Row) (link *formats.Value, gen
 	var links []*formats.Value
 	for parent := c.parent(row.Position); parent > 0 && len(links) < forkReach; parent = c.parent(parent) {
 		links = append(links, text(*c.impliedLinks.At(parent)))
+	}
+	if len(links) == 0 && len(c.Past.Head) > 0 {
+		links = append(links, text(c.Past.Head))
 	}
 	earlier := len(links)
 	links = append(links, c.Geneses()...)

@@ -122,3 +122,17 @@ func TestASealOfVersion1CannotDateWhatWasPruned(t *testing.T) {
 	pruned := casetest.WriteLines(t, casetest.Lines(t, "samples/plain.jsonl")[3:])
 	casetest.Want(t, verify.Options{Seal: old, PrunedBefore: time.Now()}, pruned, "pruning-undated")
 }
+
+func TestAWriterThatStoresNoLinkRollsForward(t *testing.T) {
+	cut := func(condition string) string { return part(t, "recipes/ledgers/air-trust.db", "events", condition) }
+	keys := [][]byte{casetest.Key(t, "recipes/hmac.key")}
+	first := casetest.TrustedSeal(t, verify.Options{Keys: keys}, cut("id <= 6"))
+	casetest.Want(t, verify.Options{Keys: keys, Continues: first}, cut("id > 6"))
+	wantCode(t, verify.Options{Keys: keys, Continues: first}, cut("id > 7"), verify.Failed, "seam-broken")
+
+	pruning := verify.Options{Keys: keys, Seal: first, PrunedBefore: time.Date(2099, 1, 1, 0, 0, 0, 0, time.UTC)}
+	wantCode(t, pruning, cut("id > 3"), verify.Verified, "pruned")
+	edited := casetest.AfterSQL(t, "recipes/ledgers/air-trust.db",
+		`DELETE FROM events WHERE id <= 3; UPDATE events SET data = json_set(data, '$.cost', 9) WHERE id = 4`)
+	wantCode(t, pruning, edited, verify.Failed, "seal-changed")
+}
