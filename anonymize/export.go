@@ -40,7 +40,7 @@ func (t *trial) open(path string, options verify.Options, extensions ...verify.E
 		}}, nil
 	}
 	options.Extensions = slices.Concat(options.Extensions, []verify.Extension{summarise}, extensions)
-	if e.Ledger, err = verify.Open(t.ctx, options, options.Input(path)); err != nil {
+	if e.Ledger, err = openOneFile(t.ctx, options, path); err != nil {
 		return nil, err
 	}
 	for _, use := range e.Summary.Attestations {

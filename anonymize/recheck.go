@@ -202,7 +202,7 @@ func (r *Rechecked) compareEvidence(
 			check.Attestations = append(check.Attestations, other)
 		}
 	}
-	checked, err := verify.Open(ctx, check, check.Input(after))
+	checked, err := openOneFile(ctx, check, after)
 	if err != nil {
 		return err
 	}

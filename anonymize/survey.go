@@ -63,7 +63,7 @@ func FindMatches(ctx context.Context, source string, options Options) (_ *Matche
 	t.after = &export{name: source}
 	reading := options.Verify
 	reading.Extensions = slices.Concat(reading.Extensions, []verify.Extension{t.searchRecords})
-	t.after.Ledger, err = verify.Open(ctx, reading, reading.Input(source))
+	t.after.Ledger, err = openOneFile(ctx, reading, source)
 	if err != nil {
 		t.after = nil
 		return nil, err

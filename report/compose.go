@@ -149,7 +149,7 @@ func (c *composer) meaning() string {
 		if unread := len(c.ledgers) - len(c.read); unread > 0 {
 			counts = append(counts, words.Thousands(unread)+" could not be read")
 		}
-		return fmt.Sprintf("This is the worst verdict of %s: %s.", words.Plural(len(c.ledgers), "file"),
+		return fmt.Sprintf("This is the worst verdict of %s: %s.", words.Plural(len(c.ledgers), "ledger"),
 			strings.Join(counts, ", ")) +
 			either(c.Verdict == finding.Verified, " No inconsistency was found by the procedures of section 7.", "")
 	}
