@@ -10,6 +10,11 @@ const (
 	CSV       Container = "csv"
 	SQLite    Container = "sqlite"
 	Dump      Container = "dump"
+
+	PostgresDump Container = "postgres-dump"
+	MySQLDump    Container = "mysql-dump"
+	CopyText     Container = "postgres-text"
+	Workbook     Container = "xlsx"
 )
 
 // Traits say what a container keeps of a ledger.
@@ -24,6 +29,13 @@ type Traits struct {
 	RawLines bool
 	// Pages: it is the database's own file, with its numbers unrounded, its counters and its unused space.
 	Pages bool
+	// Server: its tables are a database server's. They need not be the writer's own, and an insert
+	// that was rolled back uses up an id, so a missing one proves nothing.
+	Server bool
+	// Escaped: backslashes were read as escapes, which only the look of the text called for.
+	Escaped bool
+	// Spreadsheet: its cells keep no CR, and can be hidden or computed.
+	Spreadsheet bool
 	// ReadOnly: no copy can be written in it.
 	ReadOnly bool
 }
@@ -37,6 +49,11 @@ var containers = map[Container]struct {
 	CSV:       {"CSV", Traits{Tabular: true}},
 	SQLite:    {"SQLite database", Traits{Tabular: true, WholeTables: true, Pages: true}},
 	Dump:      {"SQL dump", Traits{Tabular: true, WholeTables: true, ReadOnly: true}},
+
+	PostgresDump: {"PostgreSQL dump", Traits{Tabular: true, WholeTables: true, Server: true, ReadOnly: true}},
+	MySQLDump:    {"MySQL or MariaDB dump", Traits{Tabular: true, WholeTables: true, Server: true, ReadOnly: true}},
+	CopyText:     {"PostgreSQL text export", Traits{Tabular: true, Escaped: true, ReadOnly: true}},
+	Workbook:     {"XLSX workbook", Traits{Tabular: true, Spreadsheet: true, ReadOnly: true}},
 }
 
 // Traits returns the container's traits.

@@ -11,7 +11,7 @@ import (
 var errAfterQuote = errors.New("there is text after a closing quote")
 
 // csvRows reads CSV byte for byte. encoding/csv turns a quoted CR LF into LF,
-// which changes what was hashed.
+// which changes what was hashed. It also reads the texts that have escapes in place of quotes.
 type csvRows struct {
 	singleTable
 	delimiter byte
@@ -23,6 +23,9 @@ type csvRows struct {
 }
 
 func (c *csvRows) cut(data []byte) int {
+	if c.table.Container != CSV {
+		return bytes.LastIndexByte(data, '\n') + 1
+	}
 	quotes, lineEnd := bytes.Count(data, []byte{'"'}), byte('\n')
 	if bytes.IndexByte(data, lineEnd) < 0 {
 		lineEnd = '\r'
@@ -42,10 +45,14 @@ func (c *csvRows) cut(data []byte) int {
 
 func (c *csvRows) parse(b *Batch, t *Table) {
 	names := t.columnNames()
+	typeCell := TypeCell
+	if t.Container == CopyText {
+		typeCell = typeExactCell
+	}
 	for b.consumed < len(b.data) {
 		// Where files were joined, the later ones bring their mark and their header.
 		start := len(b.data) - len(bytes.TrimPrefix(b.data[b.consumed:], utf8BOM))
-		cells, end, err := splitRow(b, start, c.delimiter, c.spaced)
+		cells, end, err := c.split(b, start)
 		unterminated := end == len(b.data)
 		if unterminated && !b.final && !errors.Is(err, ErrLimit) {
 			return
@@ -71,11 +78,23 @@ func (c *csvRows) parse(b *Batch, t *Table) {
 		default:
 			for i := range cells {
 				cells[i].Name = names[i]
-				TypeCell(&cells[i], t.Columns[i].Type)
+				typeCell(&cells[i], t.Columns[i].Type)
 			}
 			b.addRecord(Value{Kind: Object, Items: cells[:len(cells):len(cells)]}, start, end).OpenEnded = unterminated
 		}
 	}
+}
+
+func (c *csvRows) split(b *Batch, start int) (cells []Value, end int, err error) {
+	if c.table.Container == CSV {
+		return splitRow(b, start, c.delimiter, c.spaced)
+	}
+	end = findLineEnd(b.data, start)
+	if c.table.Container == Workbook {
+		return b.splitSheetRow(b.data[start:end]), end, nil
+	}
+	cells, err = b.splitCopyRow(b.data[start:end])
+	return cells, end, err
 }
 
 func (c *csvRows) isHeader(cells []Value) bool {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"regexp"
 	"slices"
 	"unicode/utf8"
@@ -17,6 +18,12 @@ var (
 	columnName = regexp.MustCompile(`^\s*[\pL_#@$][^{}"]{0,39}$`)
 	hashCell   = regexp.MustCompile(`^\s*(\w+[:-])?[0-9A-Za-z+/_=-]{32,}\s*$`)
 	digestCell = regexp.MustCompile(`^[0-9a-f]{64}$`)
+)
+
+var (
+	errNoTable  = errors.New("this is not JSON, a SQLite database, a SQL dump, a workbook, or CSV with a header row")
+	errNoHeader = errors.New("the table has no header row that names its columns; ask for an export with one, " +
+		`which psql writes with \copy TABLE TO 'ledger.csv' WITH (FORMAT csv, HEADER)`)
 )
 
 // header is a row that might name the columns.
@@ -34,11 +41,29 @@ func openCSV(f *File) (containerReader, error) {
 	if err != nil {
 		return nil, err
 	}
-	h, err := findHeader(&Batch{data: head})
+	return openRows(&Table{File: f, Container: CSV}, f.Source, 0, head)
+}
+
+// openRows finds the header of a table that starts at an offset, in the head of its text.
+func openRows(t *Table, source *Source, offset int64, head []byte) (containerReader, error) {
+	delimiters := ",;\t|"
+	if t.Container == Workbook {
+		delimiters = "\t"
+	}
+	h, err := findHeader(&Batch{data: head}, []byte(delimiters))
 	if err != nil {
 		return nil, err
 	}
-	t := &Table{File: f, Container: CSV, Untyped: true, textOnly: true}
+	t.Untyped = true
+	t.textOnly = true
+	rowsStart := offset + int64(h.end)
+	below := io.NewSectionReader(source, rowsStart, source.Size()-rowsStart)
+	tabbed := h.delimiter == '\t' && !h.spaced && head[h.start] != '"'
+	if t.Container == Workbook {
+		h.cells = new(Batch).splitSheetRow(bytes.Clone(bytes.TrimRight(head[h.start:h.end], "\t\n")))
+	} else if tabbed && isCopyText(contextReader{t.File.ctx, below}, len(h.cells)) {
+		t.Container = CopyText
+	}
 	seen := map[string]bool{}
 	for i, cell := range h.cells {
 		name := string(bytes.TrimSpace(cell.Text))
@@ -57,14 +82,14 @@ func openCSV(f *File) (containerReader, error) {
 	}
 	rows := &csvRows{singleTable: singleTable{t}, delimiter: h.delimiter, spaced: h.spaced, header: h.cells}
 	rows.digestLast = len(h.below) >= len(h.cells) && digestCell.Match(h.below[len(h.cells)-1].Text)
-	newTextReader(t, rows, int64(h.end), 1+countLines(head[:h.end]))
+	newTextReader(t, rows, rowsStart, 1+countLines(head[:h.end])).source = source
 	return rows, nil
 }
 
 // findHeader takes the first row of names that has a row with a hash below
 // it, or else the row with the most names.
-func findHeader(b *Batch) (header, error) {
-	delimiters, start := []byte(",;\t|"), 0
+func findHeader(b *Batch, delimiters []byte) (header, error) {
+	start := 0
 	if match := sepLine.FindSubmatch(b.data); match != nil {
 		delimiters, start = match[1][:1], len(match[0])
 	}
@@ -92,8 +117,12 @@ func findHeader(b *Batch) (header, error) {
 		}
 		start = skipLineEnd(b.data, findLineEnd(b.data, start))
 	}
+	isRecord := func(h header) bool { return len(h.cells) >= 3 && hasHash(h.cells) }
+	if isRecord(best) || best.names < 2 && slices.ContainsFunc(above, isRecord) {
+		return best, errNoHeader
+	}
 	if best.names < 2 {
-		return best, errors.New("this is not JSON, a SQLite database, a SQL dump, or CSV with a header row")
+		return best, errNoTable
 	}
 	for _, h := range above {
 		if h.start < best.start && h.delimiter == best.delimiter && h.names != len(h.cells) &&

@@ -26,7 +26,9 @@ type dump struct {
 var dumpStart = regexp.MustCompile(
 	`(?is)^(--[^\n]*\n\s*|/\*.*?\*/\s*)*(PRAGMA \w+ ?=|BEGIN( TRANSACTION)?;|CREATE TABLE )`)
 
-func isDump(head []byte) bool { return dumpStart.Match(head[:min(len(head), 4096)]) }
+func isDump(head []byte) bool {
+	return dumpStart.Match(head[:min(len(head), 4096)]) || serverOf(head) != sqliteDialect
+}
 
 func openDump(f *File) *dump {
 	d := &dump{file: f, byName: map[string]*Table{}}
@@ -200,7 +202,7 @@ var internalColumns = map[string][]string{
 	"sqlite_stat4":    {"tbl", "idx", "neq", "nlt", "ndlt", "sample"},
 }
 
-// count adds a row to its table's spans.
+// count takes note of a row.
 func (d *dump) count(s *statement, t *Table, internal bool, where span) error {
 	if t == nil && !internal {
 		return errors.New("an INSERT comes before its CREATE TABLE")
@@ -216,12 +218,17 @@ func (d *dump) count(s *statement, t *Table, internal bool, where span) error {
 		t = d.all[len(d.all)-1]
 	}
 	d.load.admit(s, t)
+	t.countRow(where)
+	return nil
+}
+
+// countRow adds a row that stands in a stretch of a dump.
+func (t *Table) countRow(where span) {
 	if n := len(t.spans); n == 0 || t.spans[n-1].offset != where.offset {
 		where.first, where.count = t.count(), 0
 		t.spans = append(t.spans, where)
 	}
 	t.spans[len(t.spans)-1].count++
-	return nil
 }
 
 func (d *dump) add(name string, columns []string, computed bool) error {

@@ -1,5 +1,5 @@
 // Package formats turns containers into records and back: JSON, JSON Lines,
-// CSV, SQLite databases and SQL dumps. It recognises them from their content,
+// CSV, workbooks, SQLite databases and SQL dumps. It recognises them from their content,
 // streams them on all cores, keeps every value exactly as stored, and changes
 // nothing on disk. It knows no ledger writer.
 package formats
@@ -107,7 +107,11 @@ func (f *File) recognise() (containerReader, error) {
 	case bytes.HasPrefix(head, []byte(sqliteMagic)):
 		return openDatabase(f)
 	case bytes.HasPrefix(head, []byte("PK\x03\x04")):
-		return nil, errors.New("this is a zip archive or a workbook; unpack it, or ask for the writer's own export")
+		return openWorkbook(f)
+	case bytes.HasPrefix(head, []byte("\xD0\xCF\x11\xE0")):
+		return nil, errors.New("this is an old or password-protected Office file; save it as XLSX with no password")
+	case bytes.HasPrefix(head, []byte("PGDMP")):
+		return nil, errCustomDump
 	case bytes.HasPrefix(head, []byte("%PDF-")):
 		return nil, errors.New("this is a PDF, not a ledger; `ledgerproof check` checks a signed report")
 	case bytes.IndexByte(head[:min(len(head), 16)], 0) >= 0:
@@ -120,6 +124,8 @@ func (f *File) recognise() (containerReader, error) {
 	switch {
 	case start[0] == '[' || start[0] == '{':
 		return openJSON(f, head), nil
+	case serverOf(start) != sqliteDialect:
+		return openServerDump(f, serverOf(start))
 	case isDump(start):
 		return openDump(f), nil
 	}

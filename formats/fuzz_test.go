@@ -77,7 +77,7 @@ func FuzzCSVAgainstEncodingCSV(f *testing.F) {
 			return
 		}
 		if err != nil || !slices.EqualFunc(cells, want, func(cell Value, text string) bool { return cell.Is(text) }) {
-			t.Fatalf("got %q, %v; want %q", cells, err, want)
+			t.Fatalf("got %v, %v; want %q", cells, err, want)
 		}
 	})
 }

@@ -176,6 +176,22 @@ func (g *gunzip) Read(p []byte) (n int, err error) {
 	return n, err
 }
 
+// replace makes a private text the content, once the file's own bytes are digested.
+func (s *Source) replace(text *scratch.File, size int64) error {
+	err := s.feed(s.Size(), nil)
+	if s.private != nil {
+		err = errors.Join(err, s.private.Close())
+	}
+	s.private = text
+	s.SectionReader = io.NewSectionReader(text, 0, size)
+	return err
+}
+
+// upTo returns the start of a private text, for reading only.
+func (s *Source) upTo(end int64) *Source {
+	return &Source{SectionReader: io.NewSectionReader(s.private, 0, end), private: s.private}
+}
+
 // feed offers content that was just read to the digest, which saves reading it twice.
 func (s *Source) feed(offset int64, content []byte) error {
 	if s.private != nil {

@@ -13,6 +13,12 @@ type sqlParser struct {
 	*Batch
 	at  int
 	err error
+
+	dialect sqlDialect
+	// commentEnd is where the comment ends that MySQL is running, or 0.
+	commentEnd int
+	// These say what has been read that has no place in a row.
+	sawRunningComment, sawOddText, sawDefault bool
 }
 
 func (p *sqlParser) refuse() {
@@ -37,6 +43,10 @@ func (p *sqlParser) skipPast(end string) {
 }
 
 func (p *sqlParser) skipBlank() {
+	if p.dialect != sqliteDialect {
+		p.skipServerBlank()
+		return
+	}
 	for p.err == nil {
 		p.at = skipSpace(p.data, p.at)
 		switch rest := p.data[p.at:]; {
@@ -56,7 +66,7 @@ func (p *sqlParser) skipBlank() {
 // peek returns the first byte of the next token.
 func (p *sqlParser) peek() byte {
 	if p.at < len(p.data) && p.err == nil {
-		if c := p.data[p.at]; c > ' ' && c != '-' && c != '/' {
+		if c := p.data[p.at]; c > ' ' && c != '-' && c != '/' && c != '*' && c != '#' {
 			return c
 		}
 	}
@@ -115,7 +125,7 @@ func (p *sqlParser) keyword(word string) bool {
 
 // phrase moves past the next words if they are these.
 func (p *sqlParser) phrase(words ...string) bool {
-	start := p.at
+	start := p.place()
 	for _, word := range words {
 		if !p.keyword(word) {
 			p.backTo(start)
@@ -127,15 +137,19 @@ func (p *sqlParser) phrase(words ...string) bool {
 
 // atKeyword reports whether one of the words is next.
 func (p *sqlParser) atKeyword(words ...string) bool {
-	start := p.at
+	start := p.place()
 	found := slices.ContainsFunc(words, p.keyword)
 	p.backTo(start)
 	return found
 }
 
-func (p *sqlParser) backTo(at int) {
+type sqlPlace struct{ at, commentEnd int }
+
+func (p *sqlParser) place() sqlPlace { return sqlPlace{p.at, p.commentEnd} }
+
+func (p *sqlParser) backTo(earlier sqlPlace) {
 	if p.err == nil {
-		p.at = at
+		p.at, p.commentEnd = earlier.at, earlier.commentEnd
 	}
 }
 
@@ -176,6 +190,9 @@ func (p *sqlParser) name() []byte {
 }
 
 func (p *sqlParser) identifier() (name []byte) {
+	if p.dialect != sqliteDialect {
+		return []byte(p.serverName())
+	}
 	switch c := p.peek(); c {
 	case '"', '\'', '`':
 		name = p.quoted(c)
@@ -205,6 +222,8 @@ func (p *sqlParser) nextName() string {
 func (p *sqlParser) skipToken() {
 	switch c := p.peek(); {
 	case p.err != nil:
+	case p.dialect != sqliteDialect:
+		p.serverToken()
 	case c == '"' || c == '\'' || c == '`':
 		p.quoted(c)
 	case c == '[':

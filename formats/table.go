@@ -99,12 +99,16 @@ type Batch struct {
 	cells      []Value
 	text       []byte
 	statements []statement
+	steps      []step
+	leaves     string // what span.within is for the next batch
 }
 
 func (b *Batch) reset() {
 	b.data = b.data[:0]
 	b.Records, b.Broken, b.cells, b.text = b.Records[:0], b.Broken[:0], b.cells[:0], b.text[:0]
 	b.statements, b.consumed, b.lines, b.ended, b.err = b.statements[:0], 0, 0, false, nil
+	b.steps = b.steps[:0]
+	b.leaves = ""
 	b.parser.Reset()
 }
 
@@ -251,6 +255,9 @@ func (t *Table) Progress() float64 {
 func (t *Table) Place(index int, record *Record) string {
 	if record.Line == 0 {
 		return "row " + strconv.Itoa(index+1)
+	}
+	if t.Traits().Spreadsheet {
+		return "row " + strconv.Itoa(record.Line)
 	}
 	return "line " + strconv.Itoa(record.Line)
 }

@@ -24,6 +24,12 @@ type syntax interface {
 	adopt(b *Batch) error
 }
 
+// guesser is a syntax whose records mean something only under an opening, such as a COPY statement.
+type guesser interface {
+	// guess returns the opening that data most likely stands under.
+	guess(data []byte) string
+}
+
 // span is a stretch of a table that can be read again on its own.
 type span struct {
 	offset       int64
@@ -32,6 +38,7 @@ type span struct {
 	final        bool // it ends where the file does
 	first, count int
 	known        bool
+	within       string // the opening that it stands under, if its syntax has those
 }
 
 // textReader splits text for the cores. Blocks are cut at guessed record
@@ -43,6 +50,7 @@ type textReader struct {
 	syntax  syntax
 	next    int64 // the first byte that no scan has parsed
 	line    int
+	within  string // the opening that next stands under
 	done    atomic.Bool
 	failure error
 	stalled int // size of the last attempt that held no whole record
@@ -101,7 +109,10 @@ func (r *textReader) readBlock(b *Batch, offset int64) (err error) {
 		}
 	}
 	b.data = b.data[:b.size]
-	r.source.reached.Store(offset)
+	if syntax, guesses := r.syntax.(guesser); guesses {
+		b.within = syntax.guess(b.data)
+	}
+	r.file.Source.reached.Store(offset)
 	return r.source.feed(offset, b.data)
 }
 
@@ -118,7 +129,7 @@ func (r *textReader) parse(b *Batch, t *Table) {
 		at, record.Line = int(record.Offset), b.lines
 		if len(record.Raw) > MaxRecordSize {
 			b.fail(at, errLargeRecord)
-		} else if !ascii.Valid(record.Raw) && !utf8.Valid(record.Raw) {
+		} else if !ascii.Valid(record.Raw) && !utf8.Valid(record.Raw) && !isBinary(record) {
 			b.fail(at, errNotUTF8)
 		}
 		if b.consumed == at {
@@ -129,7 +140,7 @@ func (r *textReader) parse(b *Batch, t *Table) {
 }
 
 func (r *textReader) settle(b *Batch, t *Table) (err error) {
-	if b.offset != r.next || r.done.Load() {
+	if b.offset != r.next || b.within != r.within || r.done.Load() {
 		size := int(b.offset + int64(b.size) - r.next)
 		b.reset()
 		// Waiting until the text has doubled keeps a long record linear.
@@ -137,6 +148,7 @@ func (r *textReader) settle(b *Batch, t *Table) (err error) {
 			return nil
 		}
 		b.offset = r.next
+		b.within = r.within
 		if b.data, err = r.source.read(b.data[:0], b.offset, size); err != nil {
 			return err
 		}
@@ -156,6 +168,7 @@ func (r *textReader) settle(b *Batch, t *Table) (err error) {
 		return err
 	}
 	r.next, r.line = r.next+int64(b.consumed), r.line+b.lines
+	r.within = b.leaves
 	r.done.Store(b.ended || b.final)
 	return nil
 }

@@ -27,6 +27,9 @@ const (
 // the function that received it returns: Clone what must last longer.
 type Value struct {
 	Kind Kind
+	// Converted is set if the container holds it in a type that does not keep its text: a date,
+	// number or formula in a workbook; a time, a short float or parsed JSON in a server.
+	Converted bool
 	// Name is set on the members of an object.
 	Name []byte
 	// Text is a string's or blob's content, or the spelling of a number or
@@ -113,7 +116,7 @@ func (v *Value) PlainInteger() bool {
 
 // Clone returns a copy that shares no memory with v.
 func (v *Value) Clone() Value {
-	clone := Value{Kind: v.Kind, Name: bytes.Clone(v.Name), Text: bytes.Clone(v.Text)}
+	clone := Value{Kind: v.Kind, Converted: v.Converted, Name: bytes.Clone(v.Name), Text: bytes.Clone(v.Text)}
 	if len(v.Items) > 0 {
 		clone.Items = make([]Value, len(v.Items))
 		for i := range v.Items {

@@ -38,8 +38,12 @@ func ContainerFor(path string) (Container, error) {
 	return container, nil
 }
 
-// CheckCopyName refuses a name that promises another form than a Rewriter's copy of the table's file has.
+// CheckCopyName refuses a file that a Rewriter cannot copy, and a name that promises another form than its copy has.
 func (t *Table) CheckCopyName(path string) error {
+	if t.Traits().ReadOnly && t.Container != Dump { // a Rewriter can splice values into SQLite's
+		return fmt.Errorf("this form (%s) is read but never written, so no erased copy can be made of it; "+
+			"export the ledger as JSON or CSV, and erase in that", t.Container.Title())
+	}
 	ending := endingOf(path)
 	promised, known := containerEndings[ending]
 	switch {

@@ -77,6 +77,13 @@ func (r *run) commonProcedures() []finding.Procedure {
 			Codes: []finding.Code{finding.RowsDiffer, finding.MeddlingTrigger},
 		})
 	}
+	if r.Table().Traits().Spreadsheet {
+		procedures = append(procedures, finding.Procedure{
+			Name: "Check that other programs see the same rows", Tested: r.Len(),
+			Formula: "The sheet, its rows and its columns are not hidden, and no cell holds a formula.",
+			Codes:   []finding.Code{finding.RowsDiffer},
+		})
+	}
 	if r.options.Schema != nil {
 		procedures = append(procedures, finding.Procedure{
 			Name: "Validate against the supplied schema", Tested: r.Len(),

@@ -103,9 +103,10 @@ var readings = []reading{
 func (r reading) typeOf(name string, records []*formats.Value, t *formats.Table) string {
 	counts := map[string]int{}
 	var total, bits int
+	cells := t.Traits().Tabular && !t.Traits().WholeTables || t.Traits().Server && t.Untyped
 	for _, record := range records {
 		if v := record.Get(name); !v.Empty() {
-			counts[r.typeOfValue(v, t.Traits().Tabular && !t.Traits().WholeTables)]++
+			counts[r.typeOfValue(v, cells)]++
 			total++
 			if string(v.Text) == "0" || string(v.Text) == "1" {
 				bits++
@@ -147,7 +148,7 @@ func (r reading) typeOfValue(v *formats.Value, cell bool) string {
 	case cell && r.typeCells && isNumber && len(v.Text) < 32:
 		return "number"
 	case cell && r.typeCells && (bytes.EqualFold(v.Text, []byte("true")) ||
-		bytes.EqualFold(v.Text, []byte("false"))):
+		bytes.EqualFold(v.Text, []byte("false")) || v.Is("t") || v.Is("f")):
 		return "boolean"
 	}
 	return "text"

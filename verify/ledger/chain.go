@@ -141,7 +141,7 @@ func (c *Records) Present(name string) int { return c.present[c.Description.Inde
 // table. Of rotated files, only the last speaks of the end.
 func (c *Records) Sequence() (highest int64, known bool, err error) {
 	t := c.Parts[len(c.Parts)-1].Table
-	if !t.Traits().WholeTables {
+	if !t.Traits().WholeTables || t.Traits().Server {
 		return 0, false, nil
 	}
 	sequence, err := t.File.Table("sqlite_sequence")

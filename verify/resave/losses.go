@@ -2,6 +2,7 @@ package resave
 
 import (
 	"bytes"
+	"cmp"
 	"math"
 	"regexp"
 	"slices"
@@ -27,7 +28,10 @@ const spreadsheetCell = 32767
 // Loss completes a sentence on what an export has done to a value for good, or returns "".
 func (r *Record) Loss(f *field.Field, v *formats.Value) string {
 	if v.Kind == formats.String {
-		return r.lossInText(f, v)
+		return cmp.Or(r.lossInText(f, v), r.conversionLoss(f, v))
+	}
+	if v.Converted && r.conversionLoss(f, v) != "" {
+		return r.conversionLoss(f, v)
 	}
 	if isRoundedInteger(v) {
 		return "holds a number of more digits than jq, a spreadsheet or a REAL column keeps"

@@ -42,7 +42,7 @@ type Respelling struct {
 }
 
 // Count is the number of respellings, and Tries the most originals that are tried for one in a record.
-const Count, Tries = 11, 2048
+const Count, Tries = 14, 2048
 
 // All lists the respellings.
 var All = [Count]Respelling{
@@ -55,9 +55,13 @@ var All = [Count]Respelling{
 	{finding.Restored, false, unrounded, "the digits are put back that an export rounded off after the fifteenth"},
 	{finding.Restored, true, respelledNumbers, "numbers are spelled as the writer spells them"},
 	{finding.Restored, false, unsorted, "members that an export sorted are put back in their order"},
+	{finding.Restored, false, unconverted, "times and JSON that were stored by their type are spelled as text again"},
 	{finding.ExportAltered, false, respelledTimes, "a time is spelled as the writer spells it"},
 	{finding.ExportAltered, false, respelledCells,
 		"a cell that a spreadsheet took for a number or for true or false is spelled as text"},
+	{finding.ExportAltered, false, seeminglyConverted,
+		"a time or JSON that is spelled as a database prints it is spelled as the writer does"},
+	{finding.ExportAltered, true, plainBackslashes, "backslashes are read as they stand, and not as escapes"},
 }
 
 func texts(all ...string) []formats.Value {
@@ -70,6 +74,9 @@ func texts(all ...string) []formats.Value {
 
 // convertedLineEnd returns the file's only line end, if a value has it too and may have been converted with it.
 func convertedLineEnd(r *Record, v *formats.Value) string {
+	if v.Kind == formats.String && r.Table.Traits().Spreadsheet {
+		return "\n"
+	}
 	if v.Kind != formats.String || r.Table.Columns == nil || !bytes.ContainsAny(v.Text, "\r\n") ||
 		!bytes.ContainsAny(r.Raw, "\r\n") {
 		return ""
@@ -217,11 +224,16 @@ func byName(a, b formats.Value) int { return bytes.Compare(a.Name, b.Name) }
 // byLength is the order of PostgreSQL's jsonb and MySQL's json.
 func byLength(a, b formats.Value) int { return cmp.Or(len(a.Name)-len(b.Name), byName(a, b)) }
 
-func unsorted(r *Record, _ *field.Field, v *formats.Value) (orders []formats.Value) {
+func unsorted(r *Record, _ *field.Field, v *formats.Value) []formats.Value {
 	if !r.OrderHashed || v.Kind != formats.Object || len(v.Items) > mostReordered ||
 		!slices.IsSortedFunc(v.Items, byName) && !slices.IsSortedFunc(v.Items, byLength) {
 		return nil
 	}
+	return permutations(v)[1:]
+}
+
+// permutations returns an object in every order of its members, its own first.
+func permutations(v *formats.Value) (orders []formats.Value) {
 	var permute func(items []formats.Value, fixed int)
 	permute = func(items []formats.Value, fixed int) {
 		if fixed == len(items) {
@@ -234,7 +246,7 @@ func unsorted(r *Record, _ *field.Field, v *formats.Value) (orders []formats.Val
 		}
 	}
 	permute(v.Items, 0)
-	return orders[1:]
+	return orders
 }
 
 var isoTime = regexp.MustCompile(`^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)(?:\.(\d*?)0*)?(Z|[+-]\d\d(?::\d\d)?)?$`)
@@ -258,8 +270,15 @@ func respelledTimes(r *Record, _ *field.Field, v *formats.Value) (others []forma
 	case len(zone) == len("+01"):
 		zones = []string{zone + ":00"}
 	}
-	for _, width := range []int{6, 3, 9, len(digits)} {
-		if width < len(digits) {
+	others = spellTime(date, clock, digits, separators, zones)
+	return slices.DeleteFunc(others, func(other formats.Value) bool { return bytes.Equal(other.Text, v.Text) })
+}
+
+// spellTime takes the digits of the fraction without its last zeros.
+func spellTime(date, clock, digits string, separators, zones []string) (others []formats.Value) {
+	widths := []int{6, 3, 9, len(digits)}
+	for i, width := range widths {
+		if width < len(digits) || slices.Index(widths, width) < i {
 			continue
 		}
 		fraction := strings.TrimSuffix("."+digits+strings.Repeat("0", width-len(digits)), ".")
@@ -269,7 +288,7 @@ func respelledTimes(r *Record, _ *field.Field, v *formats.Value) (others []forma
 			}
 		}
 	}
-	return slices.DeleteFunc(others, func(other formats.Value) bool { return bytes.Equal(other.Text, v.Text) })
+	return others
 }
 
 // isUsualTime reports whether the first records spell this time alike.

@@ -10,7 +10,11 @@ import (
 // CheckChain is stage two.
 func (c *checker) CheckChain() error {
 	if c.Table().Computed {
-		c.Report(0, finding.TableAltered,
+		code := finding.TableAltered
+		if c.Table().Traits().Server {
+			code = finding.RowsDiffer // the writer made no table there
+		}
+		c.Report(0, code,
 			"audit_log is a view or is computed, and not the writer's table. It was not evaluated.")
 		return nil
 	}
@@ -46,12 +50,16 @@ type chainCheck struct {
 
 // checkIDs relies on the writer never deleting a row or skipping an id.
 func (c *chainCheck) checkIDs() error {
-	whole, hasGap := c.whole, false
-	for range rules.Gaps(c.Records) {
+	server := c.Table().Traits().Server
+	whole := c.whole || server
+	var hasGap, cutsLink bool
+	for position := range rules.Gaps(c.Records) {
 		hasGap = true
-		break
+		cutsLink = cutsLink || !c.linksAcross(position)
 	}
-	if hasGap && !whole && c.At(1).Seq == c.Past.Number+1 {
+	// A table without types may be a server's export too.
+	mayBeRollback := c.Table().Untyped && !cutsLink
+	if hasGap && !whole && !mayBeRollback && c.At(1).Seq == c.Past.Number+1 {
 		// The writer's filters give one agent, one verdict, or a span of time.
 		s, err := c.surveyed()
 		if err != nil {
@@ -61,6 +69,9 @@ func (c *chainCheck) checkIDs() error {
 	}
 	c.slice = hasGap && !whole
 	for position, missing := range rules.Gaps(c.Records) {
+		if server && c.linksAcross(position) {
+			continue // an insert that was rolled back used the id up
+		}
 		code := finding.RecordsMissing
 		if c.slice {
 			code = finding.Slice
@@ -85,6 +96,12 @@ func (c *chainCheck) checkIDs() error {
 			"as CREATE TABLE AS or an import makes it. That counter would show rows cut from the end.")
 	}
 	return err
+}
+
+// linksAcross reports whether a row after a gap links to what is there, so that the chain misses nothing.
+func (c *chainCheck) linksAcross(position int) bool {
+	e := c.At(position)
+	return e.Hash != 0 && (c.parent(position) != 0 || position == 1 && e.Link == compact.TagOf(c.Past.Head))
 }
 
 // checkLinks gives doubts only: threads, a second recorder and a failed write all bend the chain.
