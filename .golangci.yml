@@ -4,7 +4,12 @@ run:
   timeout: 20m
 linters:
   default: standard
-  enable: [copyloopvar, misspell, nolintlint, unconvert, wastedassign]
+  enable: [copyloopvar, misspell, nolintlint, unconvert, wastedassign, lll]
+  settings:
+    lll: {line-length: 130, tab-width: 4}
+  exclusions:
+    rules:
+      - {path: _test\.go, linters: [lll]}
 formatters:
   enable: [gofmt]
 issues:

@@ -77,3 +77,12 @@ func TestTheCoreCanBeReadInASitting(t *testing.T) {
 	}
 	t.Log(lines, "lines")
 }
+
+func TestOnlyFormatsKnowsTheContainers(t *testing.T) {
+	named := regexp.MustCompile(`formats\.(JSON|JSONLines|CSV|SQLite|Dump|XLSX)\b`)
+	eachSource(t, func(_, path string) {
+		if found := named.Find(readFile(t, path)); found != nil {
+			t.Errorf("%s names %s; ask for a trait", path, found)
+		}
+	})
+}

@@ -53,7 +53,8 @@ func (s *Scope) Paths() (paths []*string) {
 	for i := range s.Ledgers {
 		l := &s.Ledgers[i]
 		lists = append(lists, l.Path, l.Keys, l.Attestations)
-		for _, path := range []*string{&l.Recipe, &l.Schema, &l.Events, &l.Anchors, &l.AnchorKey, &l.Seal, &l.Continues} {
+		single := []*string{&l.Recipe, &l.Schema, &l.Events, &l.Anchors, &l.AnchorKey, &l.Seal, &l.Continues}
+		for _, path := range single {
 			if *path != "" {
 				paths = append(paths, path)
 			}
@@ -83,7 +84,8 @@ func (s *Scope) resolve(folder string) error {
 		}
 	}
 	for _, path := range s.Paths() {
-		if *path = strings.ReplaceAll(*path, `\`, "/"); !filepath.IsAbs(*path) {
+		*path = strings.ReplaceAll(*path, `\`, "/")
+		if !filepath.IsAbs(*path) {
 			*path = filepath.Join(folder, *path)
 		}
 	}

@@ -128,7 +128,7 @@ func (b *bundle) addEvidence(result *verify.Result, scope *report.Scope) {
 		b.leaveOut(l.Events, "evidence", "run events")
 		b.leaveOut(l.Anchors, "evidence", "anchors")
 		for _, earlier := range sealsBeforeErasure(l, result.Ledgers[i]) {
-			b.leaveOut(earlier, "seals", "a seal from before an erasure, which could confirm a guess at the erased text")
+			b.leaveOut(earlier, "seals", "a seal from before an erasure, which could confirm a guess at its text")
 		}
 	}
 	for _, input := range result.Inputs {

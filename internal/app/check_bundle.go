@@ -50,7 +50,7 @@ func checkBundle(ctx context.Context, request CheckRequest, archive *zip.ReadClo
 	}
 	checked.Kind = "bundle"
 	claim := checked.Signed
-	claim.Lines = append(claim.Lines, "The bundle has the "+words.Plural(len(list.Subject), "file")+" that were signed.")
+	claim.Lines = append(claim.Lines, "The bundle's "+words.Plural(len(list.Subject), "file")+" are as signed.")
 	for _, what := range list.Predicate.LeftOut {
 		claim.Lines = append(claim.Lines, "Left out: "+what)
 	}

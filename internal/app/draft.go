@@ -48,8 +48,8 @@ func DraftEngagement(ctx context.Context, handover []string, folder string) (*Dr
 	scope := report.Scope{Handover: slices.Clone(handover)}
 	for _, found := range result.Ledgers {
 		l := report.Ledger{Name: freeName(scope.Ledgers, found.Files), Path: slices.Clone(found.Files)}
-		unsure := slices.ContainsFunc(found.Tallies, func(t finding.Tally) bool { return t.Code == finding.NoHashHolds })
-		if _, err := verify.WriterNamed(found.Writer); err == nil && !unsure {
+		misfit := func(t finding.Tally) bool { return t.Code == finding.NoHashHolds }
+		if _, err := verify.WriterNamed(found.Writer); err == nil && !slices.ContainsFunc(found.Tallies, misfit) {
 			l.Writer = found.Writer
 		}
 		scope.Ledgers = append(scope.Ledgers, l)
@@ -103,7 +103,8 @@ func freeName(taken []report.Ledger, files []string) string {
 	stem, _, _ := strings.Cut(strings.TrimLeft(filepath.Base(file), "."), ".")
 	name := fileName(stem)
 	for i := 1; slices.ContainsFunc(taken, func(l report.Ledger) bool { return strings.EqualFold(l.Name, name) }); i++ {
-		if name = fileName(fmt.Sprint(stem, "-", i)); i == 1 {
+		name = fileName(fmt.Sprint(stem, "-", i))
+		if i == 1 {
 			name = fileName(filepath.Base(filepath.Dir(file)) + "-" + stem)
 		}
 	}

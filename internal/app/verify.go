@@ -44,7 +44,8 @@ func (r VerifyRequest) prepare() (job *checkJob, err error) {
 		}
 	}
 	listed := job.engagement.Ledgers
-	if job.paths = handoverOf(job.engagement.Scope, r.Ledgers); job.paths == nil && listed == nil {
+	job.paths = handoverOf(job.engagement.Scope, r.Ledgers)
+	if len(job.paths) == 0 && listed == nil {
 		return nil, errors.New("name a ledger file, or - for standard input")
 	}
 	if listed != nil && r.isAboutOneLedger() {
