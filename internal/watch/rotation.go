@@ -65,6 +65,9 @@ func (p *pass) acceptIfPresent(ctx context.Context, live *snapshot) (done bool, 
 	if !isFirst && !c.hasSealedRecords() {
 		return false, nil
 	}
+	if p.shouldInferAgain(c) {
+		return true, p.inferAgain(ctx, live)
+	}
 	return true, p.accept(c, live)
 }
 

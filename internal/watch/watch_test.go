@@ -311,6 +311,25 @@ func TestAnInferredRecipeIsKept(t *testing.T) {
 	s.wantFailure()
 }
 
+func TestARecipeIsInferredAgainWhileThereAreFewRecords(t *testing.T) {
+	for _, tampered := range []bool{false, true} {
+		s, lines := newScene(t, "audit.jsonl"), plainLines(t)
+		s.Options.NoBuiltinRecipes = true
+		s.write("", lines[:2]...)
+		s.once()
+		if tampered {
+			s.write("", lines[0], edited(lines[1]), lines[2])
+			s.wantFailure()
+			continue
+		}
+		// What two records led to may be any recipe, even one that fits no further record.
+		s.add("", lines[2:enoughToInfer]...)
+		s.want("sealed", enoughToInfer)
+		s.add("", lines[enoughToInfer])
+		s.want("appended", enoughToInfer+1)
+	}
+}
+
 func TestADocumentIsCheckedWhole(t *testing.T) {
 	s, lines := newScene(t, "audit.json"), plainLines(t)
 	document := func(count int) []byte { return fmt.Appendf(nil, "[%s]", bytes.Join(lines[:count], []byte(","))) }

@@ -194,9 +194,7 @@ func (p *pass) accept(c *checked, live *snapshot) error {
 	if err := p.save(next); err != nil {
 		return err
 	}
-	if p.writer == nil {
-		p.writer = c.Writer
-	}
+	p.writer = c.Writer
 	if c.isNext {
 		kept := p.folder.path(next.Earlier.Name)
 		err := p.tell(Event{Kind: eventRotated, File: c.file.path, Seal: kept, Fingerprint: next.Earlier.Fingerprint})
@@ -226,6 +224,9 @@ func (s *state) describe(c *checked, live *snapshot) {
 	s.Mark = c.file.mark
 	s.RotatedTo = ""
 	s.RotatedStamp = ""
+	if c.Description.Inferred && s.total() < enoughToInfer {
+		s.Mark = nil // the recipe is not settled, so each change is checked whole
+	}
 	if c.file != live {
 		s.Stamp = "" // the ledger's own file is still to be checked
 		s.Mark = nil
