@@ -19,7 +19,7 @@ func (p *pass) shouldInferAgain(c *checked) bool {
 	}
 	hasMore := s.Records < enoughToInfer && c.Len() > s.Records || len(p.Options.Keys) > s.Keys
 	isLoss := func(f finding.Finding) bool {
-		return f.Code == finding.ExpectationMissed || f.Code == finding.WriterChanged
+		return f.Code == finding.ChangedSinceCheck || f.Code == finding.WriterChanged
 	}
 	use := c.Summary.Seal
 	return hasMore && use.Changed == 0 && use.Missing == 0 && !slices.ContainsFunc(c.findings, isLoss)

@@ -272,6 +272,37 @@ func TestAFieldThatNoHashCoversIsFixedBeforeItIsSealed(t *testing.T) {
 	s.wantFailure()
 }
 
+func TestRenewingTheSealDoesNotEndADoubt(t *testing.T) {
+	s, lines := growing(t, "samples/flightrecorder.db")
+	s.write("", lines[:4]...)
+	s.once()
+	s.add("", lines[4])
+	s.want("appended", 5)
+	lines[4] = bytes.Replace(lines[4], []byte(`"input_prompt":`), []byte(`"input_prompt":"other","x":`), 1)
+	s.write("", lines[:5]...)
+	s.recheck()
+	for range 2 {
+		if s.once(); !slices.Contains(s.last().Doubts, finding.CompletedOrChanged) {
+			t.Fatalf("%+v", s.events)
+		}
+	}
+}
+
+// The frozen state has sealed the first four records, and checked two more.
+func TestAStateOfVersion1Opens(t *testing.T) {
+	for _, count := range []int{5, 12} {
+		s := newScene(t, "audit.jsonl")
+		must(t, os.CopyFS(s.Folder, os.DirFS("../../testdata/watch/v1")))
+		s.write("", plainLines(t)[:count]...)
+		s.recheck()
+		if count < 6 {
+			s.wantFailure()
+		} else {
+			s.want("sealed", count)
+		}
+	}
+}
+
 func TestTheRecheckFindsAnEditFarFromTheEnd(t *testing.T) {
 	s, lines := newScene(t, "audit.jsonl"), plainLines(t)
 	blank := append(bytes.Repeat([]byte(" "), window), '\n')

@@ -27,11 +27,6 @@ type checked struct {
 	findings []finding.Finding
 }
 
-// lastingDoubts come from the comparison with a seal that is then renewed, or from the choice of the rules.
-var lastingDoubts = []finding.Code{
-	finding.SealRedacted, finding.ErasureUnconfirmed, finding.IDReused, finding.ColumnMissing, finding.ForeignRecipe,
-}
-
 // checkAsPresent checks a file as the one that has been watched so far.
 func (p *pass) checkAsPresent(ctx context.Context, file *snapshot) (*checked, error) {
 	c := &checked{file: file}
@@ -130,20 +125,18 @@ func (c *checked) compareUnsealed(expected unsealed) error {
 		return err
 	}
 	records := words.Plural(expected.Count, "record")
+	changed := "Something has changed in the " + records + " checked since the last seal."
 	switch {
 	case found == expected:
 	case found.Count < expected.Count:
-		f := finding.New(finding.ExpectationMissed, "Checked since the last seal: %s. The file now has %s of them.",
+		f := finding.New(finding.ChangedSinceCheck, "Checked since the last seal: %s. The file now has %s of them.",
 			records, words.Thousands(found.Count))
 		c.findings = slices.Insert(c.findings, 0, f)
 	case c.Description.Rewind != nil:
-		// Its writer fills in outcomes later, which one digest of many records cannot tell from an edit.
-		f := finding.New(finding.RowsDiffer, "Something has changed in the %s checked since the last seal. "+
-			"It may be an outcome that was filled in.", records)
+		f := finding.New(finding.CompletedOrChanged, "%s", changed)
 		c.findings = append(c.findings, f)
 	default:
-		f := finding.New(finding.ExpectationMissed, "Something has changed in the %s checked since the last seal.",
-			records)
+		f := finding.New(finding.ChangedSinceCheck, "%s", changed)
 		c.findings = slices.Insert(c.findings, 0, f)
 	}
 	return nil
@@ -158,6 +151,18 @@ func (c *checked) failure() error { return &failure{file: c.file.path, findings:
 // hasSealedRecords reports whether any record of the last seal is in the file, changed or not.
 func (c *checked) hasSealedRecords() bool {
 	return c.Summary.Seal != nil && c.Summary.Seal.Missing < c.Summary.Seal.Sealed
+}
+
+// isLasting reports whether a doubt comes from what renewing the seal forgets, or from the choice of the rules.
+func (c *checked) isLasting(code finding.Code) bool {
+	switch code {
+	case finding.SealRedacted, finding.ErasureUnconfirmed, finding.IDReused, finding.CompletedOrChanged,
+		finding.ForeignRecipe:
+		return true
+	case finding.ColumnMissing:
+		return c.Summary.Seal != nil && c.Summary.Seal.Covered < c.Summary.Seal.Unchanged
+	}
+	return false
 }
 
 func (c *checked) close() {
@@ -233,9 +238,7 @@ func (s *state) describe(c *checked, live *snapshot) {
 		s.RotatedTo = c.file.path
 		s.RotatedStamp = c.file.stamp
 	}
-	s.Lasting = withDoubts(s.Lasting, c.findings, func(code finding.Code) bool {
-		return slices.Contains(lastingDoubts, code) || code == finding.RowsDiffer && c.file.text != nil
-	})
+	s.Lasting = withDoubts(s.Lasting, c.findings, c.isLasting)
 	s.Doubts = withDoubts(s.Lasting, c.findings, func(finding.Code) bool { return true })
 }
 
