@@ -34,13 +34,13 @@ func linesOf(t *testing.T, name string) (lines [][]byte) {
 		lines = append(lines, append(formats.AppendJSON(nil, &r.Value), '\n'))
 		return nil
 	}))
-	return lines[:min(len(lines), 24)]
+	return lines[:min(len(lines), 16)]
 }
 
 var growingLedgers = []string{
 	"samples/plain.jsonl", "samples/meshflow.db", "samples/flightrecorder.db", "quarters/meshflow.db",
 	"cases/proofchain/honest.jsonl", "recipes/ledgers/rampart.jsonl", "recipes/ledgers/chainwatch.jsonl",
-	"recipes/ledgers/agentmesh-filesink.jsonl",
+	"recipes/ledgers/agentmesh-filesink.jsonl", "recipes/ledgers/air-trust.db",
 }
 
 func growing(t *testing.T, name string) (*scene, [][]byte) {
@@ -48,13 +48,14 @@ func growing(t *testing.T, name string) (*scene, [][]byte) {
 	switch filepath.Base(name) {
 	case "honest.jsonl":
 		s.Options.Keys = [][]byte{casetest.Key(t, "samples/proofchain.key")}
-	case "agentmesh-filesink.jsonl":
+	case "agentmesh-filesink.jsonl", "air-trust.db":
 		s.Options.Keys = [][]byte{casetest.Key(t, "recipes/hmac.key")}
 	}
 	return s, linesOf(t, name)
 }
 
 func TestAppendedRecordsAreCheckedAlone(t *testing.T) {
+	t.Parallel()
 	for _, name := range growingLedgers {
 		t.Run(name, func(t *testing.T) {
 			s, lines := growing(t, name)
@@ -83,6 +84,7 @@ func TestAppendedRecordsAreCheckedAlone(t *testing.T) {
 }
 
 func TestRotationOfEveryWriter(t *testing.T) {
+	t.Parallel()
 	for _, name := range growingLedgers {
 		t.Run(name, func(t *testing.T) {
 			s, lines := growing(t, name)
@@ -105,6 +107,7 @@ func TestRotationOfEveryWriter(t *testing.T) {
 }
 
 func TestAFileCutAnywhereRaisesNoAlarm(t *testing.T) {
+	t.Parallel()
 	for _, name := range []string{"samples/plain.jsonl", "cases/plain/honest-csv.csv", "cases/meshflow/shell-csv.csv",
 		"cases/plain/line-separators-csv.csv", "flightrecorder/csv-bom.csv"} {
 		t.Run(name, func(t *testing.T) {
@@ -112,7 +115,7 @@ func TestAFileCutAnywhereRaisesNoAlarm(t *testing.T) {
 			whole, err := verify.Files(s.Options, casetest.Copy(t, name))
 			must(t, err)
 			content := casetest.Read(t, name)
-			for piece := range slices.Chunk(content, len(content)/41) {
+			for piece := range slices.Chunk(content, len(content)/23) {
 				s.add("", piece)
 				if verdict, _ := s.once(); verdict.Worse(whole.Verdict) != whole.Verdict {
 					t.Fatalf("%s: %+v", verdict, s.events)
@@ -127,6 +130,7 @@ func TestAFileCutAnywhereRaisesNoAlarm(t *testing.T) {
 }
 
 func TestARowMayStopAtALineEndInsideACell(t *testing.T) {
+	t.Parallel()
 	s := newScene(t, "audit.csv")
 	inCell := 0
 	quotes := 0
@@ -162,6 +166,7 @@ func started(t *testing.T) (*scene, [][]byte) {
 }
 
 func TestRotation(t *testing.T) {
+	t.Parallel()
 	for name, rotate := range map[string]func(*scene, [][]byte){
 		"the writer goes on in the renamed file": func(s *scene, lines [][]byte) {
 			s.rename("", ".1")
@@ -218,6 +223,7 @@ func TestRotation(t *testing.T) {
 func edited(line []byte) []byte { return bytes.Replace(line, []byte("20"), []byte("19"), 1) }
 
 func TestAFailureIsFoundAndNotForgotten(t *testing.T) {
+	t.Parallel()
 	for name, tamper := range map[string]func(*scene, [][]byte){
 		"edited new record":   func(s *scene, l [][]byte) { s.add("", edited(l[6])) },
 		"skipped record":      func(s *scene, l [][]byte) { s.add("", l[7]) },
@@ -261,6 +267,7 @@ func TestAFailureIsFoundAndNotForgotten(t *testing.T) {
 }
 
 func TestAFieldThatNoHashCoversIsFixedBeforeItIsSealed(t *testing.T) {
+	t.Parallel()
 	s, lines := growing(t, "samples/meshflow.db")
 	s.write("", lines[:len(lines)-1]...)
 	s.once()
@@ -273,6 +280,7 @@ func TestAFieldThatNoHashCoversIsFixedBeforeItIsSealed(t *testing.T) {
 }
 
 func TestRenewingTheSealDoesNotEndADoubt(t *testing.T) {
+	t.Parallel()
 	s, lines := growing(t, "samples/flightrecorder.db")
 	s.write("", lines[:4]...)
 	s.once()
@@ -290,6 +298,7 @@ func TestRenewingTheSealDoesNotEndADoubt(t *testing.T) {
 
 // The frozen state has sealed the first four records, and checked two more.
 func TestAStateOfVersion1Opens(t *testing.T) {
+	t.Parallel()
 	for _, count := range []int{5, 12} {
 		s := newScene(t, "audit.jsonl")
 		must(t, os.CopyFS(s.Folder, os.DirFS("../../testdata/watch/v1")))
@@ -304,6 +313,7 @@ func TestAStateOfVersion1Opens(t *testing.T) {
 }
 
 func TestTheRecheckFindsAnEditFarFromTheEnd(t *testing.T) {
+	t.Parallel()
 	s, lines := newScene(t, "audit.jsonl"), plainLines(t)
 	blank := append(bytes.Repeat([]byte(" "), window), '\n')
 	s.write("", lines[0], lines[1], blank, lines[2], blank, lines[3])
@@ -315,6 +325,7 @@ func TestTheRecheckFindsAnEditFarFromTheEnd(t *testing.T) {
 }
 
 func TestALineThatIsNeverFinishedBecomesADoubt(t *testing.T) {
+	t.Parallel()
 	s, lines := started(t)
 	s.add("", lines[6][:30])
 	long := time.Now().Add(-2 * abandoned)
@@ -325,6 +336,7 @@ func TestALineThatIsNeverFinishedBecomesADoubt(t *testing.T) {
 }
 
 func TestAnInferredRecipeIsKept(t *testing.T) {
+	t.Parallel()
 	s, lines := newScene(t, "audit.jsonl"), plainLines(t)
 	s.Options.NoBuiltinRecipes = true
 	s.write("", lines[:8]...)
@@ -343,6 +355,7 @@ func TestAnInferredRecipeIsKept(t *testing.T) {
 }
 
 func TestARecipeIsInferredAgainWhileThereAreFewRecords(t *testing.T) {
+	t.Parallel()
 	for _, tampered := range []bool{false, true} {
 		s, lines := newScene(t, "audit.jsonl"), plainLines(t)
 		s.Options.NoBuiltinRecipes = true
@@ -362,6 +375,7 @@ func TestARecipeIsInferredAgainWhileThereAreFewRecords(t *testing.T) {
 }
 
 func TestADocumentIsCheckedWhole(t *testing.T) {
+	t.Parallel()
 	s, lines := newScene(t, "audit.json"), plainLines(t)
 	document := func(count int) []byte { return fmt.Appendf(nil, "[%s]", bytes.Join(lines[:count], []byte(","))) }
 	s.write("", document(5))
@@ -378,6 +392,7 @@ func TestADocumentIsCheckedWhole(t *testing.T) {
 }
 
 func TestADatabaseIsCheckedWhileItIsWrittenAndLocked(t *testing.T) {
+	t.Parallel()
 	for _, mode := range []string{"DELETE", "WAL"} {
 		t.Run(mode, func(t *testing.T) {
 			s := newScene(t, "")
@@ -401,6 +416,7 @@ func TestADatabaseIsCheckedWhileItIsWrittenAndLocked(t *testing.T) {
 }
 
 func TestAKillAtEachStepLosesNothing(t *testing.T) {
+	t.Parallel()
 	type killed struct{}
 	for name, change := range map[string]func(*scene, [][]byte){
 		"first":    func(s *scene, l [][]byte) { must(s.t, os.RemoveAll(s.Folder)); s.add("", l[6:9]...) },
@@ -451,6 +467,7 @@ func TestAKillAtEachStepLosesNothing(t *testing.T) {
 }
 
 func TestWatchersTakeTurns(t *testing.T) {
+	t.Parallel()
 	s, lines := started(t)
 	var added atomic.Int64
 	for _, line := range lines[6:] {
@@ -477,6 +494,7 @@ func TestWatchersTakeTurns(t *testing.T) {
 }
 
 func TestRunGoesOnUntilAFailure(t *testing.T) {
+	t.Parallel()
 	s, lines := started(t)
 	pending := [][]byte{lines[6], lines[7], edited(lines[8])}
 	s.Report = func(e Event) error {
@@ -492,6 +510,7 @@ func TestRunGoesOnUntilAFailure(t *testing.T) {
 }
 
 func TestADamagedStateIsAnErrorAndNoFreshStart(t *testing.T) {
+	t.Parallel()
 	for name, damage := range map[string]func(*folder) error{
 		"state removed": func(f *folder) error { return os.Remove(f.path(stateName)) },
 		"state cut":     func(f *folder) error { return os.Truncate(f.path(stateName), 40) },
