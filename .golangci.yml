@@ -6,10 +6,12 @@ linters:
   default: standard
   enable: [copyloopvar, misspell, nolintlint, unconvert, wastedassign, lll]
   settings:
-    lll: {line-length: 130, tab-width: 4}
+    lll: {line-length: 120, tab-width: 4}
   exclusions:
     rules:
       - {path: _test\.go, linters: [lll]}
+      # A worked example or a struct tag cannot be wrapped.
+      - {source: '^//\t|`xml:', linters: [lll]}
 formatters:
   enable: [gofmt]
 issues:

@@ -57,7 +57,7 @@ To check this bundle, get the signer's certificate by another route than the bun
 
     ledgerproof check bundle.zip --trust CERTIFICATE
 
-To redo the work, unpack the bundle, add the files that are left out, and run there:
+To redo the work, unpack the bundle, add what is left out under the paths below, and run there:
 
     ledgerproof check report.pdf --engagement engagement.yaml --trust CERTIFICATE
 

@@ -85,7 +85,7 @@ func asksOf(result *verify.Result, l *verify.Summary) (asks []string) {
 		}
 	}
 	if asks == nil {
-		asks = []string{"if it was sealed before, name that seal under seal; " +
+		asks = []string{"if these records were sealed before, name that seal under seal; " +
 			"if not, ask for its count and head from another source"}
 	}
 	return asks

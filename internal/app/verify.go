@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 
 	"ledgerproof/internal/ask"
@@ -41,6 +42,11 @@ func (r VerifyRequest) prepare() (job *checkJob, err error) {
 	if r.Engagement != "" {
 		if job.engagement, err = report.ReadEngagement(r.Engagement); err != nil {
 			return nil, unusable(ask.Engagement, "the engagement", err)
+		}
+	}
+	for _, path := range job.engagement.Handover {
+		if _, err := os.Stat(path); err != nil {
+			return nil, unusable(ask.Engagement, "the engagement's hand-over", err)
 		}
 	}
 	listed := job.engagement.Ledgers

@@ -26,6 +26,8 @@ const (
 	ExpectedCount Option = "the expected count"
 	EarlierHead   Option = "an earlier head"
 	Seal          Option = "a seal"
+	Continues     Option = "the seal that the ledger continues"
+	PrunedBefore  Option = "the date before which records were pruned"
 	ExpectedSeal  Option = "the seal's fingerprint"
 	Signer        Option = "the signer's certificate"
 	Attestation   Option = "an erasure attestation"

@@ -23,6 +23,8 @@ var flagFor = map[ask.Option]string{
 	ask.ExpectedCount: "--expect-count",
 	ask.EarlierHead:   "--earlier-head",
 	ask.Seal:          "--seal",
+	ask.Continues:     "--continues",
+	ask.PrunedBefore:  "--pruned-before",
 	ask.ExpectedSeal:  "--expect-seal",
 	ask.Signer:        "--trust",
 	ask.Attestation:   "--attestation",

@@ -187,8 +187,9 @@ var (
 	Unused = define("unused-evidence", Doubt, "Something that was given went unused",
 		"This ledger's writer has no use for it. A keyed ledger could have been replaced by one that needs no key.",
 		"The option was given by mistake.",
-		"Check that this is the right ledger, and insist on its writer.",
-		ask.Writer)
+		"Check that this is the right ledger, and insist on its writer. "+
+			"For several ledgers, give each its own evidence in an engagement.",
+		ask.Writer, ask.Engagement)
 	EventUnpaired = define("event-unpaired", Doubt, "Records and run events do not pair up",
 		"A record has no event, or an event no record. Either could have been removed.",
 		"The writer evicts old events, ignores write errors and fills in a duration late.",

@@ -13,8 +13,9 @@ var (
 	SealMissing = gap(define("seal-missing", Failure, "Sealed records are gone",
 		"Records that the seal fixes are not in the file.",
 		"This is a narrower export than the sealed one, or a run was deleted on request.",
-		"Ask for the whole ledger. For an erasure, give its attestation.",
-		ask.Attestation))
+		"Ask for the whole ledger. For an erasure, give its attestation. If old records were pruned, give the date; "+
+			"if the export holds only newer ones, say that it continues the seal.",
+		ask.Attestation, ask.PrunedBefore, ask.Continues))
 	WriterChanged = define("writer-changed", Failure, "The ledger follows other rules than before",
 		"A seal or attestation was made under another writer or recipe, so this file could have chosen weaker rules.",
 		"It belongs to another ledger.",

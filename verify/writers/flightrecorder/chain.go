@@ -77,7 +77,7 @@ func (c *chainCheck) checkIDs() error {
 			code = finding.Slice
 		}
 		c.At(position).Flags |= ledger.AfterGap
-		c.ReportGap(position, code, missing, "Before this row there is no %s.", missing)
+		c.ReportGap(position, code, missing, "Before this row the table has no %s.", missing)
 	}
 	sequence, known, err := c.Sequence()
 	highest := c.Past.Number
