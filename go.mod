@@ -11,6 +11,7 @@ require (
 	github.com/go-faster/jx v1.2.0
 	github.com/go-json-experiment/json v1.27.2
 	github.com/go-pdf/fpdf v0.9.0
+	github.com/gofrs/flock v0.13.2
 	github.com/gosimple/unidecode v1.0.1
 	github.com/klauspost/compress v1.21.0
 	github.com/ncruces/go-sqlite3 v0.38.0

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rogpeppe/go-internal/lockedfile"
+	"github.com/gofrs/flock"
 
 	"ledgerproof/internal/scratch"
 )
@@ -40,8 +40,9 @@ func lockFolder(dir string, beforeStep func()) (*folder, error) {
 	if beforeStep == nil {
 		beforeStep = func() {}
 	}
-	unlock, err := lockedfile.MutexAt(filepath.Join(dir, lockName)).Lock()
-	return &folder{dir: dir, unlock: unlock, beforeStep: beforeStep}, err
+	lock := flock.New(filepath.Join(dir, lockName))
+	unlock := func() { _ = lock.Unlock() } // at the latest, the end of the process frees it
+	return &folder{dir: dir, unlock: unlock, beforeStep: beforeStep}, lock.Lock()
 }
 
 func newName(ending string) string { return "watch-" + strings.ToLower(rand.Text()[:12]) + ending }
