@@ -104,9 +104,7 @@ func (t *trial) copy(source string, out *os.File, plan Plan) (err error) {
 
 // isClean reports whether a record of the copy is, but for its hashes, one in which the first pass found nobody.
 func (c *copying) isClean(index int) bool {
-	now := c.opening.records.At(index).digest
-	changed := now.Differs(&c.before.records.At(index).digest) &^ seal.GroupsOf(field.GroupHashes)
-	return changed == 0 && !c.chosen.At(index).bySubject
+	return !c.differsInContent(index) && !c.chosen.At(index).bySubject
 }
 
 // choose marks the records to erase in the first pass, where all cores search.
@@ -117,6 +115,9 @@ func (c *copying) choose(*verify.Ledger) (verify.Hooks, error) {
 		return ledger.Visitor{Row: func(row *ledger.Row, _ *ledger.Entry) {
 			held := f.holds(&row.Value)
 			*c.chosen.At(row.Index) = choice{c.inRuns(row.Role(field.RoleRun)), held, held && f.inText(row)}
+			if held {
+				c.opening.kept.keep(row)
+			}
 		}}
 	}}, nil
 }

@@ -7,6 +7,7 @@ import (
 	"ledgerproof/formats"
 	"ledgerproof/internal/compact"
 	"ledgerproof/verify"
+	"ledgerproof/verify/field"
 	"ledgerproof/verify/finding"
 	"ledgerproof/verify/ledger"
 	"ledgerproof/verify/seal"
@@ -17,6 +18,7 @@ type export struct {
 	*verify.Ledger
 	name    string
 	records *compact.Column[record]
+	kept    *keptRows
 	// liftedGaps counts the gaps that attestations account for.
 	liftedGaps int
 }
@@ -32,10 +34,14 @@ func (t *trial) open(path string, options verify.Options, extensions ...verify.E
 	t.opening = e
 	summarise := func(l *verify.Ledger) (verify.Hooks, error) {
 		e.records = new(compact.Column[record])
+		e.kept = new(keptRows)
 		return verify.Hooks{Visitor: func() ledger.Visitor {
 			digester := seal.NewDigester(t.salt, l.Description, nil)
 			return ledger.Visitor{Row: func(row *ledger.Row, _ *ledger.Entry) {
 				*e.records.At(row.Index) = record{digester.Digest(row), seal.TextRedacted(row)}
+				if t.before != nil && t.differsInContent(row.Index) {
+					e.kept.keep(row)
+				}
 			}}
 		}}, nil
 	}
@@ -47,6 +53,13 @@ func (t *trial) open(path string, options verify.Options, extensions ...verify.E
 		e.liftedGaps += use.LiftedGaps
 	}
 	return e, nil
+}
+
+// differsInContent reports whether a record of the export that is being opened differs, in more than its hashes,
+// from the one that the earlier export has at that index.
+func (t *trial) differsInContent(index int) bool {
+	changed := t.opening.records.At(index).digest.Differs(&t.before.records.At(index).digest)
+	return changed&^seal.GroupsOf(field.GroupHashes) != 0
 }
 
 func (e *export) record(position int) *record { return e.records.At(e.Index(position)) }

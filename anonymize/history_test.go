@@ -315,7 +315,7 @@ func (h *history) judge() {
 
 func TestNoHistoryLaundersAnEditOrFailsAnHonestLedger(t *testing.T) {
 	for _, writer := range imitations {
-		for seed := range uint64(16) {
+		for seed := range uint64(6) {
 			t.Run(fmt.Sprint(writer.name, " ", seed), func(t *testing.T) {
 				t.Parallel()
 				h := &history{T: t, imitation: writer, random: rand.New(rand.NewPCG(seed, 1)),

@@ -41,7 +41,7 @@ func (c *comparison) compareValues() error {
 	var text []byte
 	partial := &partialErasures{finder: c.finder}
 	isUnread := func(position int) bool { return c.fateOf(position)&unread != 0 }
-	err = c.after.Each(isUnread, func(row *ledger.Row, _ *ledger.Entry) error {
+	err = c.after.eachOf(isUnread, func(row *ledger.Row, _ *ledger.Entry) error {
 		c.patternsAt[row.Position] = patternsIn(row)
 		place := places[c.origin[row.Position]]
 		text = slices.Grow(text[:0], int(place.Size))[:place.Size]
@@ -81,7 +81,7 @@ func (c *comparison) spoolEarlier(spool io.Writer) ([]formats.Extent, error) {
 	var text []byte
 	var size int64
 	isUnread := func(earlier int) bool { return c.fates[earlier]&unread != 0 }
-	err := c.before.Each(isUnread, func(row *ledger.Row, _ *ledger.Entry) error {
+	err := c.before.eachOf(isUnread, func(row *ledger.Row, _ *ledger.Entry) error {
 		c.seen[row.Position] = c.see(c.finder, row, c.search.packed)
 		text = formats.AppendJSON(text[:0], &row.Value)
 		places[row.Position] = formats.Extent{Offset: size, Size: int64(len(text))}

@@ -64,7 +64,8 @@ type erasedCopy struct {
 	source, path, sealPath string
 	attestationPaths       []string
 
-	result *Erasure
+	options anonymize.Options
+	result  *Erasure
 	// attestations has one for each path. With cases, they differ from the result's.
 	attestations []*statement.Attestation
 	// files are the copy, its attestations and its seal.
@@ -76,6 +77,8 @@ type copyJob struct {
 	Copying
 	runs  []string
 	cases []anonymize.Case
+	// several is set if there is more than one ledger.
+	several bool
 
 	options anonymize.Options
 	signer  sign.Identity
@@ -187,11 +190,14 @@ func (j *copyJob) erase(
 	if j.DryRun || len(j.Excluded)+len(j.Whole) > 0 {
 		plan.Found = func(found *anonymize.Matches) { j.noteMatches(c.result, found) }
 	}
+	if c.options, err = j.optionsFor(ctx, c.source); err != nil {
+		return err
+	}
 	var whole *statement.Attestation
 	if j.cases != nil {
-		whole, c.attestations, err = anonymize.CopyForCases(ctx, c.source, out.File, j.cases, plan, j.options)
+		whole, c.attestations, err = anonymize.CopyForCases(ctx, c.source, out.File, j.cases, plan, c.options)
 	} else {
-		whole, err = anonymize.CopyContext(ctx, c.source, out.File, plan, j.options)
+		whole, err = anonymize.CopyContext(ctx, c.source, out.File, plan, c.options)
 		c.attestations = []*statement.Attestation{whole}
 	}
 	if err != nil {
@@ -199,6 +205,22 @@ func (j *copyJob) erase(
 	}
 	c.result.Attestation = withoutPins(whole)
 	return nil
+}
+
+// optionsFor leaves out keys that are for another of the ledgers, since an unused key is a doubt.
+func (j *copyJob) optionsFor(ctx context.Context, source string) (anonymize.Options, error) {
+	options := j.options
+	if !j.several || len(options.Verify.Keys) == 0 {
+		return options, nil
+	}
+	result, err := checkFiles(ctx, options.Verify, source)
+	if err != nil {
+		return options, err
+	}
+	if slices.ContainsFunc(result.Tallies, func(t finding.Tally) bool { return t.Code == finding.Unused }) {
+		options.Verify.Keys = nil
+	}
+	return options, nil
 }
 
 func (j *copyJob) write(ctx context.Context, c *erasedCopy) error {
@@ -240,7 +262,7 @@ func (j *copyJob) write(ctx context.Context, c *erasedCopy) error {
 func (j *copyJob) seal(
 	ctx context.Context, c *erasedCopy, sealer *verify.Sealer, signed []*erasure.Attestation,
 ) (fingerprint string, err error) {
-	read, own := j.options.Verify, c.attestations[0]
+	read, own := c.options.Verify, c.attestations[0]
 	standsAlone := own.After.Verdict == string(finding.Verified) && len(own.Pins.Carried) == 0
 	if !standsAlone || len(read.Attestations) > 0 {
 		options := verify.Options{

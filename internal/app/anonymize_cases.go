@@ -59,7 +59,7 @@ func AnonymizeCases(ctx context.Context, request CasesRequest) (_ *ErasedCases, 
 	if request.writesFolder() && !request.DryRun && os.Mkdir(request.Output.Path, 0o700) == nil {
 		defer func() { _ = os.Remove(request.Output.Path) }() // it stays unless it is empty
 	}
-	job := &copyJob{Copying: request.Copying, cases: cases}
+	job := &copyJob{Copying: request.Copying, cases: cases, several: len(copies) > 1}
 	if err := job.run(ctx, subjects, copies...); err != nil {
 		return nil, err
 	}
