@@ -14,9 +14,11 @@ import (
 	"time"
 
 	"ledgerproof/anonymize"
+	"ledgerproof/formats"
 	"ledgerproof/verify"
 	"ledgerproof/verify/erasure"
 	"ledgerproof/verify/finding"
+	"ledgerproof/verify/ledger"
 	"ledgerproof/verify/seal"
 	"ledgerproof/verify/statement"
 )
@@ -105,9 +107,11 @@ func call(r row) string {
 type history struct {
 	*testing.T
 	imitation
-	random       *rand.Rand
-	path         string
-	created      int
+	random  *rand.Rand
+	path    string
+	created int
+	// writer spares a search for other rules whenever hashes do not match.
+	writer       ledger.Writer
 	people       []string
 	seals        []*sealedState
 	attestations []*erasure.Attestation
@@ -205,6 +209,7 @@ func (h *history) edit() {
 
 func (h *history) seal() {
 	options := with(h.attestations...)
+	options.Writer = h.writer
 	if must(verify.Files(options, h.path)).Verdict == finding.Failed {
 		return
 	}
@@ -225,6 +230,7 @@ func (h *history) erase() {
 	person, way := h.people[i], h.random.IntN(4)
 	options := about(person)
 	options.Now = time.Date(2027, 1, 1, 0, len(h.log)/2, 0, 0, time.UTC)
+	options.Verify.Writer = h.writer
 	sealNumber := h.random.IntN(len(h.seals) + 1)
 	if sealNumber < len(h.seals) {
 		options.Verify.Seal = h.seals[sealNumber].Seal
@@ -254,6 +260,7 @@ func (h *history) eraseCases() {
 	i := h.random.IntN(len(h.people) - 1)
 	people := []string{h.people[i], h.people[len(h.people)-1], "stranger@example.com"}
 	options := anonymize.Options{Now: time.Date(2027, 1, 1, 0, len(h.log)/2, 0, 0, time.UTC)}
+	options.Verify.Writer = h.writer
 	sealNumber := h.random.IntN(len(h.seals) + 1)
 	if sealNumber < len(h.seals) {
 		options.Verify.Seal = h.seals[sealNumber].Seal
@@ -295,6 +302,7 @@ func (h *history) eraseIn(way int, person string, options anonymize.Options) (st
 func (h *history) judge() {
 	for number, seal := range h.seals {
 		options := with(h.attestations...)
+		options.Writer = h.writer
 		options.Seal = seal.Seal
 		result := must(verify.Files(options, h.path))
 		wrong := result.Verdict == finding.Failed && !h.edited
@@ -315,7 +323,7 @@ func (h *history) judge() {
 
 func TestNoHistoryLaundersAnEditOrFailsAnHonestLedger(t *testing.T) {
 	for _, writer := range imitations {
-		for seed := range uint64(6) {
+		for seed := range uint64(20) {
 			t.Run(fmt.Sprint(writer.name, " ", seed), func(t *testing.T) {
 				t.Parallel()
 				h := &history{T: t, imitation: writer, random: rand.New(rand.NewPCG(seed, 1)),
@@ -324,6 +332,9 @@ func TestNoHistoryLaundersAnEditOrFailsAnHonestLedger(t *testing.T) {
 					h.append()
 				}
 				wantVerify(t, h.path, verify.Options{}, "")
+				opened := must(verify.Open(t.Context(), verify.Options{}, formats.InputAt(h.path, nil)))
+				h.writer = opened.Writer
+				check(t, opened.Close())
 				h.seal()
 				steps := []func(){h.append, h.complete, h.seal, h.erase, h.erase, h.eraseCases}
 				if seed%2 == 1 {

@@ -24,14 +24,15 @@ func (s *Searcher) FindAmongWords(words map[string]bool) []int {
 	}
 	isSeparator := func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark) }
 	for _, f := range slices.Concat(s.forms...) {
+		id := f.identifier
 		allStored, anyStale := true, false
-		for _, word := range strings.FieldsFunc(f.identifier.text, isSeparator) {
+		for _, word := range strings.FieldsFunc(id.text, isSeparator) {
 			stale, stored := folded[s.keyOf(word)]
 			allStored = allStored && stored
 			anyStale = anyStale || stale
 		}
 		if allStored && anyStale {
-			lines[f.line] = true
+			lines[id.line] = true
 		}
 	}
 	return slices.Sorted(maps.Keys(lines))
