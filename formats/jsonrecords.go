@@ -22,12 +22,13 @@ type jsonLines struct{ singleTable }
 func (jsonLines) cut(data []byte) int { return bytes.LastIndexByte(data, '\n') + 1 }
 
 func (jsonLines) parse(b *Batch, _ *Table) {
+	padding := len(b.data) - len(trimSpaceRight(b.data))
 	for b.consumed < len(b.data) {
 		line, rest, whole := bytes.Cut(b.data[b.consumed:], []byte{'\n'})
 		if !whole && !b.final {
 			return
 		}
-		start, last := b.consumed, b.final && skipSpace(rest, 0) == len(rest)
+		start, last := b.consumed, b.final && len(rest) <= padding
 		b.consumed = len(b.data) - len(rest)
 		if err := b.addLine(start, start+len(bytes.TrimSuffix(line, []byte{'\r'})), last); err != nil {
 			b.fail(start, err)

@@ -46,16 +46,6 @@ func followsLinks(p *finding.Procedure) bool {
 
 func comparesSeal(p *finding.Procedure) bool { return gives(p, finding.SealChanged) }
 
-func (r *run) countProcedures(test func(*finding.Procedure) bool) int {
-	count := 0
-	for i := range r.chain.Procedures {
-		if test(&r.chain.Procedures[i]) {
-			count++
-		}
-	}
-	return count
-}
-
 func (r *run) commonProcedures() []finding.Procedure {
 	reading := finding.Procedure{
 		Name: "Read and validate each record", Tested: r.Len(),

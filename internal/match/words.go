@@ -24,15 +24,14 @@ func (s *Searcher) FindAmongWords(words map[string]bool) []int {
 	}
 	isSeparator := func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark) }
 	for _, f := range slices.Concat(s.forms...) {
-		id := f.identifier
 		allStored, anyStale := true, false
-		for _, word := range strings.FieldsFunc(id.text, isSeparator) {
+		for _, word := range strings.FieldsFunc(f.text, isSeparator) {
 			stale, stored := folded[s.keyOf(word)]
 			allStored = allStored && stored
 			anyStale = anyStale || stale
 		}
 		if allStored && anyStale {
-			lines[id.line] = true
+			lines[f.line] = true
 		}
 	}
 	return slices.Sorted(maps.Keys(lines))

@@ -38,12 +38,25 @@ type Erasure struct {
 
 // Stamp turns a freshly loaded row into the row of the copy. link is the new
 // hash of its parent, or nil if that has not changed. It returns the row's own
-// new hash, or nil if that has not changed. It is called twice for each row.
+// new hash, or nil if that has not changed. It may be called twice for each row.
 type Stamp func(row *ledger.Row, e *ledger.Entry, link []byte) (hash []byte)
 
 // Linked is Rehash for a chain in which a record depends on at most one
 // other, wherever that is in the file. parent returns its position, or 0.
 func Linked(c *ledger.Chain, parent func(position int) int, stamp Stamp) (func(*ledger.Row), error) {
+	for position := 1; position <= c.Len(); position++ {
+		if p := parent(position); p != 0 && c.Index(p) >= c.Index(position) {
+			return Ahead(c, parent, stamp)
+		}
+	}
+	hashes := new(compact.Column[[]byte])
+	return func(row *ledger.Row) {
+		*hashes.At(row.Position) = bytes.Clone(stamp(row, c.AtIndex(row.Index), *hashes.At(parent(row.Position))))
+	}, nil
+}
+
+// Ahead is Linked, but stamps every row once before it returns.
+func Ahead(c *ledger.Chain, parent func(position int) int, stamp Stamp) (func(*ledger.Row), error) {
 	hashes, early := new(compact.Column[[]byte]), map[int]bool{}
 	done, waiting := make([]bool, c.Len()+1), map[int][]*ledger.Row{}
 	done[0] = true
@@ -63,8 +76,8 @@ func Linked(c *ledger.Chain, parent func(position int) int, stamp Stamp) (func(*
 			if !done[parent(row.Position)] {
 				early[row.Position] = true
 			}
-			*hashes.At(row.Position), done[row.Position] = bytes.Clone(stamp(row, c.AtIndex(row.Index), link(row))),
-				true
+			*hashes.At(row.Position) = bytes.Clone(stamp(row, c.AtIndex(row.Index), link(row)))
+			done[row.Position] = true
 			ready = append(ready, waiting[row.Position]...)
 			delete(waiting, row.Position)
 		}

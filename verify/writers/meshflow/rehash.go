@@ -40,7 +40,10 @@ func (c *checker) Rehash(erasure rechain.Erasure) (func(*ledger.Row), error) {
 	r := &rehash{chainCheck: &chainCheck{checker: c}, erasure: erasure, climbers: map[int]*climber{},
 		renamed: map[node]node{}, hashes: map[compact.Tag][]byte{}}
 	r.parents = r.newFinder(func(position int) compact.Tag { return c.At(position).Hash })
-	stamp, err := rechain.Linked(c.Chain, r.dependency, r.stamp)
+	if c.Count(rooted)+c.Count(forkCopy) == 0 {
+		return rechain.Linked(c.Chain, r.dependency, r.stamp)
+	}
+	stamp, err := rechain.Ahead(c.Chain, r.dependency, r.stamp)
 	r.climb()
 	r.renameMasters()
 	return func(row *ledger.Row) {
