@@ -66,6 +66,23 @@ func (b *Batch) unescape(text []byte, letters, characters string) (plain []byte,
 	return b.text[start:len(b.text):len(b.text)], true
 }
 
+// cutSparsely keeps a block of nearly empty cells small, as each takes 80 bytes and a workbook need not store them.
+func cutSparsely(data []byte) int {
+	const mostCells = 16 << 10
+	if bytes.Count(data, []byte{'\t'}) > mostCells {
+		end := bytes.IndexByte(data[mostCells:], '\n')
+		if end >= 0 {
+			return mostCells + end + 1
+		}
+	}
+	return bytes.LastIndexByte(data, '\n') + 1
+}
+
+// UnescapeCopyText reads a text that is spelled as in PostgreSQL's text format.
+func UnescapeCopyText(spelled []byte) (text []byte, valid bool) {
+	return new(Batch).unescape(spelled, copyLetters, copyCharacters)
+}
+
 // AppendCopyText spells a text as PostgreSQL's text format does.
 func AppendCopyText(dst, text []byte) []byte {
 	return appendEscaped(dst, text, copyLetters, copyCharacters)
@@ -135,7 +152,7 @@ func (s *tabbedSigns) note(line []byte) {
 		if bytes.IndexByte(cell, '\\') < 0 {
 			continue
 		}
-		plain, valid := new(Batch).unescape(cell, copyLetters, copyCharacters)
+		plain, valid := UnescapeCopyText(cell)
 		spoilsJSON := valid && bytes.HasPrefix(cell, []byte(`{"`)) &&
 			new(Parser).Valid(cell) == nil && new(Parser).Valid(plain) != nil
 		if string(cell) == `\N` || valid && !spoilsJSON {

@@ -24,7 +24,7 @@ type csvRows struct {
 
 func (c *csvRows) cut(data []byte) int {
 	if c.table.Container != CSV {
-		return bytes.LastIndexByte(data, '\n') + 1
+		return cutSparsely(data)
 	}
 	quotes, lineEnd := bytes.Count(data, []byte{'"'}), byte('\n')
 	if bytes.IndexByte(data, lineEnd) < 0 {

@@ -125,6 +125,10 @@ func (s *sheet) endRow() error {
 	if len(bytes.TrimLeft(s.line, "\n")) > 0 {
 		s.mostTabs = max(s.mostTabs, s.tabs)
 		s.moveTo(s.mostTabs + 1)
+		s.rowsLeft--
+	}
+	if s.rowsLeft < 0 {
+		return limitError("the workbook has far more rows than a ledger of its size; if you trust it, save it as CSV")
 	}
 	return s.write(append(s.line, '\n'))
 }
@@ -162,8 +166,8 @@ func (s *sheet) endCell() (err error) {
 		return nil
 	case s.column > MaxColumns:
 		return errManyColumns
-	case len(s.line) > 8*maxCellSize:
-		return limitError("a row of the workbook is larger than %d MiB", 8*maxCellSize>>20)
+	case len(s.line) > maxCellSize:
+		return errLargeCell
 	case s.rowHidden && s.firstHiddenRow == 0:
 		s.firstHiddenRow = s.row
 	}

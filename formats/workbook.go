@@ -28,6 +28,8 @@ type workbook struct {
 	unread map[*zip.File]bool
 	// toUnpack and toWrite are what is left of the limit on expansion.
 	toUnpack, toWrite int64
+	// rowsLeft bounds the memory that a small file can take. No row with a hash packs as small as it allows.
+	rowsLeft int64
 
 	text    *bufio.Writer
 	written int64
@@ -38,7 +40,7 @@ type workbook struct {
 var (
 	errNoWorkbook = errors.New("this is an archive or a document, and no XLSX workbook; " +
 		"unpack it, or save it as XLSX or CSV")
-	errLargeCell = limitError("a cell or tag of the workbook is larger than %d MiB", maxCellSize>>20)
+	errLargeCell = limitError("a cell, row or tag of the workbook is larger than %d MiB", maxCellSize>>20)
 )
 
 const maxCellSize = 2 << 20
@@ -49,7 +51,7 @@ func damagedWorkbook(cause string) error {
 
 func openWorkbook(f *File) (_ containerReader, err error) {
 	limit := FreeExpansion + MaxExpansion*f.storedSize
-	w := &workbook{file: f, toUnpack: limit, toWrite: limit}
+	w := &workbook{file: f, toUnpack: limit, toWrite: limit, rowsLeft: 1<<15 + f.storedSize/12}
 	if err := w.listParts(); err != nil {
 		return nil, err
 	}

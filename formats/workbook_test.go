@@ -80,12 +80,30 @@ func TestWorkbooksDoNotMislead(t *testing.T) {
 		{rows(`<row><c t="s"><v>999</v></c></row>`), "text is missing"},
 		{rows(`<row><c r="XFD4"><v>2</v></c></row>`), "past a limit"},
 		{rows(`<row><c><v>` + strings.Repeat("1", maxCellSize+9000) + `</v></c></row>`), "past a limit"},
+		{rows(strings.Repeat("<row><c><v>1</v></c></row>", 40000)), "more rows"},
 		{rows(strings.Repeat("<row/>", 2<<20)), "expands"},
 	} {
 		if got := outcome(t, c[0], "t"); !strings.Contains(got, c[1]) || c[1] == "" && got != "" {
 			t.Errorf("case %d: got %q, want %q", i, got, c[1])
 		}
 	}
+}
+
+func TestTextInNoCellIsLeftOver(t *testing.T) {
+	f, err := Open(saved(t, excelized(t, "overwritten", func(b *excelize.File) error {
+		return errors.Join(b.SetCellStr("t", "B4", "x"), b.AddComment("t", excelize.Comment{Cell: "B4", Text: "remark"}))
+	})), Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var text []byte
+	err = f.Leftovers(nil, func(l Leftover) { text = append(text, l.Text...) })
+	for _, want := range []string{"overwritten", "remark", "for the auditor"} {
+		if err != nil || !bytes.Contains(text, []byte(want)) {
+			t.Errorf("%q was not found: %v", want, err)
+		}
+	}
+	_ = f.Close()
 }
 
 func FuzzWorkbooks(f *testing.F) {

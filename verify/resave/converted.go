@@ -139,16 +139,20 @@ func appendJSONText(dst []byte, v *formats.Value, space string, escapes formats.
 	return append(dst, brackets[1])
 }
 
-// plainBackslashes is for text with tabs that only looked like PostgreSQL's.
-func plainBackslashes(r *Record, _ *field.Field, v *formats.Value) []formats.Value {
-	if !r.Table.Traits().Escaped || v.Kind != formats.String {
+// otherBackslashes is for text with tabs that only looked like PostgreSQL's, and for
+// PostgreSQL's that a spreadsheet has saved with its escapes as text.
+func otherBackslashes(r *Record, _ *field.Field, v *formats.Value) []formats.Value {
+	if !r.Table.Untyped || r.Table.Traits().WholeTables || v.Kind != formats.String {
 		return nil
 	}
-	spelled := formats.AppendCopyText(nil, v.Text)
-	if len(spelled) == len(v.Text) {
+	other, valid := formats.UnescapeCopyText(v.Text)
+	if r.Table.Traits().Escaped {
+		other, valid = formats.AppendCopyText(nil, v.Text), true
+	}
+	if !valid || len(other) == len(v.Text) {
 		return nil
 	}
-	return []formats.Value{{Kind: formats.String, Text: spelled}}
+	return []formats.Value{{Kind: formats.String, Text: other}}
 }
 
 var timestamptz = regexp.MustCompile(`^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d{1,6})?[+-]\d\d$`)

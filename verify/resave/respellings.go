@@ -61,7 +61,7 @@ var All = [Count]Respelling{
 		"a cell that a spreadsheet took for a number or for true or false is spelled as text"},
 	{finding.ExportAltered, false, seeminglyConverted,
 		"a time or JSON that is spelled as a database prints it is spelled as the writer does"},
-	{finding.ExportAltered, true, plainBackslashes, "backslashes are read as they stand, and not as escapes"},
+	{finding.ExportAltered, true, otherBackslashes, "backslashes are read the other way, as text or as escapes"},
 }
 
 func texts(all ...string) []formats.Value {

@@ -110,6 +110,13 @@ func TestExportsOfARealPostgreSQL(t *testing.T) {
 	p.sql(`ALTER TABLE step_records ALTER "timestamp" TYPE timestamptz USING "timestamp"::timestamptz`)
 	p.want(p.run("", "pg_dump"))
 
+	p.sql(`CREATE TABLE plain (seq bigint, data jsonb, prev_hash text, hash text)`)
+	for _, line := range casetest.Lines(t, "cases/plain/tail-cut.jsonl") {
+		p.sql(`INSERT INTO plain SELECT seq, data::jsonb, prev_hash, hash
+			FROM json_to_record($$` + string(line) + `$$) AS r(seq bigint, data text, prev_hash text, hash text)`)
+	}
+	p.want(p.run("", "pg_dump", "--table=plain"))
+
 	p.sql(`DROP SCHEMA public CASCADE; CREATE SCHEMA public;` + string(casetest.Read(t, "cases/handover/pg-dump-inserts.sql")))
 	p.sql(`ALTER TABLE audit_log ALTER "timestamp" TYPE timestamptz USING "timestamp"::timestamptz,
 		ALTER tool_args TYPE jsonb USING replace(tool_args, 'NaN', '0')::jsonb, ALTER execution_time_ms TYPE real`)
