@@ -340,7 +340,7 @@ func (d *serverDump) adopt(b *Batch) error {
 		}
 		if s.effect == nil {
 			table.admit(s)
-			table.Table.countRow(b.span)
+			table.countRow(b.span)
 		}
 	}
 	if startsInsert([]byte(b.leaves)) {
@@ -368,12 +368,12 @@ func (d *serverDump) startRows(run *rowRun) (*serverTable, error) {
 	}
 	columns := run.columns
 	if columns == nil && table.defined {
-		columns = table.definition.names()
+		columns = table.names()
 	}
 	if columns == nil {
 		return nil, errUnnamedColumns
 	}
-	if table.defined && !slices.Equal(columns, table.definition.names()) {
+	if table.defined && !slices.Equal(columns, table.names()) {
 		d.fillsColumns(table)
 	}
 	return table, d.list(table, columns)
@@ -384,7 +384,7 @@ func (d *serverDump) listEmptyTables() error {
 		if table.Table != nil || d.named[table.name] != table || !table.defined {
 			continue
 		}
-		if err := d.list(table, table.definition.names()); err != nil {
+		if err := d.list(table, table.names()); err != nil {
 			return err
 		}
 	}

@@ -221,7 +221,7 @@ func (t *serverTable) listAs(table *Table, columns []string) {
 	if !t.defined {
 		return
 	}
-	names := t.definition.names()
+	names := t.names()
 	for _, name := range columns {
 		declared := new(columnType)
 		at := slices.Index(names, name)
@@ -235,7 +235,7 @@ func (t *serverTable) listAs(table *Table, columns []string) {
 // takes reports whether a run's rows have the same columns as the table's first.
 func (t *serverTable) takes(run *rowRun) bool {
 	if run.columns == nil {
-		return t.defined && slices.Equal(t.rowColumns, t.definition.names())
+		return t.defined && slices.Equal(t.rowColumns, t.names())
 	}
 	return slices.Equal(run.columns, t.rowColumns)
 }

@@ -139,7 +139,7 @@ func (c *columnType) keeps(stored *Value) bool {
 		}
 		return err == nil
 	case floatType, decimalType:
-		return cell.Kind == Number && !(c.unsigned && text[0] == '-') && c.keepsDigits(text)
+		return cell.Kind == Number && (!c.unsigned || text[0] != '-') && c.keepsDigits(text)
 	case booleanType:
 		return cell.Kind == Bool
 	case enumType:

@@ -28,7 +28,7 @@ type workbook struct {
 	unread map[*zip.File]bool
 	// toUnpack and toWrite are what is left of the limit on expansion.
 	toUnpack, toWrite int64
-	// rowsLeft bounds the memory that a small file can take. No row with a hash packs as small as it allows.
+	// rowsLeft bounds the memory that a small file can take. A record has at least a hash, which does not pack.
 	rowsLeft int64
 
 	text    *bufio.Writer
@@ -51,7 +51,7 @@ func damagedWorkbook(cause string) error {
 
 func openWorkbook(f *File) (_ containerReader, err error) {
 	limit := FreeExpansion + MaxExpansion*f.storedSize
-	w := &workbook{file: f, toUnpack: limit, toWrite: limit, rowsLeft: 1<<15 + f.storedSize/12}
+	w := &workbook{file: f, toUnpack: limit, toWrite: limit, rowsLeft: 1<<15 + f.storedSize/32}
 	if err := w.listParts(); err != nil {
 		return nil, err
 	}

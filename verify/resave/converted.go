@@ -162,7 +162,7 @@ func (r *Record) conversionLoss(f *field.Field, v *formats.Value) string {
 	isText := v.Kind == formats.String
 	spreadsheet := r.Table.Traits().Spreadsheet
 	switch {
-	case spreadsheet && isText && v.Converted && !(f.Loose && formats.IsNumeral(v.Text)):
+	case spreadsheet && isText && v.Converted && (!f.Loose || !formats.IsNumeral(v.Text)):
 		return "is a date, a number or a formula in the workbook, where the writer stores text"
 	case spreadsheet && isText && bytes.ContainsAny(v.Text, "\r\n"):
 		return "has a line break, whose kind a workbook does not keep"
