@@ -51,7 +51,7 @@ func damagedWorkbook(cause string) error {
 
 func openWorkbook(f *File) (_ containerReader, err error) {
 	limit := FreeExpansion + MaxExpansion*f.storedSize
-	w := &workbook{file: f, toUnpack: limit, toWrite: limit, rowsLeft: 1<<15 + f.storedSize/32}
+	w := &workbook{file: f, toUnpack: limit, toWrite: limit, rowsLeft: 1<<13 + f.storedSize/32}
 	if err := w.listParts(); err != nil {
 		return nil, err
 	}
