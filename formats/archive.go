@@ -3,7 +3,9 @@ package formats
 import (
 	"archive/tar"
 	"archive/zip"
+	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -59,7 +61,17 @@ func (m *member) Open() (fs.File, error) {
 	if section, inPlace := content.(*io.SectionReader); inPlace {
 		return storedMember{section, m.info}, nil
 	}
-	return packedMember{content, m.info}, err
+	if err != nil {
+		return nil, err
+	}
+	// One core unpacks while the other hashes and stores.
+	unpacked, pipe := io.Pipe()
+	go func() {
+		out := bufio.NewWriterSize(pipe, blockSize)
+		_, err := out.ReadFrom(content)
+		pipe.CloseWithError(cmp.Or(err, out.Flush()))
+	}()
+	return packedMember{unpacked, m.info}, nil
 }
 
 func (m *member) Beside(suffix string) (Input, bool) {
@@ -84,12 +96,12 @@ func (m storedMember) Stat() (fs.FileInfo, error) { return m.info, nil }
 func (storedMember) Close() error                 { return nil }
 
 type packedMember struct {
-	content io.Reader
+	content io.ReadCloser
 	info    fs.FileInfo
 }
 
 func (m packedMember) Stat() (fs.FileInfo, error) { return m.info, nil }
-func (packedMember) Close() error                 { return nil }
+func (m packedMember) Close() error               { return m.content.Close() }
 
 func (m packedMember) Read(p []byte) (int, error) {
 	n, err := m.content.Read(p)

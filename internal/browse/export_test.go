@@ -104,6 +104,9 @@ func TestAChainOfExactLinesSurvivesEachContainer(t *testing.T) {
 }
 
 func TestAWholeRecordHashSurvivesATable(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it searches for a recipe several times")
+	}
 	var lines []string
 	link := ""
 	for i := range 12 {
