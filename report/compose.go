@@ -137,6 +137,9 @@ func signedBy(signer ledger.Signer, at time.Time) []block {
 	}
 }
 
+// isMissing is true of a listed ledger that the hand-over lacks. One that only cannot be read is a doubt.
+func isMissing(l *verify.Summary) bool { return l.Error != "" && l.Verdict == finding.Failed }
+
 func (c *composer) meaning() string {
 	if c.several {
 		var counts []string
@@ -146,12 +149,19 @@ func (c *composer) meaning() string {
 				counts = append(counts, words.Thousands(n)+" "+string(v))
 			}
 		}
-		if unread := len(c.ledgers) - len(c.read); unread > 0 {
+		missing := count(c.ledgers, isMissing)
+		if missing > 0 {
+			counts = append(counts, words.Thousands(missing)+" missing")
+		}
+		if unread := len(c.ledgers) - len(c.read) - missing; unread > 0 {
 			counts = append(counts, words.Thousands(unread)+" could not be read")
 		}
 		return fmt.Sprintf("This is the worst verdict of %s: %s.", words.Plural(len(c.ledgers), "ledger"),
 			strings.Join(counts, ", ")) +
 			either(c.Verdict == finding.Verified, " No inconsistency was found by the procedures of section 7.", "")
+	}
+	if count(c.ledgers, isMissing) > 0 {
+		return "The engagement lists this ledger, and the hand-over lacks it."
 	}
 	inFile := func(t finding.Tally) bool {
 		return t.Severity == finding.Failure && t.Code != finding.ExpectationMissed
@@ -184,7 +194,7 @@ func (c *composer) coverLedger(s *section, l *verify.Summary) {
 		fact("Read as", formatOf(l)+
 			either(len(l.Files) > 1 || len(c.Result.Inputs) < 2, "",
 				", with "+words.Plural(len(c.Result.Inputs)-1, "more file"))).within(1))
-	if len(l.Files) < 2 && len(c.Result.Inputs) > 0 {
+	if len(l.Files) < 2 && len(c.Result.Inputs) > 0 && !isMissing(l) {
 		s.add(fact("SHA-256", digest(c.Result.Inputs[0].SHA256)))
 	}
 	if l.Head != "" {

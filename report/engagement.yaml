@@ -1,5 +1,5 @@
 # The engagement: what people declare about a ledgerproof report.
-# Fill in what you know, and give the file to `ledgerproof report --engagement`.
+# Fill in what you know, and give the file to verify, report or seal as --engagement.
 # Every line is optional; an empty one is printed as "not supplied".
 # Write dates as 2026-03-31 or 31 March 2026. Put a value in "quotes" if it holds a colon or a #.
 

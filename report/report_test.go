@@ -234,3 +234,12 @@ func FuzzCheck(f *testing.F) {
 		}
 	})
 }
+
+func TestAMissingLedgerIsShownAsAFailure(t *testing.T) {
+	const sent = "../testdata/handover/q1.zip"
+	options := verify.Options{Listed: []verify.Listed{{Name: "refunds", Paths: []string{sent + "/refunds.db"}}}}
+	inBothFormats(t, signed(t, reportOn(t, Settings{}, options, sent)), func(t *testing.T, text string) {
+		wantAll(t, text, "1 missing")
+		wantNone(t, text, "1 could not be read")
+	})
+}

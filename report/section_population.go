@@ -75,8 +75,11 @@ func (c *composer) ledgersTable(ledgers []*verify.Summary) *table {
 		row: func(i int) []any {
 			l := ledgers[i]
 			if l.Error != "" {
-				return append([]any{l.Name, marked{"not read", finding.Doubt}, nil, nil, nil, nil, nil, l.Error},
-					make([]any, 7)...)
+				state := marked{"not read", finding.Doubt}
+				if isMissing(l) {
+					state = marked{"missing", finding.Failure}
+				}
+				return append([]any{l.Name, state, nil, nil, nil, nil, nil, l.Error}, make([]any, 7)...)
 			}
 			p, period := cmp.Or(l.Population, &verify.Population{}), ""
 			if p.Period != nil {
